@@ -1,0 +1,106 @@
+"""Reading users' text files, and writing results so that no half-written one is left."""
+
+import codecs
+import hashlib
+import io
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TextIO, cast
+
+from .errors import ClbtError
+
+_BOM = "\ufeff"
+
+
+def display_name(path: Path | None) -> str:
+    return "standard input" if path is None else str(path)
+
+
+def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
+    """Stream the lines of a file or of standard input, with their ends and without a BOM.
+
+    Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers.
+    """
+    with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
+        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))  # type: ignore[type-var]
+        encoding = encoding or _detect_encoding(buffer.peek(4))
+        try:
+            text = io.TextIOWrapper(buffer, encoding, errors="clbt.mark", newline="\n")
+        except LookupError:
+            raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
+        try:
+            for number, line in enumerate(text, 1):
+                if _UNDECODABLE in line or "\0" in line:
+                    raise ClbtError(
+                        f"{display_name(path)}, line {number}: this is not {encoding} text. "
+                        "Name the file's encoding with --encoding, such as cp1252 or utf-16-le."
+                    )
+                # Files joined with `cat` keep their BOMs, at the start of later lines.
+                yield line.removeprefix(_BOM)
+        finally:
+            text.detach()
+
+
+# A lone surrogate never comes out of a decoder, so it can stand for the bytes that it rejects.
+# The reader then knows their line, which the decoder, working in blocks, does not.
+_UNDECODABLE = "\udc80"
+codecs.register_error("clbt.mark", lambda e: (_UNDECODABLE, cast(UnicodeDecodeError, e).end))
+
+
+def _detect_encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "UTF-32"
+    return "UTF-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "UTF-8"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder that takes `path`'s place once it is whole."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield scratch
+        if scratch.is_dir() and path.is_dir():
+            # A folder cannot be renamed over one that has files in it.
+            old = path.rename(scratch.with_suffix(".old"))
+            try:
+                scratch.rename(path)
+            except BaseException:
+                old.rename(path)
+                raise
+            shutil.rmtree(old)
+        else:
+            scratch.replace(path)
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[TextIO]:
+    """Open a result for writing as UTF-8 with LF line ends. No path means standard output."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        yield sys.stdout
+    elif path.is_dir():
+        raise ClbtError(f"{path} is a folder. Name a file to write.")
+    else:
+        # A pipe or a device such as /dev/null is written to, never replaced.
+        special = path.exists() and not path.is_file()
+        with (
+            nullcontext(path) if special else replacing(path) as target,
+            target.open("w", encoding="utf-8", newline="\n") as file,
+        ):
+            yield file
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Graphs, CoNLL-U, label transforms, decoding and scoring. Needs neither spaCy nor torch."""

@@ -1,0 +1,87 @@
+"""From arc scores to trees and graphs.
+
+Scores are [sentence, dependent, head]. Position 0 is the root, and words count from 1.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = NDArray[np.floating]
+Heads = NDArray[np.intp]
+
+
+def decode_trees(scores: Scores, lengths: NDArray[np.integer]) -> Heads:
+    """Return the heads [sentence, dependent] of each best tree that has one root arc.
+
+    `lengths` counts words. The root and the padding get head 0.
+    """
+    size = scores.shape[1]
+    allowed = _possible_arcs(size, lengths)
+    heads = np.where(allowed, scores, -np.inf).argmax(-1)
+    # Each word's best head nearly always gives a tree already. Search only where it does not.
+    ancestors = heads
+    for _ in range(size.bit_length()):
+        ancestors = np.take_along_axis(ancestors, ancestors, axis=1)
+    root_arcs = ((heads == 0) & allowed[:, :, 0]).sum(1)
+    for i in np.flatnonzero(ancestors.any(1) | (root_arcs != 1)):
+        end = lengths[i] + 1
+        heads[i, :end] = _best_single_rooted_tree(scores[i, :end, :end])
+    return heads
+
+
+def decode_graphs(scores: Scores, lengths: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Choose the best spanning tree, which connects the graph, and every arc that scores above 0."""
+    chosen = scores > 0
+    np.put_along_axis(chosen, decode_trees(scores, lengths)[..., None], True, axis=2)
+    return chosen & _possible_arcs(scores.shape[1], lengths)
+
+
+def _possible_arcs(size: int, lengths: NDArray[np.integer]) -> NDArray[np.bool_]:
+    present = np.arange(size) <= lengths[:, None]
+    allowed = present[:, :, None] & present[:, None, :] & ~np.eye(size, dtype=bool)
+    allowed[:, 0] = False
+    return allowed
+
+
+def _best_single_rooted_tree(scores: Scores) -> Heads:
+    """Chu-Liu-Edmonds in quadratic time, with the root left out until one node remains.
+
+    That is the order in which the algorithm works when root arcs carry a huge penalty, and under
+    such a penalty the best tree has one root arc (Stanojević and Cohen 2021).
+    """
+    size = len(scores)
+    weights = np.nan_to_num(scores.astype(np.float64), nan=-1e30, neginf=-1e30, posinf=1e30)
+    np.fill_diagonal(weights, -np.inf)
+    # A contracted cycle lives on in the row and column of one member. `origin` remembers which
+    # arc of the sentence each entry stands for, as dependent * size + head.
+    origin = np.arange(size * size).reshape(size, size)
+    owner = np.arange(size)
+    columns = np.arange(size)
+    contractions = []
+    path, remaining = [1], size - 1
+    while remaining > 1:
+        head = int(weights[path[-1], 1:].argmax()) + 1
+        if head not in path:
+            path.append(head)
+            continue
+        start = path.index(head)
+        cycle, path = np.array(path[start:]), path[: start + 1]
+        cycle_heads = np.roll(cycle, -1)
+        contractions.append((cycle, origin[cycle, cycle_heads], owner.copy()))
+        gains = weights[cycle] - weights[cycle, cycle_heads][:, None]
+        entry = gains.argmax(0)
+        weights[head], origin[head] = gains[entry, columns], origin[cycle[entry], columns]
+        exit_ = cycle[weights[:, cycle].argmax(1)]
+        best_weights, best_origin = weights[columns, exit_], origin[columns, exit_]
+        weights[:, cycle] = -np.inf
+        weights[:, head], origin[:, head] = best_weights, best_origin
+        weights[head, head] = -np.inf
+        owner[(owner[:, None] == cycle).any(1)] = head
+        remaining -= len(cycle) - 1
+
+    arc_into = {path[0]: origin[path[0], 0]}
+    for cycle, cycle_arcs, owner in reversed(contractions):
+        entering = arc_into[cycle[0]]
+        arc_into.update(zip(cycle, cycle_arcs, strict=True))
+        arc_into[owner[entering // size]] = entering
+    return np.array([0, *(arc_into[word] % size for word in range(1, size))])

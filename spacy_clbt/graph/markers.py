@@ -1,0 +1,145 @@
+"""Taking marker words out of enhanced labels (`obl:in` to `obl:[marker]`), and putting them back.
+
+The parser never predicts a word. It comes from the parsed sentence, and so in its language.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from .types import Dep, Graph, Node, sort_deps, universal
+
+MARKER = "[marker]"
+
+# For each relation that takes a marker: the dependents that can be it, the preferred one first.
+_MARKED_BY = {
+    "nmod": ("case", "mark"),
+    "obl": ("case", "mark"),
+    "acl": ("case", "mark"),
+    "advcl": ("case", "mark", "advmod"),
+    "conj": ("cc",),
+}
+_ANY_MARKER = ("mark", "case")
+# Parts of those relations' labels that are not words. The basic tree shows any other subtypes.
+_SUBTYPES = frozenset(("agent", "arg", "npmod", "poss", "relcl", "tmod", "unmarked"))
+# The values of UD's Case feature.
+_CASES = frozenset(
+    "abe abl abs acc add ade all ben cau cmp cns com dat del dis ela equ erg ess gen ill ine ins "  # noqa: SIM905
+    "lat loc nom par per sbe sbl spl sub sup tem ter tra voc".split()
+)
+
+
+def remove_markers(graph: Graph) -> Graph:
+    sentence = _Sentence(graph)
+    return _relabel(graph, lambda node, dep: sentence.split_label(node, dep)[0])
+
+
+def restore_markers(graph: Graph, spellings: Mapping[str, str] | None = None) -> Graph:
+    """Fill each placeholder from the sentence, or drop it where there is no marker to be found.
+
+    `spellings` maps a marker as the sentence has it to the way that the treebank's labels do.
+    """
+    if not any(MARKER in dep.label for node in graph.nodes for dep in node.deps):
+        return graph
+    sentence = _Sentence(graph)
+
+    def restore(node: Node, dep: Dep) -> str:
+        if MARKER not in dep.label:
+            return dep.label
+        marker = sentence.find_marker(node, dep)
+        marker = (spellings or {}).get(marker, marker)
+        return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
+
+    return _relabel(graph, restore)
+
+
+def learn_spellings(graphs: Iterable[Graph]) -> dict[str, str]:
+    """Find the marker forms that labels mostly spell another way, such as `&` for `and`."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for graph in graphs:
+        sentence, without_lemmas = _Sentence(graph), _Sentence(graph, use_lemmas=False)
+        for node in graph.nodes:
+            for dep in node.deps:
+                spelled = sentence.split_label(node, dep)[1]
+                if spelled and (form := without_lemmas.find_marker(node, dep)):
+                    counts[form][spelled] += 1
+    best = {form: spellings.most_common(1)[0] for form, spellings in sorted(counts.items())}
+    return {form: spelled for form, (spelled, n) in best.items() if form != spelled and n > 1}
+
+
+def _relabel(graph: Graph, label_of: Callable[[Node, Dep], str]) -> Graph:
+    nodes = []
+    for node in graph.nodes:
+        deps = tuple([Dep(dep.head, label_of(node, dep), dep.probability) for dep in node.deps])
+        nodes.append(node if deps == node.deps else replace(node, deps=sort_deps(deps)))
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _fits_label(marker: str) -> bool:
+    """UD allows only lower-case or caseless letters and marks there, in parts joined by `_`."""
+    return all(
+        part and all(unicodedata.category(c) in ("Ll", "Lm", "Lo", "Mn", "Mc", "Me") for c in part)
+        for part in marker.split("_")
+    )
+
+
+class _Sentence:
+    """Finds the marker words of a sentence's arcs."""
+
+    def __init__(self, graph: Graph, use_lemmas: bool = True) -> None:
+        self.use_lemmas = use_lemmas
+        self.nodes = {node.id: node for node in graph.nodes}
+        self.subtypes = {w.deprel.partition(":")[2] for w in graph.words if w.deprel}
+        # By head and relation. An empty node has its dependents in the enhanced graph only.
+        self.children: dict[tuple[str, str], list[Node]] = defaultdict(list)
+        for node in graph.nodes:
+            if node.deprel and node.deprel != "cc:preconj":
+                self.children[str(node.head), universal(node.deprel)].append(node)
+            for dep in node.deps:
+                if "." in dep.head or dep.label == "ref":
+                    self.children[dep.head, universal(dep.label)].append(node)
+
+    def split_label(self, node: Node, dep: Dep) -> tuple[str, str]:
+        """Return the label with a placeholder, and the marker that stood there, if any."""
+        relation, *parts = dep.label.split(":")
+        if not parts or dep.label == node.deprel:
+            return dep.label, ""
+        found = self.find_marker(node, dep)
+        for i, part in enumerate(parts):
+            is_grammar = part in _SUBTYPES or part in _CASES or part in self.subtypes
+            is_word = relation in _MARKED_BY or not (part.isascii() and part.isalpha())
+            if part == found or (is_word and not is_grammar):
+                return ":".join([relation, *parts[:i], MARKER, *parts[i + 1 :]]), part
+        return dep.label, ""
+
+    def find_marker(self, node: Node, dep: Dep) -> str:
+        relations = _MARKED_BY.get(universal(dep.label), _ANY_MARKER)
+        for carrier in self._carriers(node, dep):
+            for relation in relations:
+                if markers := self.children.get((carrier.id, relation)):
+                    return self._spell(markers[0])
+        return ""
+
+    def _carriers(self, node: Node, dep: Dep) -> Iterable[Node]:
+        """The nodes on which the arc's marker may hang, the likeliest first."""
+        if universal(dep.label) == "conj":
+            # In "A, B and C", B takes the conjunction of the next conjunct that has one.
+            yield node
+            conjuncts = self.children.get((dep.head, "conj"), [])
+            position = float(node.id)
+            yield from (other for other in conjuncts if float(other.id) > position)
+            yield from (other for other in reversed(conjuncts) if float(other.id) < position)
+            return
+        if str(node.head) != dep.head:
+            # In "the house in which", the noun takes the place and the marker of the pronoun.
+            yield from self.children.get((node.id, "ref"), ())
+        yield node
+        while node.head and node.deprel and universal(node.deprel) == "conj":
+            node = self.nodes[str(node.head)]
+            yield node
+
+    def _spell(self, marker: Node) -> str:
+        words = [marker, *self.children.get((marker.id, "fixed"), ())]
+        spelled = "_".join((self.use_lemmas and word.lemma) or word.form for word in words)
+        return unicodedata.normalize("NFC", spelled.lower().replace(" ", "_"))
