@@ -1,0 +1,1 @@
+"""Torch modules, their registered Thinc architectures, and the feature cache."""

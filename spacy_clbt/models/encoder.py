@@ -1,0 +1,131 @@
+"""One vector per word from a pretrained transformer."""
+
+import copy
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from .batching import batch_by_length
+from .layers import FastDropout
+from .pieces import PieceTokenizer, Window, Words
+from .precision import autocast, uses_bf16
+
+# Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
+_BUDGET = {"cpu": 2048}
+_GPU_BUDGET = 16384
+
+
+class WordEncoder(nn.Module):
+    """Reads each word's first piece from `layers` of a transformer, and concatenates them.
+
+    Layer 0 is the embeddings. The transformer holds no layer above the highest of them.
+    """
+
+    def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
+        # The word embeddings stay frozen: one language's text would move only its own pieces,
+        # away from their translations. They are most of the weights, so they stay in fp16.
+        embeddings = transformer.get_input_embeddings()
+        embeddings.half().requires_grad_(False)
+        embeddings.register_forward_hook(_as_float)
+        for name, module in list(transformer.named_modules()):
+            if type(module) is nn.Dropout:
+                transformer.set_submodule(name, FastDropout(module.p))
+
+    @property
+    def width(self) -> int:
+        return int(self.transformer.config.hidden_size) * len(self.layers)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
+        """Return [words, width] for each sentence, with dropout and gradients, for training."""
+        # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
+        with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
+            return self._encode(self.transformer.train(), self.pieces.split(sentences), False)
+
+    def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
+        """Return [words, width] for each sentence."""
+        with torch.no_grad():
+            return self._encode(self.for_inference(), self.pieces.split(sentences), False)
+
+    def predict_pieces(self, sentences: list[list[list[int]]]) -> list[Tensor]:
+        """Return [pieces, width] for each sentence that `self.pieces` has split."""
+        with torch.no_grad():
+            return self._encode(self.for_inference(), sentences, True)
+
+    def for_inference(self) -> Any:
+        return self._bf16_transformer if uses_bf16(self.device) else self.transformer.eval()
+
+    def weights_changed(self) -> None:
+        """Forget what was derived from the weights."""
+        self.__dict__.pop("_bf16_transformer", None)
+        self.__dict__.pop("fingerprint", None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a word's vector depends on, apart from its sentence."""
+        settings = [self.layers, self.pieces.max_pieces, self.pieces.tokenizer.to_str()]
+        digest = hashlib.sha256(json.dumps(settings).encode())
+        for _, weight in sorted(self.transformer.named_parameters()):
+            digest.update(weight.detach().half().cpu().numpy().data)
+        return digest.hexdigest()[:24]
+
+    @cached_property
+    def _bf16_transformer(self) -> Any:
+        """A twin with its matrices in bf16, which autocast would convert anew at every call."""
+        shared = {id(weight): weight for weight in self.transformer.parameters()}
+        for module in self.transformer.modules():
+            if isinstance(module, nn.Linear):
+                for weight in module.parameters():
+                    shared[id(weight)] = nn.Parameter(weight.detach().bfloat16(), False)
+        return copy.deepcopy(self.transformer, shared).eval()
+
+    def _encode(
+        self, transformer: Any, sentences: list[list[list[int]]], every_piece: bool
+    ) -> list[Tensor]:
+        by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
+        windows = list(chain.from_iterable(by_sentence))
+        if not windows:
+            return [torch.zeros(0, self.width, device=self.device) for _ in sentences]
+        starts = [0, *accumulate(len(window.read) for window in windows)]
+        budget = _BUDGET.get(self.device.type, _GPU_BUDGET)
+        vectors = torch.empty(starts[-1], self.width, device=self.device)
+        for batch in batch_by_length([len(w.pieces) for w in windows], budget, budget // 12):
+            rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
+            vectors[rows] = self._read(transformer, [windows[i] for i in batch])
+        return list(vectors.split([sum(len(w.read) for w in ws) for ws in by_sentence]))
+
+    def _read(self, transformer: Any, windows: list[Window]) -> Tensor:
+        config = transformer.config
+        length = max(len(window.pieces) for window in windows)
+        padding = config.pad_token_id or 0
+        padded = [w.pieces + [padding] * (length - len(w.pieces)) for w in windows]
+        pieces = torch.tensor(padded, device=self.device)  # [windows, pieces]
+        lengths = torch.tensor([len(window.pieces) for window in windows], device=self.device)
+        mask = torch.arange(length, device=self.device) < lengths[:, None]
+        only_last = self.layers == [config.num_hidden_layers]
+        with autocast(self.device):
+            output = transformer(pieces, attention_mask=mask, output_hidden_states=not only_last)
+        if only_last:
+            states = output.last_hidden_state
+        else:
+            states = torch.cat([output.hidden_states[layer] for layer in self.layers], -1)
+        read = [row * length + i for row, window in enumerate(windows) for i in window.read]
+        index = torch.tensor(read, dtype=torch.long, device=self.device)
+        return states.flatten(0, 1).index_select(0, index).float()
+
+
+def _as_float(module: nn.Module, inputs: object, output: Tensor) -> Tensor:
+    return output.float()

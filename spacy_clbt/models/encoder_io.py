@@ -1,0 +1,123 @@
+"""Getting a word encoder from Hugging Face, and storing it with a pipeline."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import safetensors.torch
+import torch
+import transformers
+from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
+from thinc.api import get_torch_default_device
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoModel
+from transformers.initialization import no_init_weights
+
+from ..errors import ClbtError
+from .encoder import WordEncoder
+from .pieces import PieceTokenizer
+
+_MAX_PIECES = 512
+
+
+def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
+    """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
+    with _explained(name):
+        config = AutoConfig.from_pretrained(name)
+        if not layers or not 0 <= min(layers) <= max(layers) <= config.num_hidden_layers:
+            raise ClbtError(
+                f"{name} has layers 0 to {config.num_hidden_layers}, "
+                f"so layers {list(layers)} cannot be read."
+            )
+        settings = {"num_hidden_layers": max(*layers, 1)}
+        if hasattr(config, "attention_probs_dropout_prob"):
+            # On a CPU its random numbers cost more than the attention itself.
+            settings["attention_probs_dropout_prob"] = 0
+        with _quiet():
+            loaded = huggingface_from_pretrained(name, {"add_prefix_space": True}, settings)
+    tokenizer = loaded.tokenizer
+    max_pieces = min(tokenizer.model_max_length, _MAX_PIECES)
+    pieces = PieceTokenizer(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0, max_pieces)
+    return WordEncoder(_without_pooler(loaded.transformer).float(), pieces, layers)
+
+
+def depth_of(name: str) -> int:
+    with _explained(name):
+        return int(AutoConfig.from_pretrained(name).num_hidden_layers)
+
+
+def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
+    """Return the encoder's files. Without its frozen weights it needs its base model to load."""
+    weights = {
+        name: weight.detach().half().contiguous()
+        for name, weight in encoder.transformer.named_parameters()
+        if weight.requires_grad or not omit_frozen
+    }
+    settings = {
+        "transformer": encoder.transformer.config.to_dict() | {"_name_or_path": ""},
+        "layers": encoder.layers,
+        "unknown_piece": encoder.pieces.unknown,
+        "max_pieces": encoder.pieces.max_pieces,
+        "complete": not omit_frozen,
+        "fingerprint": encoder.fingerprint,
+    }
+    return {
+        "encoder.json": json.dumps(settings, indent=1).encode(),
+        "tokenizer.json": encoder.pieces.tokenizer.to_str().encode(),
+        "weights.safetensors": safetensors.torch.save(weights),
+    }
+
+
+def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
+    settings = json.loads(files["encoder.json"])
+    weights = safetensors.torch.load(files["weights.safetensors"])
+    if settings["complete"]:
+        config = AutoConfig.for_model(**settings["transformer"])
+        with no_init_weights():
+            transformer = _without_pooler(AutoModel.from_config(config, dtype=torch.float16))
+        if missing := sorted(dict(transformer.named_parameters()).keys() - weights.keys()):
+            raise ClbtError(f"The stored encoder lacks the weights {missing[0]}.")
+        transformer.load_state_dict(weights, strict=False, assign=True)
+        embeddings = transformer.get_input_embeddings().weight
+        for tensor in (*transformer.parameters(), *transformer.buffers()):
+            if tensor is not embeddings and tensor.is_floating_point():
+                tensor.data = tensor.data.float()
+        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+        pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
+        return WordEncoder(transformer.to(get_torch_default_device()), pieces, settings["layers"])
+    encoder = load_pretrained(base_name, settings["layers"])
+    encoder.transformer.load_state_dict(weights, strict=False)
+    if encoder.fingerprint != settings["fingerprint"]:
+        raise ClbtError(
+            f"This checkpoint takes its frozen weights from {base_name}, "
+            "which has changed since the checkpoint was trained."
+        )
+    return encoder
+
+
+def _without_pooler(transformer: Any) -> Any:
+    if getattr(transformer, "pooler", None) is not None:
+        transformer.pooler = None
+    return transformer
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ClbtError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ClbtError(f"Cannot load the encoder {name}: {error}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the report of unused weights: the upper layers are left out on purpose."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)

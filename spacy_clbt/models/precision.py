@@ -1,0 +1,33 @@
+"""Choosing between bf16 and fp32 for matrix products."""
+
+import os
+from functools import cache
+
+import torch
+
+from ..errors import ClbtError
+
+# OpenMP's threads do not survive a fork, and a child that waits for them hangs for good.
+# `nlp.pipe(n_process=...)` forks, and one thread each is what its workers want anyway.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
+
+def uses_bf16(device: torch.device) -> bool:
+    """bf16 is several times faster where the hardware has it, and far slower where emulated."""
+    choice = os.environ.get("CLBT_PRECISION") or "auto"
+    if choice not in ("auto", "bf16", "fp32"):
+        raise ClbtError(f"CLBT_PRECISION is {choice!r}, but must be auto, bf16 or fp32.")
+    return _has_fast_bf16(device.type) if choice == "auto" else choice == "bf16"
+
+
+def autocast(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device))
+
+
+@cache
+def _has_fast_bf16(device_type: str) -> bool:
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return device_type == "cpu" and any(map(capabilities.get, ("avx512_bf16", "amx_bf16")))

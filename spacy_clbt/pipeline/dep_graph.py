@@ -1,0 +1,177 @@
+"""The `dep_graph` component."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+from spacy.attrs import POS
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as POS_IDS
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
+
+from ..errors import ClbtError
+from ..graph.types import Graph, has_tree
+from ..models.architectures import learn_graphs, torch_shim
+from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
+from ..models.labels import LabelSet
+from ..models.parser import GraphParser
+from .batched import BatchedPipe
+from .scores import gold_graphs, score_examples
+from .storage import Sentence, store_sentences
+from .stored import StoredAsFiles
+from .trees import write_trees
+from .words import sentences_of
+
+# Arc scores are quadratic in the length. The segmenter cuts running text long before this.
+MAX_WORDS = 2000
+
+
+class DepGraphParser(StoredAsFiles, BatchedPipe):
+    """Predicts UPOS, the basic tree and the enhanced graph, each arc with a probability."""
+
+    FORMAT = 1
+
+    def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str) -> None:
+        super().__init__(vocab, model, name)
+        self.label_set = LabelSet([], [], [], enhanced=False)
+        # A warning to give whenever the component is loaded.
+        self.notice: str | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple("ROOT" if label == "root" else label for label in self.label_set.tree)
+
+    @property
+    def reads_upos(self) -> bool:
+        """Whether the tags are an input, as in the CLBT paper, and so not predicted."""
+        return any(layer.attrs.get("reads_upos") for layer in self.model.walk())
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        graphs = [graph for example in get_examples() for graph in gold_graphs(example)]
+        if not any(map(has_tree, graphs)):
+            raise ClbtError(
+                f"{self.name} cannot learn: no training sentence has a dependency tree."
+            )
+        tok2vec = self.model.get_ref("tok2vec")
+        tok2vec.initialize(X=[_word_doc(self.vocab, graph) for graph in graphs[:10]])
+        self._build(LabelSet.collect(graphs), tok2vec.get_dim("nO"))
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
+        by_doc = [(doc, sentences_of(doc)) for doc in docs]
+        word_docs = [word_doc for doc, ss in by_doc for word_doc in _word_docs(doc, ss)]
+        predictions = iter(self.model.predict(word_docs))
+        annotate = partial(self.label_set.annotate, keep_tags=self.reads_upos)
+        return [
+            [s._replace(graph=annotate(s.graph, next(predictions))) for s in sentences]
+            for _, sentences in by_doc
+        ]
+
+    def set_annotations(self, docs: Iterable[Doc], scores: list[list[Sentence]]) -> None:
+        for doc, sentences in zip(docs, scores, strict=True):
+            store_sentences(doc, sentences)
+            write_trees(doc, sentences)
+            release_vectors(doc)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        word_docs, targets = [], []
+        for example in examples:
+            sentences, gold = sentences_of(example.predicted), gold_graphs(example)
+            _check_same_words([sentence.graph for sentence in sentences], gold)
+            word_docs += _word_docs(example.predicted, sentences)
+            targets += map(self.label_set.target, gold)
+        if targets:
+            set_dropout_rate(self.model, drop)
+            losses[self.name] += learn_graphs(self.model, word_docs, targets)
+            if sgd:
+                self.finish_update(sgd)
+        return losses
+
+    def score(self, examples: Iterable[Example], **settings: object) -> dict[str, Any]:
+        return score_examples(examples)
+
+    def dump_files(self) -> dict[str, bytes]:
+        parser = torch_shim(self.model).module
+        if parser is None:
+            return {}
+        settings = {"labels": asdict(self.label_set), "width": parser.n_in, "notice": self.notice}
+        return {
+            "parser.json": json.dumps(settings, ensure_ascii=False, indent=1).encode(),
+            "weights.safetensors": safetensors.torch.save(
+                {name: weight.cpu() for name, weight in parser.state_dict().items()}
+            ),
+            "tok2vec.msgpack": self.model.get_ref("tok2vec").to_bytes(),
+        }
+
+    def restore_files(self, files: Mapping[str, bytes]) -> None:
+        settings = json.loads(files["parser.json"])
+        self.model.get_ref("tok2vec").from_bytes(files["tok2vec.msgpack"])
+        parser = self._build(LabelSet(**settings["labels"]), settings["width"])
+        parser.load_state_dict(safetensors.torch.load(files["weights.safetensors"]))
+        self.notice = settings["notice"]
+        if self.notice:
+            warnings.warn(self.notice, stacklevel=2)
+
+    def _build(self, label_set: LabelSet, width: int) -> GraphParser:
+        self.label_set = label_set
+        for label in self.labels:
+            self.vocab.strings.add(label)
+        parser = GraphParser(width, self.model.attrs["shape"], label_set)
+        torch_shim(self.model).module = parser.to(get_torch_default_device())
+        return parser
+
+
+def _word_docs(doc: Doc, sentences: list[Sentence]) -> list[Doc]:
+    """One Doc per sentence whose tokens are its words, so that any tok2vec can embed words."""
+    lengths = [len(sentence.graph.words) for sentence in sentences]
+    if max(lengths, default=0) > MAX_WORDS:
+        raise ClbtError(
+            f"A sentence has {max(lengths):,} words, and the limit is {MAX_WORDS:,}. Split it, "
+            "or give it as running text to a pipeline with a clbt_segmenter."
+        )
+    word_docs = [_word_doc(doc.vocab, sentence.graph) for sentence in sentences]
+    for encoder, (vectors, _) in vectors_of(doc).items():
+        if len(vectors) != sum(lengths):
+            raise ClbtError(f"The Doc's tokens changed after the component {encoder!r} read them.")
+        for word_doc, rows in zip(
+            word_docs, vectors.split(lengths) if lengths else (), strict=True
+        ):
+            put_vectors(word_doc, encoder, WordVectors(rows))
+    return word_docs
+
+
+def _word_doc(vocab: Vocab, graph: Graph) -> Doc:
+    doc = Doc(vocab, [word.form for word in graph.words])
+    if any(word.upos for word in graph.words):
+        tags = [POS_IDS.get(word.upos or "", POS_IDS["X"]) for word in graph.words]
+        doc.from_array([POS], np.array(tags, np.uint64))
+    return doc
+
+
+def _check_same_words(given: list[Graph], gold: list[Graph]) -> None:
+    forms = [[[word.form for word in graph.words] for graph in graphs] for graphs in (given, gold)]
+    if forms[0] != forms[1]:
+        start = " ".join(islice((form for words in forms[1] for form in words), 8))
+        raise ClbtError(
+            f"dep_graph learns from gold words and sentences, but the example {start!r} has others "
+            "on its predicted side. Read the corpus with spacy_clbt.corpus.v1."
+        )

@@ -1,0 +1,87 @@
+"""`doc._.dep_graph`, `span._.dep_graph`, `doc._.conllu` and `token._.heads`."""
+
+from dataclasses import dataclass, replace
+
+from spacy.tokens import Doc, Span, Token
+
+from ..errors import ClbtError
+from ..graph.conllu import format_valid_conllu
+from ..graph.types import Arc, Graph, Node, has_tree, id_order
+from .storage import Sentence, content_tokens, load_sentence, load_sentences
+
+
+@dataclass(frozen=True)
+class GraphView:
+    """The nodes of a Doc or Span and the enhanced arcs that end in them.
+
+    `sents` has the whole graph of each sentence that it reaches into.
+    """
+
+    nodes: tuple[Node, ...]
+    arcs: tuple[Arc, ...]
+    sents: tuple[Graph, ...]
+
+
+def install_extensions() -> None:
+    Doc.set_extension("dep_graph", getter=_doc_graph, force=True)
+    Doc.set_extension("conllu", getter=_doc_conllu, force=True)
+    Span.set_extension("dep_graph", getter=_span_graph, force=True)
+    Token.set_extension("heads", getter=_token_heads, force=True)
+
+
+def _doc_graph(doc: Doc) -> GraphView:
+    graphs = tuple(map(_with_tokens, load_sentences(doc)))
+    nodes = tuple(node for graph in graphs for node in graph.nodes)
+    return GraphView(nodes, tuple(arc for graph in graphs for arc in graph.arcs), graphs)
+
+
+def _span_graph(span: Span) -> GraphView:
+    graphs, nodes, arcs = [], [], []
+    done = span.start
+    for token in content_tokens(span):
+        if token.i >= done:
+            sentence = _sentence_of(token)
+            done = sentence.tokens[-1].i + 1
+            graph = _with_tokens(sentence)
+            inside = {n.id for n in graph.nodes if span.start <= _place(sentence, n) < span.end}
+            graphs.append(graph)
+            nodes += [node for node in graph.nodes if node.id in inside]
+            arcs += [arc for arc in graph.arcs if arc.dependent.id in inside]
+    return GraphView(tuple(nodes), tuple(arcs), tuple(graphs))
+
+
+def _token_heads(token: Token) -> tuple[Arc, ...]:
+    arcs = _span_graph(token.doc[token.i : token.i + 1]).arcs
+    return tuple(arc for arc in arcs if not arc.dependent.is_empty)
+
+
+def _doc_conllu(doc: Doc) -> str:
+    return "".join(format_valid_conllu(map(_parsed, load_sentences(doc))))
+
+
+def _sentence_of(token: Token) -> Sentence:
+    span = token.sent if token.doc.has_annotation("SENT_START") else token.doc[:]
+    return load_sentence(content_tokens(span))
+
+
+def _place(sentence: Sentence, node: Node) -> int:
+    """The index of a node's token. An empty node goes with the word that it follows."""
+    word = max(id_order(node.id)[0], 1)
+    return sentence.tokens[sentence.word_tokens[word - 1]].i
+
+
+def _with_tokens(sentence: Sentence) -> Graph:
+    doc, start = sentence.tokens[0].doc, sentence.tokens[0].i
+    nodes = (
+        replace(
+            node, token=None if node.is_empty else doc[_place(sentence, node)], _sent_start=start
+        )
+        for node in _parsed(sentence).nodes
+    )
+    return replace(sentence.graph, nodes=tuple(nodes))
+
+
+def _parsed(sentence: Sentence) -> Graph:
+    if not has_tree(sentence.graph):
+        raise ClbtError("This Doc has words but no dependency graph: dep_graph has not parsed it.")
+    return sentence.graph

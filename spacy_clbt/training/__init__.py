@@ -1,0 +1,1 @@
+"""Corpus readers, training callbacks, and assembling a pipeline."""

@@ -1,0 +1,85 @@
+"""Loading pipelines, and writing complete ones with their name and credits."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+
+from .. import __version__
+from ..errors import ClbtError
+from ..files import replacing
+from ..pipeline.dep_graph import DepGraphParser
+
+
+def load_pipeline(name: str) -> Language:
+    """Load an installed pipeline or a folder that has a `dep_graph` component."""
+    if not (spacy.util.is_package(name) or (Path(name) / "config.cfg").is_file()):
+        raise ClbtError(f"{name} is neither an installed pipeline nor a pipeline's folder.")
+    nlp = spacy.load(name)
+    parser_of(nlp)
+    return nlp
+
+
+def parser_of(nlp: Language) -> DepGraphParser:
+    for _, component in nlp.pipeline:
+        if isinstance(component, DepGraphParser):
+            return component
+    raise ClbtError(f"The pipeline {full_name(nlp)} has no dep_graph component.")
+
+
+def full_name(nlp: Language) -> str:
+    return f"{nlp.meta['lang']}_{nlp.meta['name']}"
+
+
+def add_credits(nlp: Language, path: Path) -> None:
+    """Record the data that a pipeline learned from: a JSON object with `sources`, as in meta.json.
+
+    If it has a `notice`, the pipeline gives that as a warning whenever it is loaded.
+    """
+    try:
+        credits: dict[str, Any] = json.loads(path.read_bytes())
+        sources = nlp.meta.get("sources", [])
+        sources = sources + [source for source in credits["sources"] if source not in sources]
+        licences = dict.fromkeys(source["license"] for source in sources)
+    except (ValueError, KeyError, TypeError):
+        raise ClbtError(
+            f'{path} must be JSON such as {{"sources": [{{"license": "MIT"}}]}}.'
+        ) from None
+    nlp.meta.update(sources=sources, license="; ".join(licences))
+    if notice := credits.get("notice"):
+        parser_of(nlp).notice = notice
+
+
+def check_destination(path: Path) -> None:
+    """Saving replaces a folder whole, so it must not hold anything but an earlier pipeline."""
+    is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
+    if path.exists() and not is_pipeline and (path.is_file() or any(path.iterdir())):
+        raise ClbtError(f"{path} exists and is not a pipeline. Name a new or an empty folder.")
+
+
+def save_pipeline(nlp: Language, path: Path, description: str) -> None:
+    """Write a pipeline that needs no other file. It takes its name from the folder."""
+    check_destination(path)
+    name = path.resolve().name.removeprefix(f"{nlp.meta['lang']}_")
+    nlp.meta.update(
+        name=name if name.isascii() and name.isidentifier() else "clbt_dep",
+        version=__version__,
+        description=" ".join(filter(None, [parser_of(nlp).notice, description])),
+        # With no upper bound: later releases open what this one wrote.
+        requirements=[f"spacy-clbt>={__version__}"],
+    )
+    _forget_training_run(nlp)
+    with replacing(path) as scratch:
+        nlp.to_disk(scratch)
+
+
+def _forget_training_run(nlp: Language) -> None:
+    """Reset the sections that name the files and the length of one run."""
+    defaults = Language.default_config
+    nlp.config.pop("steps", None)
+    score_weights = nlp.config["training"]["score_weights"]
+    for section in ("paths", "corpora", "training", "initialize"):
+        nlp.config[section] = defaults.copy()[section]
+    nlp.config["training"]["score_weights"] = score_weights

@@ -1,0 +1,37 @@
+"""Progress of `spacy train`: the time that is left, and the development scores."""
+
+import sys
+from collections.abc import Callable
+from typing import IO, Any
+
+from spacy import registry
+from spacy.language import Language
+from tqdm import tqdm
+
+_SHOWN = {"pos_acc": "UPOS", "dep_uas": "UAS", "dep_las": "LAS", "elas": "ELAS"}
+
+_LogStep = Callable[[dict[str, Any] | None], None]
+
+
+@registry.loggers("spacy_clbt.progress.v1")
+def progress_logger(steps: int) -> Callable[..., tuple[_LogStep, Callable[[], None]]]:
+    """spaCy's own logger needs `max_steps` as a literal, and a loss from every component."""
+
+    def start(
+        nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr
+    ) -> tuple[_LogStep, Callable[[], None]]:
+        interval = 0.5 if stderr.isatty() else 30
+        bar = tqdm(desc="Training", total=steps + 1, file=stderr, mininterval=interval, miniters=1)
+
+        def log_step(info: dict[str, Any] | None) -> None:
+            bar.update()
+            scores = info["other_scores"] if info else {}
+            shown = [
+                f"{name} {100 * scores[key]:.2f}" for key, name in _SHOWN.items() if key in scores
+            ]
+            if info and shown:
+                tqdm.write(f"Step {info['step']}, development: {'  '.join(shown)}", file=stdout)
+
+        return log_step, bar.close
+
+    return start
