@@ -1,0 +1,1 @@
+"""Word alignment, fitting maps, and building a pipeline for a new language."""

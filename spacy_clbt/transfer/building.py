@@ -1,0 +1,173 @@
+"""A pipeline for a target language, from a source pipeline and parallel text."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spacy.language import Language
+from torch import Tensor
+
+from ..errors import ClbtError
+from ..models.architectures import torch_shim
+from ..models.encoder_io import depth_of
+from ..models.static_vectors import load_vec, look_up, rotate_vectors
+from ..pipeline.dep_graph import DepGraphParser
+from ..pipeline.projector import Projector
+from ..pipeline.word_encoder import WordEncoderPipe
+from ..training.assembly import full_name, parser_of
+from .coverage import warn_if_unfamiliar
+from .fitting import fit_map
+from .kinds import MapKind
+from .linking import Spaces, link_text
+from .links import Links
+from .parallel import ParallelText
+from .report import Report
+from .statistical_aligner import align_statistically
+
+
+@dataclass(frozen=True)
+class OwnEmbeddings:
+    """What the target language has of its own, and does not share with the source."""
+
+    encoder: str | None = None
+    layer: int | None = None
+    vectors: Path | None = None
+
+
+class Transfer:
+    """Fills the blank pipeline `target` with the source's components, and then fits its maps.
+
+    The two pipelines share the weights that they have in common.
+    """
+
+    def __init__(self, source: Language, target: Language, own: OwnEmbeddings) -> None:
+        self.source, self.target = source, target
+        parser = parser_of(source)
+        encoders = [pipe for _, pipe in source.pipeline if isinstance(pipe, WordEncoderPipe)]
+        _check_embeddings(source, own, len(encoders))
+        target.batch_size = source.batch_size
+        target.meta.update(
+            {key: source.meta[key] for key in ("sources", "license") if key in source.meta}
+        )
+        target.add_pipe("clbt_segmenter", config={"lang": target.meta["lang"]})
+        # For each map, by the name of its component or as "vectors": the two spaces that it joins.
+        self.spaces: dict[str, Spaces] = {}
+        for encoder in encoders:
+            self._add_encoder(encoder, own, "" if len(encoders) == 1 else f"_{encoder.name}")
+        if own.vectors:
+            load_vec(target.vocab, own.vectors)
+            self.spaces["vectors"] = Spaces(look_up(source.vocab), look_up(target.vocab))
+        self._add_parser(parser)
+
+    @property
+    def encoders(self) -> list[WordEncoderPipe]:
+        return [pipe for _, pipe in self.target.pipeline if isinstance(pipe, WordEncoderPipe)]
+
+    def fit(
+        self, text: ParallelText, kind: MapKind | None, links: Iterable[Links] | None
+    ) -> dict[str, Report]:
+        """Fit each map. Without `links` each aligns by its own vectors."""
+        if text.skipped == text.lines:
+            raise ClbtError(
+                f"{text.paths[0]} and {text.paths[1]} have no usable pair of sentences."
+            )
+        for pipe in self.encoders:
+            sample = next(batch for batch in text.batches() if any(pair.target for pair in batch))
+            warn_if_unfamiliar(pipe.encoder.pieces, [pair.target for pair in sample])
+        if links is not None and len(self.spaces) > 1:
+            links = list(links)
+        reports = {}
+        for name, spaces in self.spaces.items():
+            chosen = MapKind.svd if name == "vectors" else _choose_kind(kind, spaces)
+            weight, reports[name] = fit_map(link_text(text, spaces, links), chosen)
+            self._set_map(name, weight)
+        return reports
+
+    def align_statistically(self, text: ParallelText) -> Iterator[Links]:
+        if not self.encoders:
+            raise ClbtError(
+                "Statistical alignment works on an encoder's pieces, and there is none."
+            )
+        target = self.encoders[0]
+        source = self.source.get_pipe(target.name)
+        assert isinstance(source, WordEncoderPipe)
+        return align_statistically(text, source.encoder.pieces, target.encoder.pieces)
+
+    def import_map(self, weight: Tensor) -> None:
+        if len(self.spaces) != 1:
+            raise ClbtError(f"{full_name(self.source)} needs {len(self.spaces)} maps, not one.")
+        self._set_map(next(iter(self.spaces)), weight)
+
+    def _set_map(self, name: str, weight: Tensor) -> None:
+        """Set a map into the space of the source's encoder."""
+        if name == "vectors":
+            rotate_vectors(self.target.vocab, weight)
+            return
+        projector = self.target.get_pipe(name)
+        assert isinstance(projector, Projector)
+        encoders = (nlp.get_pipe(projector.upstream) for nlp in (self.source, self.target))
+        shape = tuple(pipe.encoder.width for pipe in encoders if isinstance(pipe, WordEncoderPipe))
+        if weight.shape != shape:
+            raise ClbtError(
+                f"The map has the shape {tuple(weight.shape)}, but the encoders need {shape}."
+            )
+        # A source that was itself transferred has a map of its own, which leads on to the parser.
+        for _, onward in self.source.pipeline:
+            if isinstance(onward, Projector) and onward.upstream == projector.upstream:
+                weight = onward.apply(weight.T).T
+        projector.set_map(weight)
+
+    def _add_encoder(self, encoder: WordEncoderPipe, own: OwnEmbeddings, suffix: str) -> None:
+        config = self.source.get_pipe_config(encoder.name).copy()
+        config.pop("factory")
+        if own.encoder:
+            layers = _matching_layers(encoder, own)
+            config["model"] = {**config["model"], "name": own.encoder, "layers": layers}
+        pipe = self.target.add_pipe("clbt_word_encoder", encoder.name, config=config)
+        assert isinstance(pipe, WordEncoderPipe)
+        if own.encoder:
+            pipe.initialize(list)
+        else:
+            torch_shim(pipe.model).module = encoder.encoder
+        name = f"clbt_projector{suffix}"
+        self.target.add_pipe("clbt_projector", name, config={"upstream": encoder.name})
+        self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
+
+    def _add_parser(self, parser: DepGraphParser) -> None:
+        config = self.source.get_pipe_config(parser.name).copy()
+        copy = self.target.add_pipe(config.pop("factory"), parser.name, config=config)
+        assert isinstance(copy, DepGraphParser)
+        copy.restore_files(parser.dump_files())
+        # How the source treebank spells its markers says nothing about another language.
+        copy.label_set = replace(copy.label_set, spellings={})
+
+
+def _check_embeddings(source: Language, own: OwnEmbeddings, encoders: int) -> None:
+    name = full_name(source)
+    reads_vectors = any(layer.name == "static_vectors" for layer in parser_of(source).model.walk())
+    if reads_vectors and not own.vectors:
+        raise ClbtError(f"{name} reads static vectors. Give the target language's with --vectors.")
+    if own.vectors and not reads_vectors:
+        raise ClbtError(f"{name} reads no static vectors, so it has no use for {own.vectors}.")
+    if not encoders and not reads_vectors:
+        raise ClbtError(f"{name} has neither a clbt_word_encoder nor static vectors to map into.")
+    if own.encoder and encoders != 1:
+        raise ClbtError(f"--encoder stands in for one encoder, but {name} has {encoders}.")
+    if own.layer is not None and not own.encoder:
+        raise ClbtError("--layer chooses the layer of --encoder, which was not given.")
+
+
+def _matching_layers(source: WordEncoderPipe, own: OwnEmbeddings) -> list[int]:
+    """Unless a layer is named: the source's, or the last if the encoder is not that deep."""
+    if own.layer is not None:
+        return [own.layer]
+    return sorted({min(layer, depth_of(str(own.encoder))) for layer in source.encoder.layers})
+
+
+def _choose_kind(kind: MapKind | None, spaces: Spaces) -> MapKind:
+    shared = spaces.source == spaces.target
+    if kind == MapKind.shrunk and not shared:
+        raise ClbtError(
+            "The shrunk map needs one encoder for both languages. Use ridge, svd or gd."
+        )
+    return kind or (MapKind.shrunk if shared else MapKind.ridge)

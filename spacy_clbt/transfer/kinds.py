@@ -1,0 +1,15 @@
+"""The ways to align and to fit a map, by the names that the commands take."""
+
+from enum import StrEnum
+
+
+class Aligner(StrEnum):
+    vectors = "vectors"
+    statistical = "statistical"
+
+
+class MapKind(StrEnum):
+    shrunk = "shrunk"
+    svd = "svd"
+    ridge = "ridge"
+    gd = "gd"

@@ -1,0 +1,72 @@
+"""Word links of a sentence pair, and the Pharaoh format (`0-0 1-2`) that aligners exchange."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..errors import ClbtError
+from ..files import read_lines
+from .parallel import Pair, ParallelText
+
+Links = list[tuple[int, int]]  # source word, target word; counted from 0
+
+_LINK = re.compile(r"(\d+)-(\d+)")
+
+
+def format_links(links: Links) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
+
+
+def parse_links(line: str) -> Links:
+    matches = [(entry, _LINK.fullmatch(entry)) for entry in line.split()]
+    for entry, match in matches:
+        if not match:
+            raise ClbtError(f"{entry!r} is not a link such as 3-4.")
+    return [(int(match[1]), int(match[2])) for _, match in matches if match]
+
+
+def read_pharaoh(path: Path, text: ParallelText) -> Iterator[Links]:
+    """The links of each line of `text`, checked against its words."""
+    filled = [number for number, line in enumerate(read_lines(path), 1) if line.strip()][-1:]
+    count = sum(1 for _ in read_lines(path))
+    if count < text.lines or filled > [text.lines]:
+        raise ClbtError(f"{path} has {count:,} lines, but the parallel text has {text.lines:,}.")
+    for number, (line, pair) in enumerate(zip(read_lines(path), text, strict=False), 1):
+        try:
+            yield _checked(parse_links(line), pair) if pair.source else []
+        except ClbtError as error:
+            raise ClbtError(f"{path}, line {number}: {error}") from None
+
+
+def leftmost_one_to_one(links: Iterable[tuple[int, int]]) -> Links:
+    """Where a word has several links, keep the leftmost, as the CLBT paper does."""
+    kept: dict[int, int] = {}
+    taken = set()
+    for source, target in sorted(links):
+        if source not in kept and target not in taken:
+            kept[source] = target
+            taken.add(target)
+    return list(kept.items())
+
+
+def links_for_fitting(links: Links, pair: Pair) -> Links:
+    """One-to-one links, none of which joins punctuation to a word."""
+    return leftmost_one_to_one(
+        (i, j) for i, j in links if is_punctuation(pair.source[i]) == is_punctuation(pair.target[j])
+    )
+
+
+def is_punctuation(word: str) -> bool:
+    return all(unicodedata.category(character).startswith("P") for character in word)
+
+
+def _checked(links: Links, pair: Pair) -> Links:
+    for source, target in links:
+        if source >= len(pair.source) or target >= len(pair.target):
+            raise ClbtError(
+                f"the link {source}-{target} does not fit a pair of {len(pair.source)} and "
+                f"{len(pair.target)} words. Links are source-target and count from 0. If they "
+                "were made on tokenised files, give those files and --tokenized."
+            )
+    return links

@@ -1,0 +1,103 @@
+"""Linear maps W from target vectors X to source vectors Y, applied as `x @ W.T`.
+
+Every method needs only sums over the linked words, so the vectors themselves are never kept.
+"""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from ..errors import ClbtError
+
+# With fewer links per dimension than this, a map mostly fits noise.
+LINKS_PER_DIMENSION = 10
+
+
+@dataclass(frozen=True)
+class Sums:
+    links: int
+    yx: Tensor  # YᵀX: [source width, target width]
+    xx: Tensor  # XᵀX: [target width, target width]
+
+    @classmethod
+    def of(cls, target: Tensor, source: Tensor) -> "Sums":
+        """Row i of `target` is linked to row i of `source`."""
+        return cls(
+            len(target), (source.T @ target).double().cpu(), (target.T @ target).double().cpu()
+        )
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(self.links + other.links, self.yx + other.yx, self.xx + other.xx)
+
+    def loss(self, weight: Tensor) -> float:
+        """|X Wᵀ - Y|² per link, less the part that does not depend on W."""
+        weight = weight.to(self.xx.dtype)
+        return float((weight * (weight @ self.xx - 2 * self.yx)).sum()) / self.links
+
+
+def fit_orthogonal(yx: Tensor) -> Tensor:
+    """Return the rotation W that minimises |X Wᵀ - Y|. The CLBT paper prints its transpose."""
+    u, _, vt = torch.linalg.svd(yx, full_matrices=False)
+    return (u @ vt).float()
+
+
+def fit_shrunk(sums: Sums) -> Tensor:
+    """The orthogonal map, drawn toward the identity. Both sides must share an encoder.
+
+    The pull is the mean singular value of YᵀX, and grows where links are scarce.
+    """
+    width = len(sums.yx)
+    scarcity = max(1.0, LINKS_PER_DIMENSION * width / sums.links)
+    pull = scarcity * torch.linalg.svdvals(sums.yx).mean()
+    return fit_orthogonal(sums.yx + pull * torch.eye(width))
+
+
+def fit_ridge(sums: Sums) -> Tensor:
+    """Least squares with a small penalty on W, for two spaces that no rotation relates."""
+    width = len(sums.xx)
+    penalty = sums.xx.diagonal().median().clamp(min=1e-6) / sums.links * width
+    return torch.linalg.solve(sums.xx + penalty * torch.eye(width), sums.yx.T).T.float()
+
+
+def fit_by_descent(batches: Sequence[Sums], held_out: Sums | None, max_steps: int = 1000) -> Tensor:
+    """The CLBT paper's unconstrained map: Adam from the identity, on the mean squared distance.
+
+    It returns the map that was best on `held_out`, and stops once that no longer improves.
+    """
+    weight = torch.eye(*batches[0].yx.shape)
+    adam = torch.optim.Adam([weight], lr=0.001, weight_decay=0.01)
+    best, best_loss, best_step = weight.clone(), float("inf"), 0
+    for step in range(1, max_steps + 1):
+        batch = batches[step % len(batches)]
+        weight.grad = 2 * (weight @ batch.xx.float() - batch.yx.float()) / batch.links
+        adam.step()
+        if held_out and step % 10 == 0:
+            if (loss := held_out.loss(weight)) < best_loss:
+                best, best_loss, best_step = weight.clone(), loss, step
+            elif step - best_step >= 100:
+                break
+    return best if held_out else weight.detach()
+
+
+def read_map(path: Path) -> Tensor:
+    """Read a map that the CLBT authors released, or a pipeline's `map.safetensors`."""
+    try:
+        if path.suffix == ".safetensors":
+            stored = load_file(path)
+        else:
+            stored = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, KeyError, IndexError):
+        stored = None
+    weight = stored.get("weight") if isinstance(stored, dict) else None
+    if not isinstance(weight, Tensor) or weight.dim() != 2:
+        raise ClbtError(
+            f"{path} is not a map: a file of plain tensors with a matrix called `weight`. "
+            "Code in a pickle is never run."
+        )
+    return weight.float()

@@ -1,0 +1,64 @@
+"""Noticing parallel files whose lines do not translate each other.
+
+A sentence and its translation have similar lengths in any two languages (Gale and Church 1993).
+That needs no encoder, so the warning comes before the slow work and holds for unknown scripts.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+_WINDOW = 40
+_MIN_LINES = 15
+_MAX_SHIFT = 10
+_MAX_REPORTS = 3
+# Correlations of log lengths. Translations have about 0.9, and unrelated lines about 0.
+_SUSPECT, _CONVINCING = 0.45, 0.7
+
+
+def find_mismatches(source: Sequence[int], target: Sequence[int]) -> list[str]:
+    """Describe the stretches that are shifted or unrelated, given each line's length."""
+    a, b = np.array(source, float), np.array(target, float)
+    if len(a) < _MIN_LINES:
+        return []
+    edges = np.linspace(0, len(a), max(1, len(a) // _WINDOW) + 1).astype(int).tolist()
+    windows = [np.arange(start, end) for start, end in pairwise(edges)]
+    problems = []
+    for sound, group in groupby(windows, lambda lines: not _correlation(a, b, lines, 0) < _SUSPECT):
+        if not sound:
+            stretch = list(group)
+            where = f"from about line {stretch[0][0] + 1:,} to about line {stretch[-1][-1] + 1:,}"
+            problems.append(_describe(_best_shift(a, b, stretch[len(stretch) // 2]), where))
+    if len(problems) > _MAX_REPORTS:
+        more = len(problems) - _MAX_REPORTS
+        return [*problems[:_MAX_REPORTS], f"the lines do not match in {more:,} more places."]
+    return problems
+
+
+def _describe(shift: int, where: str) -> str:
+    if not shift:
+        return f"{where}, the lines do not look like translations of each other."
+    return (
+        f"{where}, the files look shifted by {abs(shift)} line{'s' * (abs(shift) > 1)}: "
+        f"line N of the first matches line N{shift:+d} of the second."
+    )
+
+
+def _best_shift(a: NDArray[np.float64], b: NDArray[np.float64], lines: NDArray[np.intp]) -> int:
+    shifts = range(-_MAX_SHIFT, _MAX_SHIFT + 1)
+    best, shift = max((np.nan_to_num(_correlation(a, b, lines, k)), k) for k in shifts)
+    return shift if best > _CONVINCING else 0
+
+
+def _correlation(
+    a: NDArray[np.float64], b: NDArray[np.float64], lines: NDArray[np.intp], shift: int
+) -> float:
+    """NaN where the lines are too few, or too alike in length, to tell anything."""
+    lines = lines[(lines + shift >= 0) & (lines + shift < len(b))]
+    lines = lines[(a[lines] > 0) & (b[lines + shift] > 0)]
+    x, y = np.log(a[lines]), np.log(b[lines + shift])
+    if len(lines) < _MIN_LINES - 2 or min(x.std(), y.std()) < 0.15:
+        return float("nan")
+    return float(np.corrcoef(x, y)[0, 1])

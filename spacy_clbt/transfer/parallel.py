@@ -1,0 +1,100 @@
+"""Two files in which line N of one translates line N of the other."""
+
+import warnings
+from array import array
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.language import Language
+
+from ..errors import ClbtError
+from ..files import read_lines
+from ..lang import language_facts
+from ..pipeline.storage import content_tokens
+from ..pipeline.words import split_words
+from .mismatch import find_mismatches
+
+Splitter = Callable[[str], list[str]]
+
+# The CLBT paper's batch for gradient descent. It also bounds the memory of every other step.
+BATCH_SIZE = 256
+# Characters. A longer line is no sentence, and aligning it would take quadratic memory.
+MAX_LINE = 5000
+
+
+class Pair(NamedTuple):
+    """The syntactic words of a line and of its translation. A skipped line has none on either."""
+
+    source: list[str]
+    target: list[str]
+
+
+def word_splitter(nlp: Language, tokenized: bool) -> Splitter:
+    """Split a line into words just as the pipeline will when it parses."""
+    if tokenized:
+        return str.split
+    facts = language_facts(nlp.meta["lang"])
+
+    def split(line: str) -> list[str]:
+        with nlp.memory_zone():
+            tokens = content_tokens(nlp.make_doc(line)[:])
+            return [word.form for word in split_words(tokens, facts).graph.words] if tokens else []
+
+    return split
+
+
+class ParallelText:
+    """Checks the files when it is made, and then streams them as often as needed."""
+
+    def __init__(
+        self,
+        paths: tuple[Path, Path],
+        splitters: tuple[Splitter, Splitter],
+        encoding: str | None = None,
+    ) -> None:
+        self.paths, self.splitters, self.encoding = paths, splitters, encoding
+        for path in paths:
+            if path.exists() and not (path.is_file() or path.is_dir()):
+                raise ClbtError(
+                    f"{path} is read more than once, so it must be a file and not a pipe."
+                )
+        source, target = (array("I", map(len, self._lines(path))) for path in paths)
+        # Editors leave blank lines at the end of a file, and they shift nothing.
+        for longer, shorter in ((source, target), (target, source)):
+            if not any(longer[len(shorter) :]):
+                del longer[len(shorter) :]
+        if len(source) != len(target):
+            raise ClbtError(
+                f"{paths[1]} has {len(target):,} lines and {paths[0]} has {len(source):,}. "
+                "Line N of one file must translate line N of the other."
+            )
+        self.lines = len(source)
+        self.skipped = sum(not _usable(a, b) for a, b in zip(source, target, strict=True))
+        for problem in find_mismatches(source, target):
+            warnings.warn(f"{paths[0]} and {paths[1]}: {problem}", stacklevel=2)
+
+    def __iter__(self) -> Iterator[Pair]:
+        split_source, split_target = self.splitters
+        for source, target in zip(*map(self._lines, self.paths), strict=False):
+            if _usable(len(source), len(target)):
+                yield Pair(split_source(source), split_target(target))
+            else:
+                yield Pair([], [])
+
+    def summary(self) -> str:
+        used = f"Sentence pairs: {self.lines - self.skipped:,} used, {self.skipped:,} skipped"
+        return used + f" (a side is empty or has over {MAX_LINE:,} characters)" * bool(self.skipped)
+
+    def batches(self) -> Iterator[list[Pair]]:
+        pairs = iter(self)
+        while batch := list(islice(pairs, BATCH_SIZE)):
+            yield batch
+
+    def _lines(self, path: Path) -> Iterator[str]:
+        return (" ".join(line.split()) for line in read_lines(path, self.encoding))
+
+
+def _usable(source_length: int, target_length: int) -> bool:
+    return 0 < source_length <= MAX_LINE and 0 < target_length <= MAX_LINE
