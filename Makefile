@@ -1,0 +1,24 @@
+# `make` builds and installs es_clbt_dep. `make test` runs the linter, the type checker and the tests.
+# Variables of project.yml go in VARS: make VARS="--vars.recipe frozen"
+
+PYTHON ?= python3
+BIN := .venv/bin
+VARS ?=
+
+.PHONY: all test
+
+all: .venv/.installed
+	$(BIN)/python -m spacy project run all . --vars.data auto $(VARS)
+	echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
+
+test: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+.venv/.installed: setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --constraint constraints.txt torch
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@

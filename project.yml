@@ -1,0 +1,164 @@
+title: spacy-clbt
+description: >
+  Train an enhanced dependency parser on English, and carry it to a language that has no treebank.
+  Override a variable with, for example, `spacy project run all . --vars.lang de`.
+
+vars:
+  # The target language.
+  lang: es
+  # ud: the public data. sample: the embedded demonstration. auto: ud if it can be fetched.
+  data: ud
+  # The config under configs/: finetuned, or frozen for a quick build.
+  recipe: finetuned
+  # The GPU to use, or -1 for the CPU.
+  gpu: -1
+  # The version of the wheels.
+  version: 0.1.0
+
+workflows:
+  all:
+    - fetch
+    - convert-source
+    - convert-target
+    - train
+    - assemble
+    - evaluate-source
+    - align
+    - transfer
+    - evaluate-target
+    - package-source
+    - package-target
+    - install
+
+commands:
+  - name: fetch
+    help: Fetch and verify the treebanks and the parallel text
+    script:
+      - python -m spacy_clbt fetch --lang ${vars.lang} --data ${vars.data}
+    outputs:
+      - assets/en
+      - assets/${vars.lang}
+    # Whether the real data can be had now is not something that a checksum tells.
+    no_skip: true
+
+  - name: convert-source
+    help: Convert the English treebank to DocBins
+    script:
+      - python -m spacy_clbt convert assets/en corpus/en --lang en
+    deps:
+      - assets/en
+    outputs:
+      - corpus/en
+
+  - name: convert-target
+    help: Convert the target language's evaluation sets to DocBins
+    script:
+      - python -m spacy_clbt convert assets/${vars.lang} corpus/${vars.lang} --lang ${vars.lang}
+    deps:
+      - assets/${vars.lang}
+    outputs:
+      - corpus/${vars.lang}
+
+  - name: train
+    help: Train the parser on English
+    script:
+      - >-
+        python -m spacy train configs/${vars.recipe}.cfg --output training/en --gpu-id ${vars.gpu}
+        --paths.train corpus/en/train.spacy --paths.dev corpus/en/dev.spacy
+        --paths.state training/en/state.safetensors
+    deps:
+      - configs/${vars.recipe}.cfg
+      - assets/en/train.conllu
+      - assets/en/dev.conllu
+    outputs:
+      - training/en/model-last
+
+  - name: assemble
+    help: Make en_clbt_dep from the last checkpoint
+    script:
+      - >-
+        python -m spacy_clbt assemble training/en/model-last --output pipelines/en_clbt_dep
+        --credits assets/en/credits.json
+    deps:
+      - training/en/model-last
+      - assets/en/credits.json
+    outputs:
+      - pipelines/en_clbt_dep
+
+  - name: evaluate-source
+    help: Score en_clbt_dep on gold words
+    script:
+      - >-
+        python -m spacy_clbt evaluate pipelines/en_clbt_dep corpus/en/test.spacy
+        --output metrics/en_clbt_dep.json --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_clbt_dep
+      - corpus/en/test.spacy
+    outputs:
+      - metrics/en_clbt_dep.json
+
+  - name: align
+    help: Align the words of the parallel text
+    script:
+      - >-
+        python -m spacy_clbt align assets/${vars.lang}/source.txt assets/${vars.lang}/target.txt
+        --lang ${vars.lang} --output training/${vars.lang}/links.txt --gpu-id ${vars.gpu}
+    deps:
+      - assets/${vars.lang}/source.txt
+      - assets/${vars.lang}/target.txt
+    outputs:
+      - training/${vars.lang}/links.txt
+
+  - name: transfer
+    help: Fit the map, and assemble the target language's pipeline
+    script:
+      - >-
+        python -m spacy_clbt transfer pipelines/en_clbt_dep --lang ${vars.lang}
+        --source-text assets/${vars.lang}/source.txt --target-text assets/${vars.lang}/target.txt
+        --alignments training/${vars.lang}/links.txt --credits assets/${vars.lang}/credits.json
+        --output pipelines/${vars.lang}_clbt_dep --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_clbt_dep
+      - assets/${vars.lang}
+      - training/${vars.lang}/links.txt
+    outputs:
+      - pipelines/${vars.lang}_clbt_dep
+
+  - name: evaluate-target
+    help: Score the target language's pipeline on gold words, if it has a treebank
+    script:
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_clbt_dep corpus/${vars.lang}/test.spacy
+        --output metrics/${vars.lang}_clbt_dep.json --missing-ok --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/${vars.lang}_clbt_dep
+      - corpus/${vars.lang}
+    outputs:
+      - metrics/${vars.lang}_clbt_dep.json
+
+  - name: package-source
+    help: Build the wheel of en_clbt_dep
+    script:
+      - python -m spacy_clbt package pipelines/en_clbt_dep --output packages --version ${vars.version}
+    deps:
+      - pipelines/en_clbt_dep
+    outputs:
+      - packages/en_clbt_dep-${vars.version}-py3-none-any.whl
+
+  - name: package-target
+    help: Build the wheel of the target language's pipeline
+    script:
+      - >-
+        python -m spacy_clbt package pipelines/${vars.lang}_clbt_dep --output packages
+        --version ${vars.version}
+    deps:
+      - pipelines/${vars.lang}_clbt_dep
+    outputs:
+      - packages/${vars.lang}_clbt_dep-${vars.version}-py3-none-any.whl
+
+  - name: install
+    help: Install both wheels
+    script:
+      - >-
+        python -m spacy_clbt install packages/en_clbt_dep-${vars.version}-py3-none-any.whl
+        packages/${vars.lang}_clbt_dep-${vars.version}-py3-none-any.whl

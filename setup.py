@@ -1,0 +1,77 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "spacy_clbt/__init__.py").read_text())
+
+REGISTERED = {
+    "architectures": {
+        "ace_embedder": "models.ace_embedder:ace_embedder",
+        "encoder_listener": "models.sources:encoder_listener",
+        "graph_parser": "models.architectures:graph_parser",
+        "static_vectors": "models.static_vectors:static_vectors",
+        "upos_embedding": "models.upos_embedding:upos_embedding",
+        "word_encoder": "models.architectures:word_encoder",
+    },
+    "batchers": {"batch_by_length": "training.corpus:length_batcher"},
+    "callbacks": {
+        "load_vec": "models.static_vectors:load_vec_callback",
+        "omit_frozen_weights": "training.checkpoints:omit_frozen_weights",
+        "resume": "training.checkpoints:resume",
+    },
+    "loggers": {"progress": "training.logger:progress_logger"},
+    "misc": {"count_steps": "training.corpus:count_steps"},
+    "tokenizers": {"whitespace_tokenizer": "pipeline.languages:whitespace_tokenizer"},
+    "readers": {"corpus": "training.corpus:corpus"},
+}
+FACTORIES = {
+    "clbt_projector": "make_projector",
+    "clbt_segmenter": "make_segmenter",
+    "clbt_word_encoder": "make_word_encoder",
+    "dep_graph": "make_dep_graph",
+}
+
+setup(
+    name="spacy-clbt",
+    version=VERSION,
+    description="Enhanced Universal Dependencies for spaCy, also for languages with no treebank",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=["spacy_clbt*"]),
+    package_data={"spacy_clbt": ["py.typed", "*/*.toml", "*/*.sha256"]},
+    install_requires=[
+        "spacy>=3.8.21,<3.9",
+        "spacy-transformers>=2.0.3,<3",
+        "thinc>=10.0,<11",
+        "torch>=2.13,<3",
+        "transformers>=5.27,<6",
+        "conllu>=6.1,<7",
+        "build>=1.2",
+        "setuptools>=70.1",
+        "numpy>=2.0,<3",
+        "requests>=2.32,<3",
+        "safetensors>=0.8,<1",
+        "tokenizers>=0.23,<1",
+        "tqdm>=4.66,<5",
+        "typer>=0.20,<1",
+    ],
+    extras_require={
+        "eflomal": ["eflomal>=2.0,<3"],
+        # udtools is GPL. It is an oracle for the tests, and the package never imports it.
+        "dev": ["hypothesis", "mypy", "pytest", "ruff", "udtools"],
+    },
+    entry_points={
+        "console_scripts": ["clbt = spacy_clbt.cli:main"],
+        "spacy_factories": [
+            f"{name} = spacy_clbt.pipeline.factories:{maker}" for name, maker in FACTORIES.items()
+        ],
+        **{
+            f"spacy_{kind}": [f"spacy_clbt.{n}.v1 = spacy_clbt.{at}" for n, at in names.items()]
+            for kind, names in REGISTERED.items()
+        },
+    },
+)

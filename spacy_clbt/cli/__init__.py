@@ -1,0 +1,45 @@
+"""The `clbt` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from ..errors import ClbtError
+from .align import align
+from .assemble import assemble
+from .convert import convert
+from .evaluate import evaluate
+from .fetch import fetch
+from .package import install, package
+from .parse import parse
+from .score import score
+from .transfer import transfer
+
+app = typer.Typer(
+    help="Enhanced Universal Dependencies for spaCy, also for languages with no treebank.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (parse, convert, score, evaluate, align, transfer):
+    app.command()(_command)
+for _step in (fetch, assemble, package, install):
+    app.command(rich_help_panel="Steps of the workflows")(_step)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app(prog_name="clbt")
+    except BrokenPipeError:
+        # The reader has had enough, as `head` has. Python must not flush to it on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except ClbtError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}"
+        )

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from .options import Credits, OutputFolder
+
+
+def assemble(
+    checkpoint: Annotated[Path, Argument(help="A folder that `spacy train` wrote.")],
+    output: OutputFolder,
+    credits: Credits = None,
+) -> None:
+    """Turn a checkpoint into a complete pipeline, with the frozen weights that it left out."""
+    from ..training.assembly import add_credits, load_pipeline, save_pipeline
+
+    nlp = load_pipeline(str(checkpoint))
+    if credits:
+        add_credits(nlp, credits)
+    save_pipeline(nlp, output, "A Universal Dependencies parser, trained with spacy-clbt.")

@@ -1,0 +1,55 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import ClbtError
+from ..files import writing
+from ..graph.scoring import Comparison, format_scores, percentages
+from ..graph.types import has_enhanced_graphs
+from .options import GpuId, Pipeline, use_gpu
+
+
+def evaluate(
+    pipeline: Pipeline,
+    gold: Annotated[Path, Argument(help="A treebank, as CoNLL-U or .spacy.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="Also write JSON here.")] = None,
+    no_map: Annotated[bool, Option("--no-map", help="Switch the learned map off.")] = False,
+    missing_ok: Annotated[
+        bool, Option("--missing-ok", help="If there is no such treebank, say so and succeed.")
+    ] = False,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Score a pipeline on a treebank's gold words. `spacy evaluate` starts from raw text."""
+    from ..pipeline.projector import Projector
+    from ..training.assembly import full_name, load_pipeline, parser_of
+    from ..training.corpus import read_treebank
+    from ..training.evaluation import parse_gold_words
+
+    result: dict[str, object]
+    if missing_ok and not gold.exists():
+        result = {"notice": f"There is no treebank for this language ({gold}), so no scores."}
+        print(result["notice"], file=sys.stderr)
+    else:
+        if not (graphs := read_treebank(gold)):
+            raise ClbtError(f"{gold} has no sentences.")
+        use_gpu(gpu_id)
+        nlp = load_pipeline(pipeline)
+        for name, component in nlp.pipeline:
+            if no_map and isinstance(component, Projector):
+                nlp.disable_pipe(name)
+        scores = Comparison(graphs, parse_gold_words(nlp, graphs)).scores()
+        shown = ["UPOS", "UAS", "LAS", *(["ELAS", "EULAS"] if has_enhanced_graphs(graphs) else [])]
+        scores = {name: scores[name] for name in shown}
+        parser = parser_of(nlp)
+        given = "gold words and UPOS" if parser.reads_upos else "gold words"
+        print(f"{full_name(nlp)}{' without its map' * no_map} on {gold}, given {given}")
+        print(format_scores(scores))
+        result = {"given": given, **percentages(scores)}
+        if parser.notice:
+            result["notice"] = parser.notice
+    if output:
+        with writing(output) as out:
+            print(json.dumps(result, indent=1), file=out)

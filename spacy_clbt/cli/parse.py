@@ -1,0 +1,48 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from tqdm import tqdm
+from typer import Argument, Option
+
+from ..files import writing
+from ..graph.conllu import format_valid_conllu
+from .options import Encoding, GpuId, Output, Pipeline, use_gpu
+
+
+class InputKind(StrEnum):
+    text = "text"
+    lines = "lines"
+    tokens = "tokens"
+    conllu = "conllu"
+
+
+def parse(
+    pipeline: Pipeline,
+    file: Annotated[Path | None, Argument(help="The input. Default: standard input.")] = None,
+    kind: Annotated[
+        InputKind | None,
+        Option(
+            "--input",
+            help="Running text, one sentence a line, the same with words between spaces, or "
+            "CoNLL-U. Default: conllu for a .conllu file, and otherwise text.",
+        ),
+    ] = None,
+    output: Output = None,
+    encoding: Encoding = None,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Parse text and write CoNLL-U."""
+    from ..pipeline.streams import parse_file
+    from ..training.assembly import load_pipeline
+
+    file = None if file == Path("-") else file
+    if file:
+        file.stat()  # A mistyped name is reported before the slow load.
+    if kind is None:
+        kind = InputKind.conllu if file and file.suffix.lower() == ".conllu" else InputKind.text
+    use_gpu(gpu_id)
+    with writing(output) as out:
+        graphs = parse_file(load_pipeline(pipeline), file, kind, encoding)
+        progress = tqdm(graphs, unit=" sentences", disable=out.isatty() or None)
+        out.writelines(format_valid_conllu(progress))

@@ -1,0 +1,36 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import ClbtError
+from ..graph.conllu import read_conllu
+from ..graph.encoding import collapse_empty_nodes
+from ..graph.scoring import Comparison, format_scores, percentages
+from ..graph.types import Graph
+from .options import Encoding
+
+
+def score(
+    gold: Annotated[Path, Argument(help="The gold CoNLL-U file.")],
+    system: Annotated[Path, Argument(help="A parser's CoNLL-U for the same text.")],
+    as_json: Annotated[bool, Option("--json", help="Print each metric's F1 as JSON.")] = False,
+    collapse_empty: Annotated[
+        bool, Option("--collapse-empty", help="Score paths through empty nodes, as IWPT did.")
+    ] = False,
+    encoding: Encoding = None,
+) -> None:
+    """Score CoNLL-U with the official UD metrics."""
+
+    def read(path: Path) -> list[Graph]:
+        if not (graphs := list(read_conllu(path, encoding))):
+            raise ClbtError(f"{path} has no sentences.")
+        return list(map(collapse_empty_nodes, graphs)) if collapse_empty else graphs
+
+    graphs = read(gold), read(system)
+    try:
+        scores = Comparison(*graphs).scores()
+    except ClbtError as error:
+        raise ClbtError(f"{gold} and {system}: {error}") from None
+    print(json.dumps(percentages(scores), indent=1) if as_json else format_scores(scores))

@@ -1,0 +1,99 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..errors import ClbtError
+from ..transfer.kinds import Aligner, MapKind
+from .options import (
+    AlignerOption,
+    Credits,
+    Encoding,
+    GpuId,
+    OutputFolder,
+    Pipeline,
+    TargetLang,
+    Tokenized,
+    TokenizerName,
+    use_gpu,
+)
+
+
+def transfer(
+    pipeline: Pipeline,
+    lang: TargetLang,
+    output: OutputFolder,
+    source_text: Annotated[
+        Path | None, Option(help="One sentence a line, in the pipeline's language.")
+    ] = None,
+    target_text: Annotated[Path | None, Option(help="Its translation, line by line.")] = None,
+    encoder: Annotated[
+        str | None, Option(help="A Hugging Face model for the target language alone.")
+    ] = None,
+    layer: Annotated[int | None, Option(help="That model's layer. Default: as the source.")] = None,
+    vectors: Annotated[
+        Path | None, Option(help="The target's .vec file, if the pipeline reads static vectors.")
+    ] = None,
+    kind: Annotated[
+        MapKind | None, Option("--map", help="Default: shrunk, and ridge with --encoder.")
+    ] = None,
+    map_file: Annotated[
+        Path | None, Option(help="Take a finished map, such as the CLBT authors', and fit none.")
+    ] = None,
+    aligner: AlignerOption = Aligner.vectors,
+    alignments: Annotated[
+        Path | None, Option(help="Take word links from a Pharaoh file, and align nothing.")
+    ] = None,
+    tokenized: Tokenized = False,
+    tokenizer: TokenizerName = None,
+    credits: Credits = None,
+    encoding: Encoding = None,
+    gpu_id: GpuId = -1,
+) -> None:
+    """Make a pipeline for a new language from two line-parallel files."""
+    from ..pipeline.languages import blank_pipeline
+    from ..training.assembly import (
+        add_credits,
+        check_destination,
+        full_name,
+        load_pipeline,
+        save_pipeline,
+    )
+    from ..transfer.building import OwnEmbeddings, Transfer
+    from ..transfer.links import read_pharaoh
+    from ..transfer.maps import read_map
+    from ..transfer.parallel import ParallelText, word_splitter
+
+    if map_file and (source_text or target_text or alignments or kind or vectors):
+        raise ClbtError(
+            "--map-file fits nothing, so it goes with no text, links, vectors or --map."
+        )
+    if not map_file and not (source_text and target_text):
+        raise ClbtError("Give the parallel text with --source-text and --target-text.")
+    check_destination(output)
+    if output.resolve() == Path(pipeline).resolve():
+        raise ClbtError(f"{output} is the source pipeline. Name another folder for the new one.")
+    use_gpu(gpu_id)
+    target = blank_pipeline(lang, tokenizer, tokenized)
+    source = load_pipeline(pipeline)
+    job = Transfer(source, target, OwnEmbeddings(encoder, layer, vectors))
+    if credits:
+        add_credits(target, credits)
+    report = []
+    if map_file:
+        job.import_map(read_map(map_file))
+    elif source_text and target_text:
+        splitters = word_splitter(source, tokenized), word_splitter(target, tokenized)
+        text = ParallelText((source_text, target_text), splitters, encoding)
+        links = None
+        if alignments:
+            links = read_pharaoh(alignments, text)
+        elif aligner == Aligner.statistical:
+            links = job.align_statistically(text)
+        reports = job.fit(text, kind, links)
+        report.append(text.summary())
+        for name, result in reports.items():
+            report += [f"{name}: " * (len(reports) > 1) + line for line in result.lines()]
+    description = f"A Universal Dependencies parser, transferred from {full_name(source)}."
+    save_pipeline(target, output, description)
+    print(*report, f"Wrote {full_name(target)} to {output}", sep="\n")

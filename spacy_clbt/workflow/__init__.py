@@ -1,0 +1,1 @@
+"""Fetching assets, and packaging and installing pipelines."""

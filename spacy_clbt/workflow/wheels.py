@@ -1,0 +1,52 @@
+"""Building a pipeline's wheel, and installing it."""
+
+import json
+import subprocess
+import sys
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from spacy.cli.package import package
+
+from ..errors import ClbtError
+from ..files import sha256
+
+
+def build_wheel(pipeline: Path, folder: Path, version: str | None) -> Path:
+    """Run `spacy package`, and keep only the wheel: its other output is three more copies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder, prefix=".build-") as scratch:
+        package(pipeline.resolve(), Path(scratch).resolve(), version=version, create_sdist=False)
+        (project,) = Path(scratch).iterdir()
+        _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))
+        (wheel,) = Path(scratch).glob("*.whl")
+        return wheel.replace(folder / wheel.name)
+
+
+def install_wheel(wheel: Path) -> bool:
+    """Install a wheel unless that very file is installed. Return whether it was needed.
+
+    A retrained pipeline keeps its version number, so pip alone would leave the old one in place.
+    """
+    if _installed_checksum(wheel.name.split("-")[0]) == sha256(wheel):
+        return False
+    _run("pip", "install", "--no-deps", "--no-index", "--force-reinstall", str(wheel.resolve()))
+    return True
+
+
+def _installed_checksum(name: str) -> str | None:
+    try:
+        origin = json.loads(distribution(name).read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        return None
+    checksum: str | None = origin.get("archive_info", {}).get("hashes", {}).get("sha256")
+    return checksum
+
+
+def _run(module: str, *arguments: str) -> None:
+    done = subprocess.run(
+        [sys.executable, "-m", module, *arguments], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise ClbtError(f"`python -m {module}` failed:\n{(done.stdout + done.stderr)[-2000:]}")
