@@ -10,6 +10,10 @@ vars:
   data: ud
   # The config under configs/: finetuned, or frozen for a quick build.
   recipe: finetuned
+  # The paper's setting: its encoders, and paper_small or the full-size parser, paper.
+  bert: google-bert/bert-base-uncased
+  mbert: google-bert/bert-base-multilingual-uncased
+  paper_recipe: paper_small
   # The GPU to use, or -1 for the CPU.
   gpu: -1
   # The version of the wheels.
@@ -29,6 +33,18 @@ workflows:
     - package-source
     - package-target
     - install
+  paper:
+    - paper-fetch
+    - paper-train-bert
+    - paper-train-mbert
+    - paper-svd
+    - paper-gd
+    - paper-baseline
+  paper-tables:
+    - paper-fetch
+    - paper-train-bert
+    - paper-train-mbert
+    - paper-17
 
 commands:
   - name: fetch
@@ -162,3 +178,107 @@ commands:
       - >-
         python -m spacy_clbt install packages/en_clbt_dep-${vars.version}-py3-none-any.whl
         packages/${vars.lang}_clbt_dep-${vars.version}-py3-none-any.whl
+
+  - name: paper-fetch
+    help: Fetch and verify UD 2.2 and the parallel text
+    script:
+      - python -m spacy_clbt fetch --lang ${vars.lang} --release 2.2 --output assets/paper
+    outputs:
+      - assets/paper/en
+      - assets/paper/${vars.lang}
+
+  - name: paper-train-bert
+    help: Train the paper's English parser on English BERT
+    script:
+      - >-
+        python -m spacy train configs/${vars.paper_recipe}.cfg --output training/en_paper_bert
+        --paths.train assets/paper/en/train.conllu --paths.dev assets/paper/en/dev.conllu
+        --paths.state training/en_paper_bert/state.safetensors --gpu-id ${vars.gpu}
+        --components.clbt_word_encoder.model.name ${vars.bert}
+      - >-
+        python -m spacy_clbt assemble training/en_paper_bert/model-last
+        --output pipelines/en_paper_bert --credits assets/paper/en/credits.json
+    deps:
+      - configs/${vars.paper_recipe}.cfg
+      - assets/paper/en
+    outputs:
+      - pipelines/en_paper_bert
+
+  - name: paper-train-mbert
+    help: Train the paper's English parser on multilingual BERT
+    script:
+      - >-
+        python -m spacy train configs/${vars.paper_recipe}.cfg --output training/en_paper_mbert
+        --paths.train assets/paper/en/train.conllu --paths.dev assets/paper/en/dev.conllu
+        --paths.state training/en_paper_mbert/state.safetensors --gpu-id ${vars.gpu}
+        --components.clbt_word_encoder.model.name ${vars.mbert}
+      - >-
+        python -m spacy_clbt assemble training/en_paper_mbert/model-last
+        --output pipelines/en_paper_mbert --credits assets/paper/en/credits.json
+    deps:
+      - configs/${vars.paper_recipe}.cfg
+      - assets/paper/en
+    outputs:
+      - pipelines/en_paper_mbert
+
+  - name: paper-svd
+    help: Build and score the paper's pipeline with the orthogonal map
+    script:
+      - >-
+        python -m spacy_clbt transfer pipelines/en_paper_bert --lang ${vars.lang} --map svd
+        --encoder ${vars.mbert} --source-text assets/paper/${vars.lang}/source.txt
+        --target-text assets/paper/${vars.lang}/target.txt
+        --credits assets/paper/${vars.lang}/credits.json
+        --output pipelines/${vars.lang}_paper_svd --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_paper_svd
+        assets/paper/${vars.lang}/test.conllu --output metrics/${vars.lang}_paper_svd.json
+        --missing-ok --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_paper_bert
+      - assets/paper/${vars.lang}
+    outputs:
+      - pipelines/${vars.lang}_paper_svd
+      - metrics/${vars.lang}_paper_svd.json
+
+  - name: paper-gd
+    help: Build and score the paper's pipeline with the map from gradient descent
+    script:
+      - >-
+        python -m spacy_clbt transfer pipelines/en_paper_bert --lang ${vars.lang} --map gd
+        --encoder ${vars.mbert} --source-text assets/paper/${vars.lang}/source.txt
+        --target-text assets/paper/${vars.lang}/target.txt
+        --credits assets/paper/${vars.lang}/credits.json
+        --output pipelines/${vars.lang}_paper_gd --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_paper_gd
+        assets/paper/${vars.lang}/test.conllu --output metrics/${vars.lang}_paper_gd.json
+        --missing-ok --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_paper_bert
+      - assets/paper/${vars.lang}
+    outputs:
+      - pipelines/${vars.lang}_paper_gd
+      - metrics/${vars.lang}_paper_gd.json
+
+  - name: paper-baseline
+    help: Build and score the paper's baseline, multilingual BERT with no map
+    script:
+      - >-
+        python -m spacy_clbt transfer pipelines/en_paper_mbert --lang ${vars.lang} --map identity
+        --output pipelines/${vars.lang}_paper_mbert
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_paper_mbert
+        assets/paper/${vars.lang}/test.conllu --output metrics/${vars.lang}_paper_mbert.json
+        --missing-ok --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_paper_mbert
+      - assets/paper/${vars.lang}
+    outputs:
+      - pipelines/${vars.lang}_paper_mbert
+      - metrics/${vars.lang}_paper_mbert.json
+
+  - name: paper-17
+    help: Run the paper's 17 languages, and write its tables to metrics/paper/tables.md
+    script:
+      - python -m benchmarks.paper_tables

@@ -60,6 +60,7 @@ setup(
         "typer>=0.20,<1",
     ],
     extras_require={
+        "benchmarks": ["matplotlib", "scikit-learn"],
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
         "dev": ["hypothesis", "mypy", "pytest", "ruff", "udtools"],

@@ -64,12 +64,11 @@ def transfer(
     from ..transfer.maps import read_map
     from ..transfer.parallel import ParallelText, word_splitter
 
-    if map_file and (source_text or target_text or alignments or kind or vectors):
-        raise ClbtError(
-            "--map-file fits nothing, so it goes with no text, links, vectors or --map."
-        )
-    if not map_file and not (source_text and target_text):
+    fits = not map_file and kind != MapKind.identity
+    if fits and not (source_text and target_text):
         raise ClbtError("Give the parallel text with --source-text and --target-text.")
+    if not fits and (source_text or target_text or alignments or (map_file and kind)):
+        raise ClbtError("--map-file and --map identity each stand alone, with no text or links.")
     check_destination(output)
     if output.resolve() == Path(pipeline).resolve():
         raise ClbtError(f"{output} is the source pipeline. Name another folder for the new one.")
@@ -80,9 +79,7 @@ def transfer(
     if credits:
         add_credits(target, credits)
     report = []
-    if map_file:
-        job.import_map(read_map(map_file))
-    elif source_text and target_text:
+    if source_text and target_text:
         splitters = word_splitter(source, tokenized), word_splitter(target, tokenized)
         text = ParallelText((source_text, target_text), splitters, encoding)
         links = None
@@ -94,6 +91,8 @@ def transfer(
         report.append(text.summary())
         for name, result in reports.items():
             report += [f"{name}: " * (len(reports) > 1) + line for line in result.lines()]
+    else:
+        job.import_map(read_map(map_file) if map_file else None)
     description = f"A Universal Dependencies parser, transferred from {full_name(source)}."
     save_pipeline(target, output, description)
     print(*report, f"Wrote {full_name(target)} to {output}", sep="\n")

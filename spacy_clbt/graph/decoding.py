@@ -30,7 +30,7 @@ def decode_trees(scores: Scores, lengths: NDArray[np.integer]) -> Heads:
 
 
 def decode_graphs(scores: Scores, lengths: NDArray[np.integer]) -> NDArray[np.bool_]:
-    """Choose the best spanning tree, which connects the graph, and every arc that scores above 0."""
+    """Choose the best spanning tree, which connects the graph, and each arc scoring above 0."""
     chosen = scores > 0
     np.put_along_axis(chosen, decode_trees(scores, lengths)[..., None], True, axis=2)
     return chosen & _possible_arcs(scores.shape[1], lengths)

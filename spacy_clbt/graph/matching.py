@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ..errors import ClbtError
@@ -74,7 +74,9 @@ def _comparable(word: PlacedWord) -> str:
 
 def _check_same_text(gold: Segmentation, system: Segmentation) -> None:
     if gold.characters != system.characters:
-        at = len(commonprefix([gold.characters, system.characters]))
+        at = next(
+            i for i, (g, s) in enumerate(zip_longest(gold.characters, system.characters)) if g != s
+        )
         sentence = 1 + sum(end <= at for _, end in gold.sentences)
         raise ClbtError(
             f"The gold and the system text differ at gold sentence {sentence}: "

@@ -141,7 +141,7 @@ def has_enhanced_graph(graph: Graph) -> bool:
 
 
 def has_enhanced_graphs(treebank: Sequence[Graph]) -> bool:
-    """Whether ELAS means anything on a treebank. Many leave DEPS empty, or fill it here and there."""
+    """Whether ELAS means anything on a treebank. Many leave DEPS empty, or nearly so."""
     return 2 * sum(map(has_enhanced_graph, treebank)) > len(treebank)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import torch
 from spacy import registry
 from spacy.tokens import Doc
-from thinc.api import Model, torch2xp, xp2torch
+from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from thinc.types import Floats2d
 
 from ..errors import ClbtError
-from .handover import get_vectors
+from .handover import WordVectors, get_vectors, put_vectors, vectors_of
 
 Tok2Vec = Model[list[Doc], list[Floats2d]]
 
@@ -20,7 +20,16 @@ def encoder_listener(upstream: str, width: int) -> Tok2Vec:
 
     A multiword token gets its first word's vector, and whitespace gets zeros.
     """
-    return Model("encoder_listener", _listen, dims={"nO": width}, attrs={"upstream": upstream})
+    attrs = {"upstream": upstream}
+    return Model("encoder_listener", _listen, init=_init, dims={"nO": width}, attrs=attrs)
+
+
+def _init(model: Tok2Vec, X: list[Doc] | None = None, Y: object = None) -> None:
+    """Thinc infers shapes by running the model on sample Docs that no encoder has seen."""
+    for doc in X or ():
+        if model.attrs["upstream"] not in vectors_of(doc):
+            zeros = torch.zeros(len(doc), model.get_dim("nO"), device=get_torch_default_device())
+            put_vectors(doc, model.attrs["upstream"], WordVectors(zeros))
 
 
 def _listen(

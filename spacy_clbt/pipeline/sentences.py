@@ -24,16 +24,11 @@ def set_sentence_starts(doc: Doc, max_length: int) -> None:
     for token in doc:
         if starts[token.i] == 1:
             length, ended = 0, False
-        if token.is_space:
+        if token.text.isspace():
             gap += token.text_with_ws
             continue
-        if length and not starts[token.i]:
-            if (
-                (ended and gap and not token.is_lower)
-                or _BLANK_LINE.search(gap)
-                or (ended and not gap and _starts_without_space(token))
-            ):
-                starts[token.i], length = 1, 0
+        if length and not starts[token.i] and _opens_sentence(token, ended, gap):
+            starts[token.i], length = 1, 0
         if length == max_length:
             starts[token.i], length, cut = 1, 0, True
         closes = ended and length > 0 and not gap and token.is_punct
@@ -46,9 +41,11 @@ def set_sentence_starts(doc: Doc, max_length: int) -> None:
     doc.from_array([SENT_START], np.where(starts == 1, 1, -1).astype(np.uint64))
 
 
-def _starts_without_space(token: Token) -> bool:
-    """Scripts that put no spaces between words put none after their full stop either."""
-    return not token.is_punct and not token.nbor(-1).text.isascii() and not token.is_lower
+def _opens_sentence(token: Token, after_end: bool, gap: str) -> bool:
+    if not after_end or token.is_lower:
+        return bool(_BLANK_LINE.search(gap))
+    # Scripts that put no spaces between words put none after their full stop either.
+    return bool(gap) or not (token.is_punct or token.nbor(-1).text.isascii())
 
 
 def _all_stored(doc: Doc) -> bool:

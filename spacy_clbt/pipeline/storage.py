@@ -41,7 +41,8 @@ def sentence_tokens(doc: Doc) -> Iterator[list[Token]]:
 
 
 def content_tokens(span: Span) -> list[Token]:
-    return [token for token in span if not token.is_space]
+    # Not `is_space`, which is never set in a Doc that was read into a bare Vocab.
+    return [token for token in span if not token.text.isspace()]
 
 
 def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
@@ -74,7 +75,7 @@ def load_sentence(tokens: list[Token]) -> Sentence:
         return sentence
     if has_stored_sentences(tokens[0].doc):
         raise ClbtError(
-            f"The graph of the sentence at token {tokens[0].i} ({tokens[0].text!r}) no longer fits: "
+            f"The graph of the sentence at token {tokens[0].i} no longer fits: "
             "its tokens or boundaries changed after parsing. Run the pipeline on the Doc again."
         )
     raise ClbtError(
@@ -102,7 +103,7 @@ def _key(tokens: list[Token]) -> _Key:
     return "._.", _PREFIX + hashlib.blake2b(texts, digest_size=8).hexdigest(), tokens[0].idx, None
 
 
-# Each component of a pipeline reads the sentences of the batch, and `token._.heads` is read in loops.
+# Each component reads the sentences of its batch, and `token._.heads` is read in loops.
 @lru_cache(maxsize=2048)
 def _read_record(stored: str) -> tuple[Graph, list[int]]:
     record = json.loads(stored)

@@ -78,7 +78,7 @@ def _expand(form: str, facts: LanguageFacts) -> list[str]:
 def _gap_after(token: Token) -> str | None:
     """The whitespace between a token and the next, or None if the text ends with the token."""
     doc, gap, i = token.doc, token.whitespace_, token.i + 1
-    while i < len(doc) and doc[i].is_space:
+    while i < len(doc) and doc[i].text.isspace():
         gap += doc[i].text_with_ws
         i += 1
     return gap if gap or i < len(doc) else None
@@ -93,7 +93,7 @@ def _spacing(first: Token | None, form: str, gap: str | None, following: str) ->
             fields.append("SpaceAfter=No")
     elif gap not in (" ", None):
         fields.append(f"SpacesAfter={_escape(gap or '')}")
-    if first and first.i and all(token.is_space for token in first.doc[: first.i]):
+    if first and first.i and all(token.text.isspace() for token in first.doc[: first.i]):
         fields.append(f"SpacesBefore={_escape(first.doc[: first.i].text_with_ws)}")
     return "|".join(fields) or None
 

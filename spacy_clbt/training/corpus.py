@@ -35,7 +35,7 @@ def read_docbin(path: Path) -> Iterator[Graph]:
         docs = DocBin().from_disk(path)
     except (ValueError, zlib.error, KeyError, TypeError):
         raise ClbtError(f"{path} is not a DocBin, or is cut off.") from None
-    for doc in docs.get_docs(Vocab(lex_attr_getters=Language.Defaults.lex_attr_getters)):
+    for doc in docs.get_docs(Vocab()):
         read = load_sentences if has_stored_sentences(doc) else read_trees
         yield from (sentence.graph for sentence in read(doc))
 

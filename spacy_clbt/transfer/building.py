@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import torch
 from spacy.language import Language
 from torch import Tensor
 
@@ -93,24 +94,26 @@ class Transfer:
         assert isinstance(source, WordEncoderPipe)
         return align_statistically(text, source.encoder.pieces, target.encoder.pieces)
 
-    def import_map(self, weight: Tensor) -> None:
+    def import_map(self, weight: Tensor | None) -> None:
+        """Take a finished map, or with None the identity."""
         if len(self.spaces) != 1:
             raise ClbtError(f"{full_name(self.source)} needs {len(self.spaces)} maps, not one.")
-        self._set_map(next(iter(self.spaces)), weight)
+        (name,) = self.spaces
+        self._set_map(name, torch.eye(self._shape(name)[1]) if weight is None else weight)
+
+    def _shape(self, name: str) -> tuple[int, ...]:
+        """The widths of the source's and the target's vectors."""
+        return tuple(encode([["a"]])[0].shape[1] for encode in self.spaces[name])
 
     def _set_map(self, name: str, weight: Tensor) -> None:
         """Set a map into the space of the source's encoder."""
+        if weight.shape != (shape := self._shape(name)):
+            raise ClbtError(f"The map's shape is {tuple(weight.shape)}, but {shape} is needed.")
         if name == "vectors":
             rotate_vectors(self.target.vocab, weight)
             return
         projector = self.target.get_pipe(name)
         assert isinstance(projector, Projector)
-        encoders = (nlp.get_pipe(projector.upstream) for nlp in (self.source, self.target))
-        shape = tuple(pipe.encoder.width for pipe in encoders if isinstance(pipe, WordEncoderPipe))
-        if weight.shape != shape:
-            raise ClbtError(
-                f"The map has the shape {tuple(weight.shape)}, but the encoders need {shape}."
-            )
         # A source that was itself transferred has a map of its own, which leads on to the parser.
         for _, onward in self.source.pipeline:
             if isinstance(onward, Projector) and onward.upstream == projector.upstream:

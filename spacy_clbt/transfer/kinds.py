@@ -13,3 +13,4 @@ class MapKind(StrEnum):
     svd = "svd"
     ridge = "ridge"
     gd = "gd"
+    identity = "identity"

@@ -25,10 +25,11 @@ def find_mismatches(source: Sequence[int], target: Sequence[int]) -> list[str]:
         return []
     edges = np.linspace(0, len(a), max(1, len(a) // _WINDOW) + 1).astype(int).tolist()
     windows = [np.arange(start, end) for start, end in pairwise(edges)]
+    judged = [(lines, r) for lines in windows if not np.isnan(r := _correlation(a, b, lines, 0))]
     problems = []
-    for sound, group in groupby(windows, lambda lines: not _correlation(a, b, lines, 0) < _SUSPECT):
-        if not sound:
-            stretch = list(group)
+    for suspect, group in groupby(judged, lambda window: window[1] < _SUSPECT):
+        if suspect:
+            stretch = [lines for lines, _ in group]
             where = f"from about line {stretch[0][0] + 1:,} to about line {stretch[-1][-1] + 1:,}"
             problems.append(_describe(_best_shift(a, b, stretch[len(stretch) // 2]), where))
     if len(problems) > _MAX_REPORTS:

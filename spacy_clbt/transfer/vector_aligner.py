@@ -11,11 +11,11 @@ from .links import Links
 from .parallel import ParallelText
 
 # Chosen on the XL-WA development sets.
-_TEMPERATURE = 0.1
-_THRESHOLD = 0.2
+_TEMPERATURE = 0.08
+_THRESHOLD = 0.33
 _ROUNDS = 2
 # What a link gains from each link around it. Neighbours mostly translate into neighbours.
-_SUPPORT = 2 * torch.tensor([[1.0, 0.0, 0.3], [0.0, 0.0, 0.0], [0.3, 0.0, 1.0]])
+_SUPPORT = 1.2 * torch.tensor([[1.0, 1.0, 0.3], [1.0, 0.0, 1.0], [0.3, 1.0, 1.0]])
 
 
 def align_text(text: ParallelText, encoder: WordEncoder) -> Iterator[Links]:

@@ -1,0 +1,26 @@
+"""Whether two parsers differ by more than chance."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import exp, lgamma, log
+
+from .types import Graph, universal
+
+
+def mcnemar(gold: Sequence[Graph], a: Sequence[Graph], b: Sequence[Graph], labelled: bool) -> float:
+    """The two-sided p-value of McNemar's exact test on attachments. All three have gold words."""
+    outcomes = Counter(zip(_correct(gold, a, labelled), _correct(gold, b, labelled), strict=True))
+    only_a, only_b = outcomes[True, False], outcomes[False, True]
+    n = only_a + only_b
+    tail = (
+        exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * log(2))
+        for k in range(min(only_a, only_b) + 1)
+    )
+    return min(1.0, 2 * sum(tail))
+
+
+def _correct(gold: Sequence[Graph], system: Sequence[Graph], labelled: bool) -> Iterator[bool]:
+    for expected, found in zip(gold, system, strict=True):
+        for g, s in zip(expected.words, found.words, strict=True):
+            same_label = universal(g.deprel or "") == universal(s.deprel or "")
+            yield g.head == s.head and (same_label or not labelled)
