@@ -1,0 +1,27 @@
+"""The public data that the benchmarks read, fetched and verified as the workflows do it."""
+
+from pathlib import Path
+
+from spacy_clbt import Graph, read_conllu
+from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.transfer.parallel import ParallelText, word_splitter
+from spacy_clbt.workflow.catalogue import find_assets, parallel_file, treebank_files
+from spacy_clbt.workflow.download import download
+
+DOWNLOADS = Path("assets/downloads")
+
+
+def asset(pattern: str) -> Path:
+    (path,) = find_assets(pattern)
+    return download(path, DOWNLOADS)
+
+
+def treebank(lang: str, release: str, split: str) -> list[Graph]:
+    """All of a language's treebanks in a release, joined."""
+    paths = (download(path, DOWNLOADS) for path in treebank_files(lang, release, split))
+    return [graph for path in paths for graph in read_conllu(path)]
+
+
+def ntrex(lang: str) -> ParallelText:
+    source, target = (word_splitter(blank_pipeline(code), False) for code in ("en", lang))
+    return ParallelText((asset(parallel_file("en")), asset(parallel_file(lang))), (source, target))

@@ -1,0 +1,60 @@
+"""The CLBT paper's pipelines, run from the feature cache.
+
+These are the steps of `clbt transfer` and `clbt evaluate`. But each text is encoded once, however
+many maps are tried on it, and no pipeline is written.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from torch import Tensor
+
+from spacy_clbt import Graph
+from spacy_clbt.graph.scoring import Comparison, percentages
+from spacy_clbt.models.cache import FeatureCache
+from spacy_clbt.models.handover import WordVectors, put_vectors
+from spacy_clbt.pipeline.docs import doc_from_graphs, words_only
+from spacy_clbt.pipeline.factories import ENCODER
+from spacy_clbt.pipeline.storage import load_sentences
+from spacy_clbt.training.assembly import load_pipeline, parser_of
+from spacy_clbt.transfer.linking import Linked, Spaces, link_text
+
+from .data import ntrex
+
+RESULTS = Path("metrics/paper")
+
+
+class CachedPipeline:
+    def __init__(self, name: str) -> None:
+        self.nlp = load_pipeline(f"pipelines/{name}")
+        self.cache = FeatureCache(Path("cache"), self.nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]
+
+    def encode(self, gold: list[Graph]) -> list[Tensor]:
+        return self.cache.read([[word.form for word in graph.words] for graph in gold])
+
+    def parse(
+        self, gold: list[Graph], vectors: list[Tensor], weight: Tensor | None = None
+    ) -> list[Graph]:
+        """Parse gold words and UPOS from the given vectors, after the map `weight`."""
+        docs = [doc_from_graphs(self.nlp.vocab, [words_only(graph, upos=True)]) for graph in gold]
+        for doc, rows in zip(docs, vectors, strict=True):
+            put_vectors(doc, ENCODER, WordVectors(rows if weight is None else rows @ weight.T))
+        parsed = parser_of(self.nlp).pipe(docs, batch_size=self.nlp.batch_size)
+        return [load_sentences(doc)[0].graph for doc in parsed]
+
+
+@cache
+def pipeline(encoder: str) -> CachedPipeline:
+    """The English parser that was trained on `encoder`: bert, mbert or xlmr."""
+    return CachedPipeline(f"en_paper_{encoder}")
+
+
+def linked_ntrex(lang: str) -> list[list[Linked]]:
+    """English BERT's vectors linked to multilingual BERT's, in batches."""
+    spaces = Spaces(pipeline("bert").cache.read, pipeline("mbert").cache.read)
+    return list(link_text(ntrex(lang), spaces))
+
+
+def attachment_scores(gold: list[Graph], system: list[Graph]) -> dict[str, float]:
+    scores = percentages(Comparison(gold, system).scores())
+    return {metric: scores[metric] for metric in ("LAS", "UAS")}
