@@ -1,0 +1,163 @@
+import importlib.util
+import re
+import sys
+
+import numpy as np
+import pytest
+import spacy
+import tiny
+import torch
+from oracles import assert_well_formed
+from spacy.cli.package import package
+
+from spacy_clbt.models.static_vectors import look_up
+from spacy_clbt.training.assembly import save_pipeline
+
+pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
+
+ENGLISH, SPANISH = tiny.SAMPLE / "en.txt", tiny.SAMPLE / "es.txt"
+TEXTS = ("--source-text", ENGLISH, "--target-text", SPANISH)
+SAME = ("--source-text", ENGLISH, "--target-text", ENGLISH)
+
+
+@pytest.fixture
+def transfer(clbt, pipeline, tmp_path):
+    def run(lang, *arguments, source=pipeline):
+        folder = tmp_path / f"{lang}_clbt_dep"
+        outcome = clbt("transfer", source, "--lang", lang, "-o", folder, *arguments)
+        assert outcome.error is None
+        return spacy.load(folder), outcome.out
+
+    return run
+
+
+def weight(nlp):
+    return nlp.get_pipe("clbt_projector").weight
+
+
+def test_writes_a_pipeline_and_a_report(transfer):
+    nlp, report = transfer("es", *TEXTS)
+    assert "Sentence pairs: 300 used, 0 skipped" in report
+    assert re.search(
+        r"aligned: \d.*\n.*30 held-out pairs: [\d.]+% before the map, [\d.]+% after", report
+    )
+    torch.testing.assert_close(weight(nlp) @ weight(nlp).T, torch.eye(32), atol=1e-5, rtol=0)
+    doc = nlp("Vengo del mercado.")
+    assert (nlp.lang, len(doc), len(doc._.dep_graph.sents[0].words)) == ("es", 4, 5)
+
+
+def test_language_that_spacy_lacks_keeps_its_code(transfer, tmp_path):
+    nlp, _ = transfer("pcm", "--map", "identity")
+    assert (nlp.lang, nlp.meta["lang"]) == ("xx", "pcm")
+    package(tmp_path / "pcm_clbt_dep", tmp_path, create_sdist=False)
+    (init,) = tmp_path.glob("pcm_clbt_dep-*/pcm_clbt_dep/__init__.py")
+    (init.parent / "meta.json").write_bytes((init.parent.parent / "meta.json").read_bytes())
+    assert_well_formed(spacy.util.load_model_from_init_py(init)("Wetin dey happen?"))
+
+
+def test_missing_tokenizer_package_is_named(clbt, transfer, pipeline, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pythainlp", None)
+    error = clbt("transfer", pipeline, "--lang", "th", "-o", tmp_path / "x", *TEXTS).error
+    assert "PyThaiNLP" in error
+    assert "--tokenizer" in error
+    assert len(transfer("th", *TEXTS, "--tokenized")[0]("a, b")) == 2
+    assert len(transfer("th", *TEXTS, "--tokenizer", "spacy.Tokenizer.v1")[0]("a, b")) == 3
+
+
+@pytest.mark.parametrize("kind", ["ridge", "svd", "gd"])
+def test_own_encoder_of_another_width(transfer, tmp_path, kind):
+    own = tiny.make_encoder(tmp_path / "own", width=48, seed=1)
+    nlp, report = transfer("de", *SAME, "--encoder", own, "--map", kind)
+    assert weight(nlp).shape == (32, 48)
+    assert float(re.search(r"n/a before the map, ([\d.]+)% after", report)[1]) > 15
+    assert_well_formed(nlp("Ana mag Tee."))
+
+
+def test_transferred_pipeline_is_a_source_in_its_turn(transfer, tmp_path):
+    first = torch.randn(32, 32, generator=torch.manual_seed(0))
+    torch.save({"weight": first}, tmp_path / "best_mapping.pkl")
+    assert torch.equal(
+        weight(transfer("es", "--map-file", tmp_path / "best_mapping.pkl")[0]), first
+    )
+    nlp, _ = transfer("ca", *SAME, "--tokenized", source=tmp_path / "es_clbt_dep")
+    torch.testing.assert_close(weight(nlp), first, atol=0.05, rtol=0)
+
+
+def test_links_of_align_are_read_by_transfer(clbt, transfer, encoder, tmp_path):
+    links = tmp_path / "links.txt"
+    clbt(
+        "align", ENGLISH, ENGLISH, "--lang", "xx", "--encoder", encoder, "--tokenized", "-o", links
+    )
+    lines = links.read_text().splitlines()
+    words = ENGLISH.read_text().split("\n")[0].split()
+    assert (len(lines), lines[0]) == (300, " ".join(f"{i}-{i}" for i in range(len(words))))
+    links.write_text("0-0\n" * 300)
+    _, report = transfer("xx", *SAME, "--tokenized", "--alignments", links)
+    assert f"aligned: {300 / len(ENGLISH.read_text().split()):.1%}" in report
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("eflomal"), reason="needs the eflomal extra")
+def test_statistical_alignment_is_one_to_one(clbt, transfer, encoder, tmp_path):
+    (text := tmp_path / "a.txt").write_text("\n" + ENGLISH.read_text())
+    arguments = ("--lang", "xx", "--encoder", encoder, "--tokenized", "--aligner", "statistical")
+    lines = clbt("align", text, text, *arguments).out.splitlines()
+    links = [link.split("-") for line in lines for link in line.split()]
+    assert (len(lines), lines[0]) == (301, "")
+    assert sum(i == j for i, j in links) > 0.95 * len(text.read_text().split())
+    assert "300 used" in transfer("es", *TEXTS, "--aligner", "statistical")[1]
+
+
+def test_missing_eflomal_is_explained(clbt, encoder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "eflomal", None)
+    arguments = ("--lang", "es", "--encoder", encoder, "--aligner", "statistical")
+    assert "pip install eflomal" in clbt("align", ENGLISH, SPANISH, *arguments).error
+
+
+@pytest.mark.parametrize("recipe", ["paper_fasttext", "paper_plus_fasttext"])
+def test_static_vectors_are_aligned_by_procrustes(clbt, transfer, encoder, tmp_path, recipe):
+    rng = np.random.default_rng(0)
+    words = sorted(set(ENGLISH.read_text().lower().split()))
+    table, rotation = rng.normal(size=(len(words), 12)), np.linalg.qr(rng.normal(size=(12, 12)))[0]
+    for name, suffix, rows in (("en.vec", "", table), ("xx.vec", "x", table @ rotation)):
+        lines = (" ".join([w + suffix, *map(str, row)]) for w, row in zip(words, rows, strict=True))
+        (tmp_path / name).write_text("\n".join([f"{len(words)} 12", *lines]))
+    (cipher := tmp_path / "xx.txt").write_text(re.sub(r"(\S+)", r"\1x", ENGLISH.read_text()))
+    settings = {
+        "paths.vec": str(tmp_path / "en.vec"),
+        "components.dep_graph.model.tok2vec.sources.fasttext.width": 12,
+    }
+    if "plus" in recipe:
+        settings["paths.cache"] = None
+    english = tiny.initialized(encoder if "plus" in recipe else None, recipe, **settings)
+    _, losses = tiny.train(english, 5, upos=True)
+    assert losses[-1] < losses[0]
+    save_pipeline(english, source := tmp_path / "en_static", "")
+
+    texts = ("--source-text", ENGLISH, "--target-text", cipher, "--tokenized")
+    assert (
+        "--vectors" in clbt("transfer", source, "--lang", "xx", "-o", tmp_path / "x", *texts).error
+    )
+    nlp, _ = transfer("xx", *texts, "--vectors", tmp_path / "xx.vec", source=source)
+    mapped = look_up(nlp.vocab)([[word + "x" for word in words]])
+    torch.testing.assert_close(mapped, look_up(english.vocab)([words]), atol=0.05, rtol=0)
+    assert ("clbt_projector" in nlp.pipe_names) == ("plus" in recipe)
+    assert_well_formed(nlp(spacy.tokens.Doc(nlp.vocab, ["thex", "dogx"], pos=["DET", "NOUN"])))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "Give the parallel text"),
+        ((*TEXTS, "--lang", "../x"), "not a language code"),
+        ((*TEXTS, "--tokenizer", "nope"), "No tokenizer is registered as 'nope'"),
+        ((*TEXTS, "--layer", "1"), "--layer chooses"),
+        (("--map-file", ENGLISH), "is not a map"),
+        ((*TEXTS, "-o", tiny.FIXTURES), "exists and is not a pipeline"),
+    ],
+)
+def test_bad_arguments_write_nothing(clbt, pipeline, tmp_path, arguments, message):
+    assert (
+        message
+        in clbt("transfer", pipeline, "--lang", "es", "-o", tmp_path / "x", *arguments).error
+    )
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,40 @@
+import pytest
+
+from spacy_clbt import ClbtError
+from spacy_clbt.files import read_lines, replacing, writing
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_only_lf_ends_a_line(tmp_path, encoding):
+    (path := tmp_path / "a.txt").write_bytes("añ\r\nb\rc\u2028d\ne".encode(encoding))
+    assert list(read_lines(path)) == ["añ\r\n", "b\rc\u2028d\n", "e"]
+
+
+def test_other_encodings_are_named_with_their_line(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(b"plain\n" * 5000 + "año\n".encode("cp1252"))
+    with pytest.raises(ClbtError, match=r"a\.txt, line 5001: .*--encoding"):
+        list(read_lines(path))
+    assert list(read_lines(path, "cp1252"))[-1] == "año\n"
+    with pytest.raises(ClbtError, match="no text encoding called 'klingon'"):
+        list(read_lines(path, "klingon"))
+
+
+def test_interrupted_file_leaves_the_earlier_one(tmp_path):
+    (path := tmp_path / "out").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt), writing(path) as out:
+        out.write("half")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    (folder / "old").touch()
+    with pytest.raises(OSError, match="full"), replacing(folder) as scratch:
+        scratch.mkdir()
+        raise OSError("disk full")
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "old"]
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        (scratch / "new").touch()
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "new"]

@@ -1,0 +1,60 @@
+"""A treebank of five sentences, and an encoder small enough to learn it in seconds."""
+
+import string
+from pathlib import Path
+
+import spacy
+import torch
+from spacy.training.initialize import init_nlp
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from spacy_clbt.training.corpus import corpus
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests/fixtures"
+TREEBANK = FIXTURES / "tiny.conllu"
+SAMPLE = ROOT / "assets/sample"
+WIDTH = 32
+
+
+def make_encoder(folder, width=WIDTH, seed=0):
+    characters = string.ascii_lowercase + string.digits + ".,'-!?"
+    words = ["ana", "luis", "and", "the", "in", "of", "books", "tea", "know"]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *characters]
+    pieces += [f"##{character}" for character in characters]
+    vocab = {piece: i for i, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocab, model_max_length=64).save_pretrained(folder)
+    torch.manual_seed(seed)
+    shape = {"hidden_size": width, "intermediate_size": width, "num_attention_heads": 2}
+    config = BertConfig(
+        vocab_size=len(vocab), num_hidden_layers=3, max_position_embeddings=64, **shape
+    )
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def overrides(encoder, recipe="finetuned", **more):
+    """What turns a shipped config into one for the tiny encoder and treebank."""
+    model = "components.dep_graph.model"
+    settings = {"paths.train": str(TREEBANK), "paths.dev": str(TREEBANK)}
+    if encoder:
+        source = "encoder" if recipe.startswith("paper") else "xlmr"
+        settings |= {
+            "components.clbt_word_encoder.model.name": encoder,
+            "components.clbt_word_encoder.model.layers": [2],
+            f"{model}.tok2vec.sources.{source}.width": WIDTH,
+        }
+    small = {"lstm_width": 24, "arc_width": 24, "label_width": 16, "dropout": 0.0}
+    return settings | {f"{model}.{name}": value for name, value in small.items()} | more
+
+
+def initialized(encoder, recipe="finetuned", **more):
+    path = ROOT / f"configs/{recipe}.cfg"
+    return init_nlp(spacy.util.load_config(path, overrides(encoder, recipe, **more)))
+
+
+def train(nlp, steps, path=TREEBANK, upos=False):
+    examples = list(corpus(str(path), upos=upos)(nlp))
+    optimizer = spacy.registry.optimizers.get("Adam.v1")(0.01, use_averages=False)
+    losses = [nlp.update(examples, sgd=optimizer)["dep_graph"] for _ in range(steps)]
+    return examples, losses

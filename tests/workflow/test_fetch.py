@@ -1,0 +1,112 @@
+import hashlib
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from tiny import SAMPLE
+
+from spacy_clbt.files import sha256
+from spacy_clbt.workflow import download
+from spacy_clbt.workflow.catalogue import checksums, newest_release, parallel_file
+
+CONTENT = b"stands in for every asset\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A folder with all assets, and the address of a loopback server for it."""
+    folder = tmp_path / "served"
+    for asset in checksums():
+        (folder / asset).parent.mkdir(parents=True, exist_ok=True)
+        (folder / asset).write_bytes(CONTENT)
+        monkeypatch.setitem(checksums(), asset, hashlib.sha256(CONTENT).hexdigest())
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    )
+    threading.Thread(target=partial(server.serve_forever, 0.01)).start()
+    yield folder, f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def assets(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "assets/sample").parent
+
+
+@pytest.fixture
+def fetch(clbt, assets):
+    return lambda *arguments: clbt("fetch", "--assets", assets, "--lang", "es", *arguments)
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("kind", ["folder", "file-url", "http"])
+def test_mirror_is_a_folder_or_a_url(fetch, assets, served, monkeypatch, kind):
+    folder, url = served
+    mirror = {"folder": str(folder), "file-url": folder.as_uri(), "http": f"{url}/"}[kind]
+    monkeypatch.setenv("CLBT_ASSET_MIRROR", mirror)
+    assert fetch().error is None
+    assert (assets / "en/train.conllu").read_bytes() == CONTENT
+    assert names(assets / "es") == [
+        "credits.json",
+        "dev.conllu",
+        "source.txt",
+        "target.txt",
+        "test.conllu",
+    ]
+
+
+def test_sound_copies_are_kept_and_cut_off_ones_fetched_again(fetch, assets, served, monkeypatch):
+    monkeypatch.setattr(download, "HOST", served[1])
+    fetch()
+    (assets / "downloads" / parallel_file("es")).write_bytes(CONTENT[:5])
+    assert fetch().err.count("Fetching") == 1
+    assert (assets / "es/target.txt").read_bytes() == CONTENT
+
+
+def test_wrong_checksum_stops_the_run_and_never_falls_back(fetch, assets, served, monkeypatch):
+    monkeypatch.setattr(download, "HOST", served[1])
+    (served[0] / parallel_file("es")).write_bytes(b"changed")
+    assert "wrong checksum" in fetch("--data", "auto").error
+    assert not (assets / "en").exists()
+    assert not (assets / "downloads" / parallel_file("es")).exists()
+
+
+def test_mirror_that_lacks_a_file_is_an_error(fetch, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_ASSET_MIRROR", str(tmp_path / "nothing"))
+    assert "CLBT_ASSET_MIRROR does not provide" in fetch("--data", "auto").error
+
+
+def test_sample_stands_in_until_the_host_answers(fetch, assets, served, monkeypatch):
+    assert "Cannot fetch" in fetch().error
+    assert "DEMONSTRATION" in fetch("--data", "auto").err
+    assert "DEMONSTRATION" in json.loads((assets / "en/credits.json").read_text())["notice"]
+    monkeypatch.setattr(download, "HOST", served[1])
+    assert "DEMONSTRATION" not in fetch("--data", "auto").err
+    assert "notice" not in json.loads((assets / "en/credits.json").read_text())
+    assert (assets / "en/train.conllu").read_bytes() == CONTENT
+
+
+def test_each_language_gets_its_newest_treebank_or_none(fetch, assets, served, monkeypatch):
+    assert [newest_release(lang) for lang in ("de", "fi", "da", "sw")] == [
+        "2.16",
+        "2.7",
+        "2.2",
+        None,
+    ]
+    monkeypatch.setattr(download, "HOST", served[1])
+    fetch("--lang", "sw")
+    assert names(assets / "sw") == ["credits.json", "source.txt", "target.txt"]
+    fetch("--lang", "ta")
+    assert "train.conllu" not in names(assets / "ta")
+    assert "clbt transfer" in fetch("--lang", "gl").error
+
+
+def test_pinned_checksums_are_those_of_the_real_files(mirror):
+    assert {asset: sha256(mirror / asset) for asset in checksums()} == checksums()
