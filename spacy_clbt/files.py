@@ -26,7 +26,7 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
     Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers.
     """
     with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
-        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))  # type: ignore[type-var]
+        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
         encoding = encoding or _detect_encoding(buffer.peek(4))
         try:
             text = io.TextIOWrapper(buffer, encoding, errors="clbt.mark", newline="\n")

@@ -71,7 +71,7 @@ def learn_graphs(model: Model[Any, Any], sentences: list[Doc], targets: list[Tar
         loss = parser.loss([vectors[i] for i in batch], [targets[i] for i in batch]) / n_words
         loss.backward()
         total += loss.item()
-    backprop([torch2xp(rows.grad, ops=model.ops) for rows in vectors])
+    backprop([torch2xp(cast(Tensor, rows.grad), ops=model.ops) for rows in vectors])
     return total
 
 

@@ -44,7 +44,8 @@ class GraphParser(nn.Module):
         width, dropout = 2 * shape.lstm_width, shape.dropout
         self.dropout = SharedDropout(dropout)
         self.project = nn.Linear(n_in, width) if shape.residual else nn.Identity()
-        self.root = nn.Parameter(torch.zeros(width if shape.residual else n_in))
+        # Where the root stands among the inputs it stays zero, as a masked source does.
+        self.root = nn.Parameter(torch.zeros(width if shape.residual else n_in), shape.residual)
         self.lstm = BiLSTM(len(self.root), shape.lstm_width, shape.lstm_depth, dropout)
         self.tags = nn.Linear(width, len(labels.tags))
         self.tree_arcs = ArcScorer(width, shape.arc_width, dropout)

@@ -66,7 +66,8 @@ class PieceTokenizer:
         encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
         pieces: list[list[int]] = [[] for _ in words]
         for piece, word in zip(encoding.ids, encoding.word_ids, strict=True):
-            pieces[word].append(piece)
+            if word is not None:
+                pieces[word].append(piece)
         return pieces
 
     def _tidy(self, word: str, pieces: list[int]) -> list[int]:

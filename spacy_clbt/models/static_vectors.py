@@ -105,4 +105,4 @@ def _forward(
             f"The pipeline's static vectors have width {found}, but {width} is configured."
         )
     vectors = (_unit_vectors(doc.vocab, [token.text for token in doc]) for doc in docs)
-    return [model.ops.asarray2f(rows) for rows in vectors], lambda d_outputs: []
+    return [model.ops.xp.asarray(rows) for rows in vectors], lambda d_outputs: []

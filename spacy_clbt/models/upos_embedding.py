@@ -22,8 +22,9 @@ _ROWS = {POS_IDS[tag]: row for row, tag in enumerate(_TAGS)}
 def upos_embedding(width: int) -> Tok2Vec:
     """A learned vector for each token's UPOS. A parser that reads it keeps the given tags."""
     rows: Model[Any, Any] = Model("upos_rows", _rows, attrs={"reads_upos": True})
-    table = Embed(width, len(_TAGS), initializer=partial(uniform_init, lo=-1.0, hi=1.0))
-    model: Tok2Vec = chain(rows, with_array(table))  # type: ignore[arg-type]
+    spread = partial(uniform_init, lo=-1.0, hi=1.0)
+    table: Model[Any, Any] = Embed(width, len(_TAGS), initializer=spread)
+    model: Tok2Vec = chain(rows, with_array(table))
     model.set_dim("nO", width)
     return model
 

@@ -22,7 +22,7 @@ from ..errors import ClbtError
 from ..graph.types import Graph, has_tree
 from ..models.architectures import learn_graphs, torch_shim
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
-from ..models.labels import LabelSet
+from ..models.labels import LabelSet, Target
 from ..models.parser import GraphParser
 from .batched import BatchedPipe
 from .scores import gold_graphs, score_examples
@@ -93,7 +93,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
     ) -> dict[str, float]:
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        word_docs, targets = [], []
+        word_docs: list[Doc] = []
+        targets: list[Target] = []
         for example in examples:
             sentences, gold = sentences_of(example.predicted), gold_graphs(example)
             _check_same_words([sentence.graph for sentence in sentences], gold)
@@ -163,7 +164,7 @@ def _word_doc(vocab: Vocab, graph: Graph) -> Doc:
     doc = Doc(vocab, [word.form for word in graph.words])
     if any(word.upos for word in graph.words):
         tags = [POS_IDS.get(word.upos or "", POS_IDS["X"]) for word in graph.words]
-        doc.from_array([POS], np.array(tags, np.uint64))
+        doc.from_array([POS], np.array(tags, np.uint64))  # type: ignore[arg-type]
     return doc
 
 

@@ -16,7 +16,8 @@ def doc_from_graphs(vocab: Vocab, graphs: Sequence[Graph]) -> Doc:
     spaces: list[bool] = []
     places = []
     for graph in graphs:
-        start, word_tokens = len(texts), []
+        start = len(texts)
+        word_tokens: list[int] = []
         for form, words, space_after in surface_tokens(graph):
             forms = [word.form for word in words]
             if "".join(forms) == form:

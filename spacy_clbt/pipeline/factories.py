@@ -34,7 +34,7 @@ def make_segmenter(nlp: Language, name: str, lang: str | None, max_length: int) 
         },
     },
 )
-def make_word_encoder(nlp: Language, name: str, model: Model, frozen: bool) -> Any:  # type: ignore[type-arg]
+def make_word_encoder(nlp: Language, name: str, model: Model, frozen: bool) -> Any:
     from .word_encoder import WordEncoderPipe
 
     return WordEncoderPipe(nlp.vocab, model, name, frozen)
@@ -71,7 +71,7 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
         "eulas": 0.0,
     },
 )
-def make_dep_graph(nlp: Language, name: str, model: Model) -> Any:  # type: ignore[type-arg]
+def make_dep_graph(nlp: Language, name: str, model: Model) -> Any:
     from .dep_graph import DepGraphParser
 
     return DepGraphParser(nlp.vocab, model, name)

@@ -38,7 +38,7 @@ def set_sentence_starts(doc: Doc, max_length: int) -> None:
         warnings.warn(
             f"A sentence of more than {max_length} tokens was cut into parts.", stacklevel=2
         )
-    doc.from_array([SENT_START], np.where(starts == 1, 1, -1).astype(np.uint64))
+    doc.from_array([SENT_START], np.where(starts == 1, 1, -1).astype(np.uint64))  # type: ignore[arg-type]
 
 
 def _opens_sentence(token: Token, after_end: bool, gap: str) -> bool:

@@ -11,7 +11,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
@@ -21,8 +21,6 @@ from ..graph.types import Graph
 
 FORMAT = 1
 _PREFIX = "clbt_sentence_"
-
-_Key = tuple[str, str, int, None]
 
 
 class Sentence(NamedTuple):
@@ -59,11 +57,11 @@ def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
                 [node.head_probability, *[dep.probability for dep in node.deps]]
                 for node in graph.nodes
             ]
-        doc.user_data[_key(tokens)] = json.dumps(record, ensure_ascii=False)  # type: ignore[index]
+        doc.user_data[_key(tokens)] = json.dumps(record, ensure_ascii=False)
 
 
 def find_sentence(tokens: list[Token]) -> Sentence | None:
-    record = tokens[0].doc.user_data.get(_key(tokens))  # type: ignore[call-overload]
+    record = tokens[0].doc.user_data.get(_key(tokens))
     if record is None:
         return None
     graph, word_tokens = _read_record(record)
@@ -93,12 +91,13 @@ def has_stored_sentences(doc: Doc) -> bool:
     return bool(_stored_keys(doc))
 
 
-def _stored_keys(doc: Doc) -> list[_Key]:
+def _stored_keys(doc: Doc) -> list[Any]:
     keys = (key for key in doc.user_data if isinstance(key, tuple) and len(key) == 4)
     return [key for key in keys if str(key[1]).startswith(_PREFIX)]
 
 
-def _key(tokens: list[Token]) -> _Key:
+def _key(tokens: list[Token]) -> Any:
+    """A tuple, as spaCy's extensions use. Its type stubs allow only strings."""
     texts = "\0".join([token.text for token in tokens]).encode()
     return "._.", _PREFIX + hashlib.blake2b(texts, digest_size=8).hexdigest(), tokens[0].idx, None
 

@@ -42,7 +42,7 @@ def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
         strings.add(lb if offset else "ROOT") for lb, offset in zip(labels, offsets, strict=True)
     ]
     columns = [offsets.astype(np.uint64), np.array(deps, np.uint64), np.array(tags, np.uint64)]
-    doc.from_array([HEAD, DEP, POS], np.stack(columns, 1))
+    doc.from_array([HEAD, DEP, POS], np.stack(columns, 1))  # type: ignore[arg-type]
 
 
 def read_trees(doc: Doc) -> list[Sentence]:
