@@ -14,6 +14,11 @@ vars:
   bert: google-bert/bert-base-uncased
   mbert: google-bert/bert-base-multilingual-uncased
   paper_recipe: paper_small
+  # A supervised pipeline: the search's config under configs/, and CoNLL-U files of your own.
+  search: ace
+  train: ""
+  dev: ""
+  test: ""
   # The GPU to use, or -1 for the CPU.
   gpu: -1
   # The version of the wheels.
@@ -33,6 +38,11 @@ workflows:
     - package-source
     - package-target
     - install
+  ace:
+    - ace-fetch
+    - ace-search
+    - ace-evaluate
+    - ace-package
   paper:
     - paper-fetch
     - paper-train-bert
@@ -178,6 +188,62 @@ commands:
       - >-
         python -m spacy_clbt install packages/en_clbt_dep-${vars.version}-py3-none-any.whl
         packages/${vars.lang}_clbt_dep-${vars.version}-py3-none-any.whl
+
+  - name: ace-fetch
+    help: Fetch and verify a UD 2.7 treebank, or check your own
+    script:
+      - >-
+        python -m spacy_clbt fetch-treebank --lang ${vars.lang} --output assets/ace/${vars.lang}
+        "--train=${vars.train}" "--dev=${vars.dev}" "--test=${vars.test}"
+    outputs:
+      - assets/ace/${vars.lang}
+    no_skip: true
+
+  - name: ace-search
+    help: Search for the best embeddings, and assemble the supervised pipeline
+    script:
+      - >-
+        python -m spacy_clbt search configs/${vars.search}.cfg --output training/${vars.lang}_ace
+        --nlp.lang ${vars.lang} --paths.train assets/ace/${vars.lang}/train.conllu
+        --paths.dev assets/ace/${vars.lang}/dev.conllu --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt assemble training/${vars.lang}_ace/model-best
+        --output pipelines/${vars.lang}_ace_dep --credits assets/ace/${vars.lang}/credits.json
+    deps:
+      - configs/${vars.search}.cfg
+      - assets/ace/${vars.lang}
+    outputs:
+      - pipelines/${vars.lang}_ace_dep
+
+  - name: ace-evaluate
+    help: Score the supervised pipeline on gold words
+    script:
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_ace_dep
+        assets/ace/${vars.lang}/dev.conllu --output metrics/${vars.lang}_ace_dep_dev.json
+        --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_ace_dep
+        assets/ace/${vars.lang}/test.conllu --output metrics/${vars.lang}_ace_dep.json
+        --missing-ok --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/${vars.lang}_ace_dep
+      - assets/ace/${vars.lang}
+    outputs:
+      - metrics/${vars.lang}_ace_dep_dev.json
+      - metrics/${vars.lang}_ace_dep.json
+
+  - name: ace-package
+    help: Build the supervised pipeline's wheel, and install it
+    script:
+      - >-
+        python -m spacy_clbt package pipelines/${vars.lang}_ace_dep --output packages
+        --version ${vars.version}
+      - python -m spacy_clbt install packages/${vars.lang}_ace_dep-${vars.version}-py3-none-any.whl
+    deps:
+      - pipelines/${vars.lang}_ace_dep
+    outputs:
+      - packages/${vars.lang}_ace_dep-${vars.version}-py3-none-any.whl
 
   - name: paper-fetch
     help: Fetch and verify UD 2.2 and the parallel text

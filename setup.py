@@ -22,7 +22,10 @@ REGISTERED = {
         "resume": "training.checkpoints:resume",
     },
     "loggers": {"progress": "training.logger:progress_logger"},
-    "misc": {"count_steps": "training.corpus:count_steps"},
+    "misc": {
+        "count_steps": "training.corpus:count_steps",
+        "paper_encoders": "search.candidates:paper_encoders",
+    },
     "tokenizers": {"whitespace_tokenizer": "pipeline.languages:whitespace_tokenizer"},
     "readers": {"corpus": "training.corpus:corpus"},
 }
@@ -53,6 +56,7 @@ setup(
         "build>=1.2",
         "setuptools>=70.1",
         "numpy>=2.0,<3",
+        "pydantic>=2.7,<3",
         "requests>=2.32,<3",
         "safetensors>=0.8,<1",
         "tokenizers>=0.23,<1",

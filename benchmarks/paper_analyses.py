@@ -23,7 +23,7 @@ def save(figure: plt.Figure, name: str) -> None:  # type: ignore[name-defined]
 
 
 @app.command()
-def sizes(languages: str = "de,fi,ro,sk,fr") -> None:
+def sizes(languages: str = "de,es,fi,ro,sk") -> None:
     """LAS with the SVD map against the number of parallel sentences."""
     counts = [25, 50, 100, 250, 500, 1000, 1997]
     figure, axes = plt.subplots(figsize=(7, 4))
@@ -58,7 +58,7 @@ def tsne(lang: str = "es", words: str = "party:partido,police:policía,world:mun
         rows = ((p.pair[side], (p.source, p.target)[side]) for p in pairs)
         return torch.stack(
             [v for ws, vs in rows for w, v in zip(ws, vs, strict=True) if w.lower() == word]
-        )
+        ).cpu()
 
     groups = [
         (w, side, occurrences(w, side)) for pair in translations for side, w in enumerate(pair)

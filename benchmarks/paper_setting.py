@@ -7,6 +7,7 @@ many maps are tried on it, and no pipeline is written.
 from functools import cache
 from pathlib import Path
 
+import spacy
 from torch import Tensor
 
 from spacy_clbt import Graph
@@ -36,6 +37,7 @@ class CachedPipeline:
         self, gold: list[Graph], vectors: list[Tensor], weight: Tensor | None = None
     ) -> list[Graph]:
         """Parse gold words and UPOS from the given vectors, after the map `weight`."""
+        weight = None if weight is None else weight.to(vectors[0].device)
         docs = [doc_from_graphs(self.nlp.vocab, [words_only(graph, upos=True)]) for graph in gold]
         for doc, rows in zip(docs, vectors, strict=True):
             put_vectors(doc, ENCODER, WordVectors(rows if weight is None else rows @ weight.T))
@@ -46,6 +48,7 @@ class CachedPipeline:
 @cache
 def pipeline(encoder: str) -> CachedPipeline:
     """The English parser that was trained on `encoder`: bert, mbert or xlmr."""
+    spacy.prefer_gpu()
     return CachedPipeline(f"en_paper_{encoder}")
 
 

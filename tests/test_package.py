@@ -7,7 +7,17 @@ import pytest
 import spacy
 from tiny import ROOT
 
-LAYERS = ["cli", "workflow", "transfer", "training", "pipeline", "models", "lang", "graph"]
+LAYERS = [
+    "cli",
+    "workflow",
+    "search",
+    "transfer",
+    "training",
+    "pipeline",
+    "models",
+    "lang",
+    "graph",
+]
 
 
 def imports(path):

@@ -58,3 +58,15 @@ def train(nlp, steps, path=TREEBANK, upos=False):
     optimizer = spacy.registry.optimizers.get("Adam.v1")(0.01, use_averages=False)
     losses = [nlp.update(examples, sgd=optimizer)["dep_graph"] for _ in range(steps)]
     return examples, losses
+
+
+def search_config(encoders, recipe="ace"):
+    """A shipped search, cut down to seconds, with `encoders` as its frozen candidates."""
+    short = {"search.steps": 2, "training.max_steps": 12, "paths.cache": None}
+    config = spacy.util.load_config(ROOT / f"configs/{recipe}.cfg", overrides(None, **short))
+    config["search"].update(encoders=encoders, first_step=2)
+    if recipe == "ace":
+        config["training"]["optimizer"]["learn_rate"].update(initial_rate=0.02, warmup_steps=1)
+        for source in config["components"]["dep_graph"]["model"]["tok2vec"]["sources"].values():
+            source["width"] = 8
+    return config

@@ -7,14 +7,16 @@ import warnings
 import typer
 
 from ..errors import ClbtError
+from .adapt import adapt
 from .align import align
 from .assemble import assemble
 from .convert import convert
 from .evaluate import evaluate
-from .fetch import fetch
+from .fetch import fetch, fetch_treebank
 from .package import install, package
 from .parse import parse
 from .score import score
+from .search import search
 from .transfer import transfer
 
 app = typer.Typer(
@@ -23,9 +25,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (parse, convert, score, evaluate, align, transfer):
+for _command in (parse, convert, score, evaluate, align, transfer, adapt):
     app.command()(_command)
-for _step in (fetch, assemble, package, install):
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
+for _step in (fetch, fetch_treebank, assemble, package, install):
     app.command(rich_help_panel="Steps of the workflows")(_step)
 
 

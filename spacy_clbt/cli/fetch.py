@@ -4,8 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
-from ..workflow.staging import stage_assets
+from ..workflow.staging import stage_assets, stage_treebank
 from .options import TargetLang
+
+Assets = Annotated[Path, Option(help="Where the downloads and the sample are.")]
+# A string, as a workflow passes an unset variable as an empty one.
+OwnFile = Annotated[str, Option(help="A CoNLL-U file of your own.")]
 
 
 class Data(StrEnum):
@@ -20,12 +24,23 @@ def fetch(
         Data, Option(help="Public data, the embedded sample, or the first that can be had.")
     ] = Data.ud,
     release: Annotated[str | None, Option(help="A UD release. Default: the newest.")] = None,
-    assets: Annotated[Path, Option(help="Where the downloads and the sample are.")] = Path(
-        "assets"
-    ),
+    assets: Assets = Path("assets"),
     output: Annotated[
         Path | None, Option("--output", "-o", help="Where to lay the files out. Default: --assets.")
     ] = None,
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
     stage_assets(assets, output or assets, lang, data, release)
+
+
+def fetch_treebank(
+    lang: Annotated[str, Option(help="The treebank's language.")],
+    output: Annotated[Path, Option("--output", "-o", help="Where to lay the files out.")],
+    train: OwnFile = "",
+    dev: OwnFile = "",
+    test: OwnFile = "",
+    assets: Assets = Path("assets"),
+) -> None:
+    """Fetch and verify a treebank to train on, or check and take your own files."""
+    named = {"train": train, "dev": dev, "test": test}
+    stage_treebank(assets, output, lang, {split: Path(p) for split, p in named.items() if p})

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from ..errors import ClbtError
 from ..graph.conllu import read_conllu
 from ..graph.encoding import collapse_empty_nodes
+from ..graph.enhancements import format_kinds, score_kinds
 from ..graph.scoring import Comparison, format_scores, percentages
 from ..graph.types import Graph
 from .options import Encoding
@@ -18,6 +19,9 @@ def score(
     as_json: Annotated[bool, Option("--json", help="Print each metric's F1 as JSON.")] = False,
     collapse_empty: Annotated[
         bool, Option("--collapse-empty", help="Score paths through empty nodes, as IWPT did.")
+    ] = False,
+    kinds: Annotated[
+        bool, Option("--kinds", help="Add precision and recall for each kind of enhancement.")
     ] = False,
     encoding: Encoding = None,
 ) -> None:
@@ -33,4 +37,9 @@ def score(
         scores = Comparison(*graphs).scores()
     except ClbtError as error:
         raise ClbtError(f"{gold} and {system}: {error}") from None
-    print(json.dumps(percentages(scores), indent=1) if as_json else format_scores(scores))
+    by_kind = score_kinds(*graphs) if kinds else {}
+    if as_json:
+        details = {"kinds": {kind: row._asdict() for kind, row in by_kind.items()}} if kinds else {}
+        print(json.dumps({**percentages(scores), **details}, indent=1))
+    else:
+        print(format_scores(scores) + (f"\n\n{format_kinds(by_kind)}" if kinds else ""))

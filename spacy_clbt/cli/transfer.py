@@ -69,9 +69,7 @@ def transfer(
         raise ClbtError("Give the parallel text with --source-text and --target-text.")
     if not fits and (source_text or target_text or alignments or (map_file and kind)):
         raise ClbtError("--map-file and --map identity each stand alone, with no text or links.")
-    check_destination(output)
-    if output.resolve() == Path(pipeline).resolve():
-        raise ClbtError(f"{output} is the source pipeline. Name another folder for the new one.")
+    check_destination(output, source=pipeline)
     use_gpu(gpu_id)
     target = blank_pipeline(lang, tokenizer, tokenized)
     source = load_pipeline(pipeline)

@@ -54,6 +54,18 @@ def restore_markers(graph: Graph, spellings: Mapping[str, str] | None = None) ->
     return _relabel(graph, restore)
 
 
+def marked_arcs(graph: Graph) -> set[tuple[str, Dep]]:
+    """The arcs whose labels hold a marker, each with its dependent's id."""
+    sentence = _Sentence(graph)
+    arcs = ((node, dep) for node in graph.nodes for dep in node.deps)
+    return {(node.id, dep) for node, dep in arcs if sentence.split_label(node, dep)[1]}
+
+
+def has_case(label: str) -> bool:
+    """Whether a label ends in a morphological case, as `obl:v:loc` does."""
+    return ":" in label and label.rpartition(":")[2] in _CASES
+
+
 def learn_spellings(graphs: Iterable[Graph]) -> dict[str, str]:
     """Find the marker forms that labels mostly spell another way, such as `&` for `and`."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -63,7 +75,8 @@ def learn_spellings(graphs: Iterable[Graph]) -> dict[str, str]:
             for dep in node.deps:
                 spelled = sentence.split_label(node, dep)[1]
                 if spelled and (form := without_lemmas.find_marker(node, dep)):
-                    counts[form][spelled] += 1
+                    # One sighting is enough where the word's lemma bears it out.
+                    counts[form][spelled] += 1 + (spelled == sentence.find_marker(node, dep))
     best = {form: spellings.most_common(1)[0] for form, spellings in sorted(counts.items())}
     return {form: spelled for form, (spelled, n) in best.items() if form != spelled and n > 1}
 

@@ -57,6 +57,16 @@ class Comparison:
         relations = [relation for relation, _ in (gold + system).most_common()]
         return {name: Score(correct[name], gold[name], system[name]) for name in relations}
 
+    def shared_arcs(self) -> tuple[list[bool], list[bool]]:
+        """For the gold and for the system's enhanced arcs, in order: whether the other has it."""
+        gold, system = (
+            [(i, *arc) for i, word in enumerate(side.words) for arc in _enhanced_arcs(word)]
+            for side in (self.gold, self.system)
+        )
+        placed = [(self._as_gold.get(i), self._as_gold.get(h), label) for i, h, label in system]
+        shared = set(placed).intersection(gold)
+        return [arc in shared for arc in gold], [arc in shared for arc in placed]
+
     def _score_words(self, is_correct: Callable[[PlacedWord, PlacedWord], bool]) -> Score:
         correct = sum(is_correct(gold, system) for gold, system in self._matched)
         return Score(correct, len(self.gold.words), len(self.system.words))

@@ -1,6 +1,6 @@
 """ACE's concatenation of embeddings under a binary mask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -39,9 +39,25 @@ def ace_embedder(sources: dict[str, Any], mask: dict[str, bool] | None = None) -
     )
 
 
+def sources_of(embedder: Tok2Vec) -> dict[str, Tok2Vec]:
+    return dict(zip(sorted(embedder.attrs["mask"]), embedder.layers, strict=True))
+
+
+def active_layers(model: Model[Any, Any]) -> Iterator[Model[Any, Any]]:
+    """Walk a model's layers, but not those of masked sources."""
+    yield model
+    layers = model.layers
+    if model.name == "ace_embedder":
+        layers = [layer for name, layer in sources_of(model).items() if model.attrs["mask"][name]]
+    for layer in layers:
+        yield from active_layers(layer)
+
+
 def _init(model: Tok2Vec, X: list[Doc] | None = None, Y: object = None) -> None:
     for layer in model.layers:
         layer.initialize(X=X)
+        if not layer.has_dim("nO"):
+            raise ClbtError(f"The source {layer.name} does not say its width: it needs a dim nO.")
     model.set_dim("nO", sum(layer.get_dim("nO") for layer in model.layers))
 
 
@@ -53,10 +69,8 @@ def _forward(
     ends = list(accumulate(layer.get_dim("nO") for layer in model.layers))
     outputs = [model.ops.alloc2f(len(doc), ends[-1]) for doc in docs]
     backprops = []
-    for layer, (_, on), end in zip(
-        model.layers, sorted(model.attrs["mask"].items()), ends, strict=True
-    ):
-        if on:
+    for (name, layer), end in zip(sources_of(model).items(), ends, strict=True):
+        if model.attrs["mask"][name]:
             columns = slice(end - layer.get_dim("nO"), end)
             vectors, backprop_source = layer(docs, is_train)
             for output, rows in zip(outputs, vectors, strict=True):

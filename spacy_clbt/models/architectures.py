@@ -35,12 +35,16 @@ def graph_parser(
     arc_width: int = 256,
     label_width: int = 64,
     dropout: float = 0.15,
+    label_share: float = 0.5,
 ) -> Model[Any, Any]:
     """A BiLSTM and biaffine scorers over `tok2vec`. It reads one Doc of words per sentence.
 
     With `residual`, the input is projected to the BiLSTM's width and added to its output.
+    `label_share` is the ACE paper's lambda: the labels' share of the loss, beside the arcs'.
     """
-    shape = ParserShape(lstm_width, lstm_depth, residual, arc_width, label_width, dropout)
+    shape = ParserShape(
+        lstm_width, lstm_depth, residual, arc_width, label_width, dropout, label_share
+    )
     model: Model[Any, Any] = Model(
         "graph_parser", _parse, layers=[tok2vec], refs={"tok2vec": tok2vec}, shims=[TorchShim()]
     )

@@ -117,7 +117,9 @@ class WordEncoder(nn.Module):
         mask = torch.arange(length, device=self.device) < lengths[:, None]
         only_last = self.layers == [config.num_hidden_layers]
         with autocast(self.device):
-            output = transformer(pieces, attention_mask=mask, output_hidden_states=not only_last)
+            output = transformer(
+                pieces, attention_mask=mask.long(), output_hidden_states=not only_last
+            )
         if only_last:
             states = output.last_hidden_state
         else:

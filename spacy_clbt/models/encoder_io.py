@@ -1,8 +1,10 @@
 """Getting a word encoder from Hugging Face, and storing it with a pipeline."""
 
+import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -25,11 +27,7 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
     """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
     with _explained(name):
         config = AutoConfig.from_pretrained(name)
-        if not layers or not 0 <= min(layers) <= max(layers) <= config.num_hidden_layers:
-            raise ClbtError(
-                f"{name} has layers 0 to {config.num_hidden_layers}, "
-                f"so layers {list(layers)} cannot be read."
-            )
+        _check_layers(name, config.num_hidden_layers, layers)
         settings = {"num_hidden_layers": max(*layers, 1)}
         if hasattr(config, "attention_probs_dropout_prob"):
             # On a CPU its random numbers cost more than the attention itself.
@@ -45,6 +43,25 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
 def depth_of(name: str) -> int:
     with _explained(name):
         return int(AutoConfig.from_pretrained(name).num_hidden_layers)
+
+
+def width_of(name: str) -> int:
+    with _explained(name):
+        return int(AutoConfig.from_pretrained(name).hidden_size)
+
+
+def stored_width(folder: Path) -> int:
+    """The width of one layer of the encoder that a pipeline holds in `folder`."""
+    settings = json.loads((folder / "encoder.json").read_bytes())
+    return int(AutoConfig.for_model(**settings["transformer"]).hidden_size)
+
+
+def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
+    """The same weights, read at other layers and cut above the highest."""
+    config = copy.deepcopy(encoder.transformer.config)
+    _check_layers("This encoder", config.num_hidden_layers, layers)
+    config.num_hidden_layers = max(*layers, 1)
+    return WordEncoder(_built(config, encoder.transformer.state_dict()), encoder.pieces, layers)
 
 
 def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
@@ -73,19 +90,10 @@ def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
     settings = json.loads(files["encoder.json"])
     weights = safetensors.torch.load(files["weights.safetensors"])
     if settings["complete"]:
-        config = AutoConfig.for_model(**settings["transformer"])
-        with no_init_weights():
-            transformer = _without_pooler(AutoModel.from_config(config, dtype=torch.float16))
-        if missing := sorted(dict(transformer.named_parameters()).keys() - weights.keys()):
-            raise ClbtError(f"The stored encoder lacks the weights {missing[0]}.")
-        transformer.load_state_dict(weights, strict=False, assign=True)
-        embeddings = transformer.get_input_embeddings().weight
-        for tensor in (*transformer.parameters(), *transformer.buffers()):
-            if tensor is not embeddings and tensor.is_floating_point():
-                tensor.data = tensor.data.float()
+        transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
         tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
         pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
-        return WordEncoder(transformer.to(get_torch_default_device()), pieces, settings["layers"])
+        return WordEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])
     encoder.transformer.load_state_dict(weights, strict=False)
     if encoder.fingerprint != settings["fingerprint"]:
@@ -94,6 +102,24 @@ def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
             "which has changed since the checkpoint was trained."
         )
     return encoder
+
+
+def _check_layers(name: str, depth: int, layers: Sequence[int]) -> None:
+    if not layers or not 0 <= min(layers) <= max(layers) <= depth:
+        raise ClbtError(f"{name} has layers 0 to {depth}, so layers {list(layers)} cannot be read.")
+
+
+def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
+    with no_init_weights():
+        transformer = _without_pooler(AutoModel.from_config(config, dtype=torch.float16))
+    if missing := sorted(dict(transformer.named_parameters()).keys() - weights.keys()):
+        raise ClbtError(f"The stored encoder lacks the weights {missing[0]}.")
+    transformer.load_state_dict(weights, strict=False, assign=True)
+    embeddings = transformer.get_input_embeddings().weight
+    for tensor in (*transformer.parameters(), *transformer.buffers()):
+        if tensor is not embeddings and tensor.is_floating_point():
+            tensor.data = tensor.data.float()
+    return transformer.to(get_torch_default_device())
 
 
 def _without_pooler(transformer: Any) -> Any:

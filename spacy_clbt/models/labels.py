@@ -47,6 +47,13 @@ class LabelSet:
             spellings=learn_spellings(enhanced),
         )
 
+    def extended(self, other: "LabelSet") -> "LabelSet":
+        """These labels in their places, and after them those that only `other` has."""
+        pairs = ((self.tags, other.tags), (self.tree, other.tree), (self.graph, other.graph))
+        tags, tree, graph = (list(dict.fromkeys(ours + theirs)) for ours, theirs in pairs)
+        spellings = {**self.spellings, **other.spellings}
+        return LabelSet(tags, tree, graph, self.enhanced or other.enhanced, spellings)
+
     def target(self, graph: Graph) -> Target:
         tags, tree, labels = self._indices
         words = [

@@ -27,6 +27,7 @@ class ParserShape:
     arc_width: int
     label_width: int
     dropout: float
+    label_share: float
 
 
 class _Scored(NamedTuple):
@@ -41,6 +42,8 @@ class GraphParser(nn.Module):
     def __init__(self, n_in: int, shape: ParserShape, labels: LabelSet) -> None:
         super().__init__()
         self.n_in, self.residual = n_in, shape.residual
+        # With equal shares, each loss counts once.
+        self.label_weight, self.arc_weight = 2 * shape.label_share, 2 - 2 * shape.label_share
         width, dropout = 2 * shape.lstm_width, shape.dropout
         self.dropout = SharedDropout(dropout)
         self.project = nn.Linear(n_in, width) if shape.residual else nn.Identity()
@@ -67,9 +70,9 @@ class GraphParser(nn.Module):
             words = torch.tensor([row for target in targets for row in target.words], device=device)
             tags, heads, labels = words.T
             loss = _summed(self.tags(scored.states[scored.is_word]), tags)
-            loss = loss + _summed(scored.tree[scored.is_word], heads)
+            loss = loss + self.arc_weight * _summed(scored.tree[scored.is_word], heads)
             tree = torch.cat([scored.is_word.nonzero().T, heads.clamp(min=0)[None]])
-            loss = loss + _summed(self.tree_labels(scored.states, tree), labels)
+            loss = loss + self.label_weight * _summed(self.tree_labels(scored.states, tree), labels)
 
             arcs = [(i, *arc) for i, target in enumerate(targets) for arc in target.arcs]
             if not arcs:
@@ -77,10 +80,11 @@ class GraphParser(nn.Module):
             graph, labels = torch.tensor(arcs, device=device).T.split([3, 1])
             gold = torch.zeros_like(scored.graph).index_put_(tuple(graph), loss.new_ones(()))
             known = scored.possible & gold.flatten(1).any(1)[:, None, None]
-            loss = loss + binary_cross_entropy_with_logits(
+            loss = loss + self.arc_weight * binary_cross_entropy_with_logits(
                 scored.graph[known], gold[known], reduction="sum"
             )
-            return loss + _summed(self.graph_labels(scored.states, graph), labels[0])
+            label_loss = _summed(self.graph_labels(scored.states, graph), labels[0])
+            return loss + self.label_weight * label_loss
 
     @torch.no_grad()
     def predict(self, vectors: Sequence[Tensor]) -> list[Prediction]:

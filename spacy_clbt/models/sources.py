@@ -15,12 +15,13 @@ Tok2Vec = Model[list[Doc], list[Floats2d]]
 
 
 @registry.architectures("spacy_clbt.encoder_listener.v1")
-def encoder_listener(upstream: str, width: int) -> Tok2Vec:
+def encoder_listener(upstream: str, width: int, word_dropout: float = 0.0) -> Tok2Vec:
     """Read the vectors of the component named `upstream`, and pass gradients back to it.
 
-    A multiword token gets its first word's vector, and whitespace gets zeros.
+    A multiword token gets its first word's vector, and whitespace gets zeros. In training, so do
+    `word_dropout` of the words, which teaches the parser to lean on its other sources.
     """
-    attrs = {"upstream": upstream}
+    attrs = {"upstream": upstream, "word_dropout": word_dropout}
     return Model("encoder_listener", _listen, init=_init, dims={"nO": width}, attrs=attrs)
 
 
@@ -46,6 +47,8 @@ def _listen(
             )
         if token_rows is not None:
             vectors = torch.nn.functional.pad(vectors, (0, 0, 0, 1))[token_rows]
+        if is_train and (rate := model.attrs["word_dropout"]):
+            vectors = vectors * (torch.rand(len(vectors), 1, device=vectors.device) >= rate)
         outputs.append(vectors)
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:

@@ -17,13 +17,16 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
+from torch import Tensor
 
 from ..errors import ClbtError
 from ..graph.types import Graph, has_tree
-from ..models.architectures import learn_graphs, torch_shim
+from ..models.ace_embedder import active_layers
+from ..models.architectures import learn_graphs, torch_module, torch_shim
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
 from ..models.labels import LabelSet, Target
 from ..models.parser import GraphParser
+from ..models.resizing import copy_into_larger, keep_inputs
 from .batched import BatchedPipe
 from .scores import gold_graphs, score_examples
 from .storage import Sentence, store_sentences
@@ -51,9 +54,13 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         return tuple("ROOT" if label == "root" else label for label in self.label_set.tree)
 
     @property
+    def embedder(self) -> Model[Any, Any]:
+        return self.model.get_ref("tok2vec")
+
+    @property
     def reads_upos(self) -> bool:
         """Whether the tags are an input, as in the CLBT paper, and so not predicted."""
-        return any(layer.attrs.get("reads_upos") for layer in self.model.walk())
+        return any(layer.attrs.get("reads_upos") for layer in active_layers(self.model))
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -63,14 +70,25 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             raise ClbtError(
                 f"{self.name} cannot learn: no training sentence has a dependency tree."
             )
-        tok2vec = self.model.get_ref("tok2vec")
-        tok2vec.initialize(X=[_word_doc(self.vocab, graph) for graph in graphs[:10]])
-        self._build(LabelSet.collect(graphs), tok2vec.get_dim("nO"))
+        self.embedder.initialize(X=[_word_doc(self.vocab, graph) for graph in graphs[:10]])
+        self._build(LabelSet.collect(graphs), self.embedder.get_dim("nO"))
+
+    def add_labels(self, treebank: Iterable[Graph]) -> None:
+        """Make room for a treebank's new labels, and keep what was learned about the others."""
+        old = torch_module(self.model)
+        grown = self._build(self.label_set.extended(LabelSet.collect(treebank)), old.n_in)
+        copy_into_larger(old, grown)
+
+    def take_over(self, other: "DepGraphParser", inputs: Tensor) -> None:
+        """Become `other`, but read only the input columns that the booleans `inputs` keep."""
+        self.embedder.set_dim("nO", int(inputs.sum()))
+        parser = self._build(other.label_set, int(inputs.sum()))
+        parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
-        word_docs = [word_doc for doc, ss in by_doc for word_doc in _word_docs(doc, ss)]
-        predictions = iter(self.model.predict(word_docs))
+        inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
+        predictions = iter(self.model.predict(inputs))
         annotate = partial(self.label_set.annotate, keep_tags=self.reads_upos)
         return [
             [s._replace(graph=annotate(s.graph, next(predictions))) for s in sentences]
@@ -93,16 +111,16 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
     ) -> dict[str, float]:
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        word_docs: list[Doc] = []
+        inputs: list[Doc] = []
         targets: list[Target] = []
         for example in examples:
             sentences, gold = sentences_of(example.predicted), gold_graphs(example)
             _check_same_words([sentence.graph for sentence in sentences], gold)
-            word_docs += _word_docs(example.predicted, sentences)
+            inputs += word_docs(example.predicted, sentences)
             targets += map(self.label_set.target, gold)
         if targets:
             set_dropout_rate(self.model, drop)
-            losses[self.name] += learn_graphs(self.model, word_docs, targets)
+            losses[self.name] += learn_graphs(self.model, inputs, targets)
             if sgd:
                 self.finish_update(sgd)
         return losses
@@ -120,12 +138,12 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             "weights.safetensors": safetensors.torch.save(
                 {name: weight.cpu() for name, weight in parser.state_dict().items()}
             ),
-            "tok2vec.msgpack": self.model.get_ref("tok2vec").to_bytes(),
+            "tok2vec.msgpack": self.embedder.to_bytes(),
         }
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
         settings = json.loads(files["parser.json"])
-        self.model.get_ref("tok2vec").from_bytes(files["tok2vec.msgpack"])
+        self.embedder.from_bytes(files["tok2vec.msgpack"])
         parser = self._build(LabelSet(**settings["labels"]), settings["width"])
         parser.load_state_dict(safetensors.torch.load(files["weights.safetensors"]))
         self.notice = settings["notice"]
@@ -141,7 +159,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         return parser
 
 
-def _word_docs(doc: Doc, sentences: list[Sentence]) -> list[Doc]:
+def word_docs(doc: Doc, sentences: list[Sentence]) -> list[Doc]:
     """One Doc per sentence whose tokens are its words, so that any tok2vec can embed words."""
     lengths = [len(sentence.graph.words) for sentence in sentences]
     if max(lengths, default=0) > MAX_WORDS:
@@ -149,15 +167,13 @@ def _word_docs(doc: Doc, sentences: list[Sentence]) -> list[Doc]:
             f"A sentence has {max(lengths):,} words, and the limit is {MAX_WORDS:,}. Split it, "
             "or give it as running text to a pipeline with a clbt_segmenter."
         )
-    word_docs = [_word_doc(doc.vocab, sentence.graph) for sentence in sentences]
+    docs = [_word_doc(doc.vocab, sentence.graph) for sentence in sentences]
     for encoder, (vectors, _) in vectors_of(doc).items():
         if len(vectors) != sum(lengths):
             raise ClbtError(f"The Doc's tokens changed after the component {encoder!r} read them.")
-        for word_doc, rows in zip(
-            word_docs, vectors.split(lengths) if lengths else (), strict=True
-        ):
+        for word_doc, rows in zip(docs, vectors.split(lengths) if lengths else (), strict=True):
             put_vectors(word_doc, encoder, WordVectors(rows))
-    return word_docs
+    return docs
 
 
 def _word_doc(vocab: Vocab, graph: Graph) -> Doc:

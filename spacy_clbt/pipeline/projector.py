@@ -1,9 +1,10 @@
 """The `clbt_projector` component."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import safetensors.torch
 import torch
+from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from ..errors import ClbtError
 from ..models.handover import get_vectors, put_vectors, vectors_of
+from .donors import find_donor
 from .stored import StoredAsFiles
 
 
@@ -26,6 +28,19 @@ class Projector(StoredAsFiles, Pipe):
     def __init__(self, name: str, upstream: str) -> None:
         self.name, self.upstream = name, upstream
         self.weight: Tensor | None = None  # [source width, target width]
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        pipeline: str | None = None,
+    ) -> None:
+        """With `pipeline`, take the map of that transferred pipeline."""
+        if pipeline:
+            if (folder := find_donor(pipeline, self.upstream).projector) is None:
+                raise ClbtError(f"{pipeline} has no map: `clbt transfer` did not make it.")
+            self.from_disk(folder)
 
     def set_map(self, weight: Tensor) -> None:
         weight = torch.as_tensor(weight)

@@ -12,12 +12,14 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 from torch import Tensor
 
+from ..errors import ClbtError
 from ..models.architectures import torch_module, torch_shim
 from ..models.cache import FeatureCache
 from ..models.encoder import WordEncoder
-from ..models.encoder_io import dump_encoder, load_pretrained, restore_encoder
+from ..models.encoder_io import dump_encoder, load_pretrained, restore_encoder, with_layers
 from ..models.handover import WordVectors, put_vectors
 from .batched import BatchedPipe
+from .donors import find_donor
 from .storage import Sentence
 from .stored import StoredAsFiles
 from .words import sentences_of
@@ -37,6 +39,7 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         self.omit_frozen = False
         self._is_tuned = False
         self._cache: FeatureCache | None = None
+        self._parses_from_cache = False
 
     @property
     def encoder(self) -> WordEncoder:
@@ -49,17 +52,34 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         *,
         nlp: Language | None = None,
         cache: str | None = None,
+        pipeline: str | None = None,
     ) -> None:
-        """Load the pretrained model. If it is frozen, encode the corpus into the folder `cache`."""
-        self._set_encoder(load_pretrained(self.model.attrs["name"], self.model.attrs["layers"]))
-        self._is_tuned = False
+        """Load the model as published, or as `pipeline` has fine-tuned it.
+
+        If it is frozen, encode the corpus into the folder `cache`.
+        """
+        if pipeline:
+            self._take_from(pipeline)
+        else:
+            self._set_encoder(load_pretrained(self.model.attrs["name"], self.model.attrs["layers"]))
+            self._is_tuned = False
         if self.frozen and cache:
-            self._cache = FeatureCache(Path(cache), self.encoder)
-            self._cache.fill(
-                [_forms(s) for eg in get_examples() for s in sentences_of(eg.predicted)]
-            )
+            self.fill_cache(Path(cache), get_examples())
+
+    def fill_cache(
+        self, root: Path, examples: Iterable[Example], for_parsing: bool = False
+    ) -> None:
+        """Encode once what training reads. With `for_parsing`, predictions come from there too."""
+        self._cache = self._cache or FeatureCache(root, self.encoder)
+        self._cache.fill([_forms(s) for eg in examples for s in sentences_of(eg.predicted)])
+        self._parses_from_cache = for_parsing
+
+    def close_cache(self) -> None:
+        self._cache = None
 
     def predict(self, docs: Iterable[Doc]) -> list[WordVectors]:
+        if self._cache and self._parses_from_cache:
+            return self._encode(list(docs), self._cache.read)
         return self._encode(list(docs), self.model.predict)
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[WordVectors]) -> None:
@@ -100,6 +120,17 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         self._set_encoder(restore_encoder(files, self.model.attrs["name"]))
         self._is_tuned = True
 
+    def _take_from(self, pipeline: str) -> None:
+        name, layers = self.model.attrs["name"], self.model.attrs["layers"]
+        donor = find_donor(pipeline, self.name)
+        if donor.base_name != name:
+            raise ClbtError(
+                f"{self.name} is configured as {name}, but {pipeline} has {donor.base_name}."
+            )
+        self.from_disk(donor.encoder)
+        if layers != self.encoder.layers:
+            self._set_encoder(with_layers(self.encoder, layers))
+
     def _set_encoder(self, encoder: WordEncoder) -> None:
         torch_shim(self.model).module = encoder.requires_grad_(False) if self.frozen else encoder
         self._cache = None
@@ -112,6 +143,10 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
             WordVectors(torch.cat([nothing, *(next(encoded) for _ in ss)]), token_rows(doc, ss))
             for doc, ss in zip(docs, by_doc, strict=True)
         ]
+
+
+def frozen_encoders(nlp: Language) -> list[WordEncoderPipe]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordEncoderPipe) and pipe.frozen]
 
 
 def token_rows(doc: Doc, sentences: list[Sentence]) -> list[int]:

@@ -11,12 +11,12 @@ from .. import __version__
 from ..errors import ClbtError
 from ..files import replacing
 from ..pipeline.dep_graph import DepGraphParser
+from ..pipeline.donors import pipeline_folder
 
 
 def load_pipeline(name: str) -> Language:
     """Load an installed pipeline or a folder that has a `dep_graph` component."""
-    if not (spacy.util.is_package(name) or (Path(name) / "config.cfg").is_file()):
-        raise ClbtError(f"{name} is neither an installed pipeline nor a pipeline's folder.")
+    pipeline_folder(name)
     nlp = spacy.load(name)
     parser_of(nlp)
     return nlp
@@ -52,8 +52,16 @@ def add_credits(nlp: Language, path: Path) -> None:
         parser_of(nlp).notice = notice
 
 
-def check_destination(path: Path) -> None:
-    """Saving replaces a folder whole, so it must not hold anything but an earlier pipeline."""
+def inherit_credits(nlp: Language, pipeline: Path) -> None:
+    """Record the data of a stored pipeline from which `nlp` took weights."""
+    if "sources" in spacy.util.get_model_meta(pipeline):
+        add_credits(nlp, pipeline / "meta.json")
+
+
+def check_destination(path: Path, source: str | None = None) -> None:
+    """Saving replaces a folder whole, so it must not hold anything but an earlier result."""
+    if source and path.resolve() == Path(source).resolve():
+        raise ClbtError(f"{path} is the source pipeline. Name another folder for the new one.")
     is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
     if path.exists() and not is_pipeline and (path.is_file() or any(path.iterdir())):
         raise ClbtError(f"{path} exists and is not a pipeline. Name a new or an empty folder.")

@@ -14,8 +14,8 @@ from spacy import registry
 from spacy.language import Language
 
 from ..files import replacing, sha256
-from ..models.shim import TorchShim
 from ..pipeline.word_encoder import WordEncoderPipe
+from .state import collect_state, restore_state
 
 _FORMAT = 1
 
@@ -61,10 +61,13 @@ class _Resumer:
         elif step == self.resume_at:
             for name in self.idle:
                 nlp.enable_pipe(name)
-            _restore_state(nlp, load_file(self.path))
+            state = load_file(self.path)
+            restore_state(nlp, state)
+            torch.set_rng_state(state["random"])
         elif step > self.resume_at and monotonic() - self.saved_at >= self.seconds:
+            state = collect_state(nlp, moments=True) | {"random": torch.get_rng_state()}
             with replacing(self.path) as scratch:
-                save_file(_collect_state(nlp), scratch, {"run": self.run, "step": str(step)})
+                save_file(state, scratch, {"run": self.run, "step": str(step)})
             self.saved_at = monotonic()
 
     def _saved_step(self) -> int:
@@ -83,39 +86,3 @@ def _identify_run(nlp: Language) -> str:
     paths = [Path(path) for path in nlp.config["paths"].values() if isinstance(path, str)]
     corpora = [sha256(path) for path in paths if path.suffix in (".spacy", ".conllu")]
     return hashlib.sha256(repr([_FORMAT, nlp.config.to_str(), corpora]).encode()).hexdigest()
-
-
-def _collect_state(nlp: Language) -> dict[str, torch.Tensor]:
-    state = {"random": torch.get_rng_state()}
-    for prefix, shim in _shims(nlp).items():
-        for name, weight in shim.trainable().items():
-            tensors = {"weight": weight, **shim.adam().state.get(weight, {})}
-            state |= {f"{prefix}/{name}/{k}": t.detach().cpu() for k, t in tensors.items()}
-    for name, tok2vec in _thinc_models(nlp).items():
-        state[f"{name}/thinc"] = torch.frombuffer(bytearray(tok2vec.to_bytes()), dtype=torch.uint8)
-    return state
-
-
-def _restore_state(nlp: Language, state: dict[str, torch.Tensor]) -> None:
-    torch.set_rng_state(state["random"])
-    for prefix, shim in _shims(nlp).items():
-        for name, weight in shim.trainable().items():
-            weight.data.copy_(state[f"{prefix}/{name}/weight"])
-            for kind in ("step", "exp_avg", "exp_avg_sq"):
-                if (tensor := state.get(f"{prefix}/{name}/{kind}")) is not None:
-                    shim.adam().state[weight][kind] = tensor.to(weight.device, copy=True)
-    for name, model in _thinc_models(nlp).items():
-        model.from_bytes(state[f"{name}/thinc"].numpy().tobytes())
-
-
-def _thinc_models(nlp: Language) -> dict[str, Any]:
-    return {name: pipe.model for name, pipe in nlp.pipeline if hasattr(pipe, "model")}
-
-
-def _shims(nlp: Language) -> dict[str, TorchShim]:
-    return {
-        f"{name}/{i}": shim
-        for name, model in _thinc_models(nlp).items()
-        for i, shim in enumerate(shim for layer in model.walk() for shim in layer.shims)
-        if isinstance(shim, TorchShim)
-    }

@@ -59,10 +59,14 @@ def corpus(
 
     def examples(nlp: Language) -> Iterator[Example]:
         for graph in read_treebank(_required(path))[: limit or None]:
-            given = doc_from_graphs(nlp.vocab, [words_only(graph, upos)])
-            yield Example(given, doc_from_graphs(nlp.vocab, [graph]))
+            yield make_example(nlp.vocab, graph, upos)
 
     return examples
+
+
+def make_example(vocab: Vocab, graph: Graph, upos: bool) -> Example:
+    given = doc_from_graphs(vocab, [words_only(graph, upos)])
+    return Example(given, doc_from_graphs(vocab, [graph]))
 
 
 @registry.batchers("spacy_clbt.batch_by_length.v1")
@@ -82,8 +86,11 @@ def length_batcher(words: int) -> Callable[[Iterable[Example]], Iterator[list[Ex
 @registry.misc("spacy_clbt.count_steps.v1")
 def count_steps(path: str | None, epochs: float, words: int, at_least: int = 0) -> int:
     """The updates in `epochs` passes over a treebank, for a schedule that must know its end."""
-    lengths = [len(graph.words) for graph in read_treebank(_required(path))]
-    return max(at_least, round(epochs * sum(1 for _ in batch_by_length(lengths, words))))
+    return max(at_least, round(epochs * count_batches(read_treebank(_required(path)), words)))
+
+
+def count_batches(treebank: Iterable[Graph], words: int) -> int:
+    return sum(1 for _ in batch_by_length([len(graph.words) for graph in treebank], words))
 
 
 def _required(path: str | None) -> Path:

@@ -6,11 +6,13 @@ when the real treebank takes the place of the sample.
 
 import json
 import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ClbtError
 from ..files import replacing
+from ..graph.conllu import format_conllu, read_conllu
 from .catalogue import facts, newest_release, parallel_file, treebank_files
 from .download import MIRROR_VARIABLE, HostUnreachableError, download
 
@@ -20,23 +22,29 @@ DEMONSTRATION = (
     f"again where the treebanks can be downloaded, or with {MIRROR_VARIABLE} set."
 )
 _SPLITS = ("train", "dev", "test")
+_HOLD_OUT_EVERY = 10
+
+_Files = dict[str, list[bytes]]
 
 
 @dataclass
 class _Stage:
-    """One language's inputs: for each name, the files that are joined under it."""
+    """One language's inputs: for each name, the contents that are joined under it."""
 
-    files: dict[str, list[Path]]
-    credit: dict[str, str]
+    files: _Files
+    credit: dict[str, str] | None
     extra: dict[str, str] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
+        if folder.exists() and any(folder.iterdir()) and not (folder / "credits.json").is_file():
+            raise ClbtError(f"{folder} would be replaced, but it holds files of your own.")
         with replacing(folder) as scratch:
             scratch.mkdir()
             for name, parts in self.files.items():
                 if parts:
-                    (scratch / name).write_bytes(b"".join(map(Path.read_bytes, parts)))
-            credits = json.dumps({"sources": [self.credit], **self.extra}, indent=1)
+                    (scratch / name).write_bytes(b"".join(parts))
+            sources = [self.credit] if self.credit else []
+            credits = json.dumps({"sources": sources, **self.extra}, indent=1)
             (scratch / "credits.json").write_text(credits, encoding="utf-8")
 
 
@@ -57,34 +65,70 @@ def stage_assets(assets: Path, out: Path, lang: str, data: str, release: str | N
         print(notice, file=sys.stderr)
 
 
+def stage_treebank(assets: Path, folder: Path, lang: str, own: Mapping[str, Path]) -> None:
+    """Write a treebank to learn from. `own` holds the user's files, by split.
+
+    With a training set of their own, no public file is used, as it might overlap with theirs.
+    """
+    files = {
+        f"{split}.conllu": [format_conllu(graph).encode() for graph in read_conllu(path)]
+        for split, path in own.items()
+    }
+    for split, path in own.items():
+        if not files[f"{split}.conllu"]:
+            raise ClbtError(f"{path} has no sentences.")
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise ClbtError(f"{path} lies in {folder}, which is replaced. Keep it elsewhere.")
+    credit = None
+    if "train" not in own:
+        release = facts()["supervised_release"]
+        if not treebank_files(lang, release, "train"):
+            known = " and ".join(facts()["credits"]["treebank"])
+            raise ClbtError(
+                f"The assets list a training set only for {known}. "
+                "Give your own with --train, or to the workflow with --vars.train."
+            )
+        files, credit = _treebank(assets, lang, release, _SPLITS) | files, _credit(lang, release)
+    elif "dev" not in own:
+        train = files["train.conllu"]
+        if len(train) < 2:
+            raise ClbtError(f"{own['train']} has one sentence, so none can be held out.")
+        files["dev.conllu"] = train[::_HOLD_OUT_EVERY]
+        del train[::_HOLD_OUT_EVERY]
+        print("Every tenth sentence is held out as the development set.", file=sys.stderr)
+    _Stage(files, credit).write(folder)
+
+
 def _public(assets: Path, lang: str, release: str | None) -> tuple[_Stage, _Stage]:
-    def fetch(paths: list[str]) -> list[Path]:
-        return [download(path, assets / "downloads") for path in paths]
-
-    def treebanks(code: str, release: str | None, splits: tuple[str, ...]) -> dict[str, list[Path]]:
-        return {f"{s}.conllu": fetch(treebank_files(code, release or "", s)) for s in splits}
-
     parallel = {"source.txt": [parallel_file("en")], "target.txt": [parallel_file(lang)]}
     source_release = release or facts()["release"]
     if not treebank_files("en", source_release, "train"):
         raise ClbtError(f"The assets list no English treebank for UD {source_release}.")
-    credit = facts()["credits"]["treebank"]
-    credit = credit | {"name": f"{credit['name']} {source_release}"}
-    source = _Stage(treebanks("en", source_release, _SPLITS), credit)
+    source = _Stage(_treebank(assets, "en", source_release, _SPLITS), _credit("en", source_release))
     # A zero-shot pipeline must not learn from its language's trees, so no training set is staged.
-    files = treebanks(lang, release or newest_release(lang), ("dev", "test"))
-    files |= {name: fetch(paths) for name, paths in parallel.items()}
+    files = _treebank(assets, lang, release or newest_release(lang) or "", ("dev", "test"))
+    files |= {name: _fetch(assets, paths) for name, paths in parallel.items()}
     return source, _Stage(files, facts()["credits"]["parallel"])
+
+
+def _treebank(assets: Path, lang: str, release: str, splits: Iterable[str]) -> _Files:
+    return {f"{s}.conllu": _fetch(assets, treebank_files(lang, release, s)) for s in splits}
+
+
+def _fetch(assets: Path, paths: list[str]) -> list[bytes]:
+    return [download(path, assets / "downloads").read_bytes() for path in paths]
+
+
+def _credit(lang: str, release: str) -> dict[str, str]:
+    credit: dict[str, str] = facts()["credits"]["treebank"][lang]
+    return credit | {"name": f"{credit['name']} {release}"}
 
 
 def _sample(assets: Path, lang: str) -> tuple[_Stage, _Stage]:
     if lang != "es":
         raise ClbtError(f"The embedded sample has English and Spanish only, not {lang!r}.")
     sample, credit = assets / "sample", facts()["credits"]["sample"]
-    source = {f"{split}.conllu": [sample / f"en-{split}.conllu"] for split in _SPLITS}
-    target = {
-        "test.conllu": [sample / "es-test.conllu"],
-        "source.txt": [sample / "en.txt"],
-        "target.txt": [sample / "es.txt"],
-    }
+    source = {f"{s}.conllu": [(sample / f"en-{s}.conllu").read_bytes()] for s in _SPLITS}
+    names = {"test.conllu": "es-test.conllu", "source.txt": "en.txt", "target.txt": "es.txt"}
+    target = {staged: [(sample / name).read_bytes()] for staged, name in names.items()}
     return _Stage(source, credit, {"notice": DEMONSTRATION}), _Stage(target, credit)

@@ -47,7 +47,7 @@ def test_stock_tagger_learns_on_the_embedder(encoder):
     nlp.initialize(lambda: examples)
     optimizer = Adam(0.01)
     for _ in range(40):
-        nlp.update(examples, sgd=optimizer)
+        nlp.update(examples, sgd=optimizer, annotates=["clbt_segmenter"])
     assert [token.tag_ for token in nlp(text)] == tags
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tiny import SAMPLE
+from tiny import SAMPLE, TREEBANK
 
 from spacy_clbt.files import sha256
 from spacy_clbt.workflow import download
@@ -110,3 +110,32 @@ def test_each_language_gets_its_newest_treebank_or_none(fetch, assets, served, m
 
 def test_pinned_checksums_are_those_of_the_real_files(mirror):
     assert {asset: sha256(mirror / asset) for asset in checksums()} == checksums()
+
+
+@pytest.fixture
+def fetch_treebank(clbt, assets):
+    return lambda *more: clbt("fetch-treebank", "--assets", assets, "-o", assets / "ace", *more)
+
+
+def test_public_treebank_comes_with_its_licence(fetch_treebank, assets, served, monkeypatch):
+    monkeypatch.setattr(download, "HOST", served[1])
+    assert fetch_treebank("--lang", "ta", "--train=").error is None
+    assert names(assets / "ace") == ["credits.json", "dev.conllu", "test.conllu", "train.conllu"]
+    assert "CC BY-NC-SA 3.0" in (assets / "ace/credits.json").read_text()
+    assert "--vars.train" in fetch_treebank("--lang", "gl").error
+
+
+def test_own_treebank_needs_no_download_and_no_development_set(fetch_treebank, assets):
+    assert "held out" in fetch_treebank("--lang", "ta", "--train", TREEBANK).err
+    dev, train = ((assets / f"ace/{split}.conllu").read_text() for split in ("dev", "train"))
+    assert dev.count("sent_id") == 1
+    assert dev + train == TREEBANK.read_text()
+    staged = assets / "ace/train.conllu"
+    assert "which is replaced" in fetch_treebank("--lang", "ta", "--train", staged).error
+
+
+def test_users_folder_is_never_replaced(fetch_treebank, assets):
+    (assets / "ace").mkdir()
+    (assets / "ace/mine.txt").write_text("mine")
+    assert "files of your own" in fetch_treebank("--lang", "ta", "--train", TREEBANK).error
+    assert names(assets / "ace") == ["mine.txt"]

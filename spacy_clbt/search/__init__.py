@@ -1,0 +1,1 @@
+"""The ACE search for the best concatenation of embeddings (Wang et al. 2021)."""

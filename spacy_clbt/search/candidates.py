@@ -1,0 +1,93 @@
+"""From a search's config to a pipeline that holds all of its candidate sources."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from spacy import registry
+from spacy.language import Language
+from spacy.training.initialize import init_nlp
+from thinc.api import Config
+
+from ..errors import ClbtError
+from ..models.encoder_io import depth_of, width_of
+from ..pipeline.donors import find_donor, pipeline_folder
+from ..pipeline.factories import ENCODER
+from ..pipeline.languages import blank_pipeline
+from ..training.assembly import inherit_credits
+from .settings import Encoder, Settings
+
+_EMBEDDER = "spacy_clbt.ace_embedder.v1"
+
+
+@registry.misc("spacy_clbt.paper_encoders.v1")
+def paper_encoders(lang: str) -> dict[str, dict[str, str]]:
+    """For `[search.encoders]`: the ACE paper's candidates for one of its languages."""
+    table = tomllib.loads((files(__package__) / "candidates.toml").read_text(encoding="utf-8"))
+    if lang not in table["languages"]:
+        known = ", ".join(table["languages"])
+        raise ClbtError(f"The ACE paper lists no candidates for {lang!r}, only for {known}.")
+    return {key: {"name": name} for key, name in (table["all"] | table["languages"][lang]).items()}
+
+
+def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Language:
+    """Initialise the config's pipeline, with a component and a source for each listed encoder."""
+    config = config.interpolate()
+    config.pop("search", None)
+    code = config["nlp"]["lang"]
+    tokenizer = config["nlp"].get("tokenizer", {}).get("@tokenizers")
+    config["nlp"]["lang"] = blank_pipeline(code, tokenizer).lang
+    for component in config["components"].values():
+        if component.get("factory") == "clbt_segmenter":
+            component["lang"] = component.get("lang") or code
+    parser = _parser_name(config)
+    encoders = {name: encoder for name, encoder in settings.encoders.items() if encoder}
+    for name, encoder in encoders.items():
+        _add_encoder(config, parser, name, encoder)
+    nlp = init_nlp(config, use_gpu=gpu_id)
+    nlp.meta["lang"] = code
+    for encoder in encoders.values():
+        if encoder.pipeline:
+            inherit_credits(nlp, pipeline_folder(encoder.pipeline))
+    return nlp
+
+
+def _parser_name(config: Config) -> str:
+    for name in config["nlp"]["pipeline"]:
+        component = config["components"].get(name, {})
+        tok2vec = component.get("model", {}).get("tok2vec", {})
+        if component.get("factory") == "dep_graph" and tok2vec.get("@architectures") == _EMBEDDER:
+            return str(name)
+    raise ClbtError(f"There is nothing to search: no dep_graph has {_EMBEDDER} as its tok2vec.")
+
+
+def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> None:
+    sources = config["components"][parser]["model"]["tok2vec"].setdefault("sources", {})
+    if name in sources or name in config["components"] or not name.isidentifier():
+        raise ClbtError(
+            f"[search.encoders] cannot have {name!r}: a name is made of letters, digits and _, "
+            "and no other source or component may have it."
+        )
+
+    def add(name: str, component: dict[str, Any]) -> None:
+        order = config["nlp"]["pipeline"]
+        order.insert(order.index(parser), name)
+        config["components"][name] = component
+        if encoder.pipeline:
+            initialize = config.setdefault("initialize", {}).setdefault("components", {})
+            initialize[name] = {"pipeline": encoder.pipeline}
+
+    if encoder.pipeline:
+        donor = find_donor(encoder.pipeline, name)
+        base, layers = donor.base_name, encoder.layers or donor.layers
+        width = donor.width(encoder.map, layers)
+    else:
+        base = str(encoder.name)
+        layers = encoder.layers or [depth_of(base)]
+        width = width_of(base) * len(layers)
+    model = {"@architectures": "spacy_clbt.word_encoder.v1", "name": base, "layers": layers}
+    add(name, {"factory": ENCODER, "frozen": True, "model": model})
+    if encoder.map:
+        add(f"{name}_map", {"factory": "clbt_projector", "upstream": name})
+    listener = "spacy_clbt.encoder_listener.v1"
+    sources[name] = {"@architectures": listener, "upstream": name, "width": width}

@@ -1,0 +1,110 @@
+"""The search: draw a mask, train under it, and tell the controller its score."""
+
+import sys
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from spacy.language import Language
+from thinc.api import Config
+
+from ..errors import ClbtError
+from ..pipeline.scores import gold_graphs
+from ..pipeline.word_encoder import frozen_encoders
+from ..training.state import collect_state, restore_state
+from .candidates import build_candidates
+from .controller import Controller, Mask
+from .masking import prune, source_names, time_sources
+from .record import Record, Step, load_record, record_name
+from .report import write_reports
+from .settings import read_settings
+from .trainer import Trainer
+
+
+class Search:
+    """A search in `folder`. It takes up what an earlier one with the same config left there."""
+
+    def __init__(self, config: Config, folder: Path, gpu_id: int = -1) -> None:
+        self.folder, self.settings = folder, read_settings(config)
+        self.nlp = build_candidates(config, self.settings, gpu_id)
+        cache = Path(self.nlp.config["paths"].get("cache") or folder / "cache")
+        self.trainer = Trainer(self.nlp, config, self.settings, cache)
+        train = chain.from_iterable(map(gold_graphs, self.trainer.train))
+        self.path = folder / record_name(config, chain(train, self.trainer.gold))
+        self.record = load_record(self.path) or self._new_record()
+        if self.record.steps:
+            _say(f"Going on after step {len(self.record.steps)}, saved in {self.path}")
+
+    def run(self) -> None:
+        record, settings = self.record, self.settings
+        controller = Controller(
+            len(record.sources), settings.discount, settings.learn_rate, settings.momentum
+        )
+        for mask, score, _ in record.steps:
+            controller.learn(mask, self._priced(mask, score))
+        for number in range(len(record.steps), settings.steps):
+            random = np.random.default_rng([self.trainer.seed, number])
+            mask = controller.draw(random, self._affordable)
+            score, record.last = self.trainer.run_step(number, mask, record.last)
+            controller.learn(mask, self._priced(mask, score))
+            record.steps.append(Step(mask, score, tuple(controller.probabilities.tolist())))
+            if self.best_step() == number:
+                record.best = record.last
+            record.save(self.path)
+            self._write_reports()
+            _say(f"Step {number + 1} of {settings.steps}: {self.describe(mask, score)}")
+
+    def finish(self) -> tuple[Language, str]:
+        """Return the best pipeline, cut down to its sources, and a line that describes it."""
+        if (best := self.best_step()) is None:
+            raise ClbtError("No step kept to the budget. The first never tries to: run more steps.")
+        self._write_reports()
+        (mask, score, _), weights = self.record.steps[best], self.record.best
+        if len(self.trainer.sample) < len(self.trainer.train):
+            _say(
+                f"Training the mask of step {best + 1} on all {len(self.trainer.train):,} sentences"
+            )
+            final = self.trainer.run_on_all(mask, weights)
+            score, weights = final if final[0] > score else (score, weights)
+        restore_state(self.nlp, weights)
+        prune(self.nlp, mask)
+        for encoder in frozen_encoders(self.nlp):
+            encoder.close_cache()
+        return self.nlp, self.describe(mask, score)
+
+    def best_step(self) -> int | None:
+        """The first step with the highest score after its price, of those within the budget."""
+        values = {
+            number: self._priced(mask, score)
+            for number, (mask, score, _) in enumerate(self.record.steps)
+            if self._affordable(mask)
+        }
+        return max(values, key=values.__getitem__, default=None)
+
+    def describe(self, mask: Mask, score: float) -> str:
+        names, time = " + ".join(self.record.names(mask)), self.record.time(mask)
+        return f"development {self.trainer.metric} {score:.2f}, {time:.2f} s/1,000 words, {names}"
+
+    def _new_record(self) -> Record:
+        start = collect_state(self.nlp, moments=False)
+        record = Record(
+            source_names(self.nlp), time_sources(self.nlp, self.trainer.gold), [], start
+        )
+        times = ", ".join(map("{} {:.3f}".format, record.sources, record.seconds))
+        _say(f"Seconds for 1,000 words: {times}")
+        if self.settings.budget and min(record.seconds) > self.settings.budget:
+            raise ClbtError(f"No source keeps to the budget of {self.settings.budget} s: {times}.")
+        return record
+
+    def _priced(self, mask: Mask, score: float) -> float:
+        return score - self.settings.price * self.record.time(mask)
+
+    def _affordable(self, mask: Mask) -> bool:
+        return self.settings.budget is None or self.record.time(mask) <= self.settings.budget
+
+    def _write_reports(self) -> None:
+        write_reports(self.record, self.best_step(), self.trainer.metric, self.folder)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,58 @@
+"""Training a finished pipeline further on a small treebank."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from spacy.language import Language
+from thinc.api import Adam, fix_random_seed, warmup_linear
+from tqdm import tqdm
+
+from ..graph.types import Graph
+from ..pipeline.languages import blank_pipeline
+from ..pipeline.word_encoder import frozen_encoders
+from .assembly import parser_of
+from .corpus import count_batches, length_batcher, make_example
+from .loop import Schedule, run_updates
+
+_WORDS_PER_BATCH = 250
+_MIN_UPDATES = 80
+_RATE = 0.002
+
+
+def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float, seed: int = 0) -> None:
+    """Add the treebank's new labels to the parser, and train all that is not frozen."""
+    fix_random_seed(seed)
+    parser = parser_of(nlp)
+    parser.add_labels(treebank)
+    examples = [make_example(nlp.vocab, graph, parser.reads_upos) for graph in treebank]
+    steps = max(_MIN_UPDATES, round(epochs * count_batches(treebank, _WORDS_PER_BATCH)))
+    rate = warmup_linear(_RATE, steps // 10, steps)
+    optimizer = Adam(rate, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
+    schedule = Schedule(optimizer, length_batcher(_WORDS_PER_BATCH), steps)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        for encoder in frozen_encoders(nlp):
+            encoder.fill_cache(Path(cache), examples)
+        for _ in tqdm(run_updates(nlp, examples, schedule), "Training", steps, mininterval=2):
+            pass
+        for encoder in frozen_encoders(nlp):
+            encoder.close_cache()
+
+
+def in_language(nlp: Language, code: str) -> Language:
+    """A copy of a pipeline with another language's tokenizer and facts, and the same weights."""
+    copy = blank_pipeline(code)
+    copy.batch_size, copy.vocab.vectors = nlp.batch_size, nlp.vocab.vectors
+    copy.meta.update({key: nlp.meta[key] for key in ("sources", "license") if key in nlp.meta})
+    for name, component in nlp.pipeline:
+        config = nlp.get_pipe_config(name).copy()
+        factory = config.pop("factory")
+        if factory == "clbt_segmenter":
+            config["lang"] = code
+        twin = copy.add_pipe(factory, name, config=config)
+        if hasattr(component, "to_bytes") and hasattr(twin, "from_bytes"):
+            twin.from_bytes(component.to_bytes(exclude=["vocab"]), exclude=["vocab"])
+    parser = parser_of(copy)
+    parser.label_set = replace(parser.label_set, spellings={})
+    return copy

@@ -1,0 +1,36 @@
+"""Training from code, for the jobs that `spacy train` cannot do."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from spacy.language import Language
+from spacy.training import Example
+from thinc.api import Optimizer
+
+
+class Schedule(NamedTuple):
+    """One run's settings, named as in `[training]`. The optimizer is used up by the run."""
+
+    optimizer: Optimizer
+    batcher: Callable[[Iterable[Example]], Iterable[list[Example]]]
+    max_steps: int
+    dropout: float = 0.1
+    eval_frequency: int = 0
+
+
+def run_updates(nlp: Language, examples: Sequence[Example], schedule: Schedule) -> Iterator[int]:
+    """Update the enabled components, and yield the number of updates after each."""
+    done = 0
+    while examples:
+        for batch in schedule.batcher(random.sample(examples, len(examples))):
+            # An encoder has its gradient only once its listeners have run, so the steps come last.
+            nlp.update(batch, drop=schedule.dropout, sgd=False)  # type: ignore[arg-type]
+            for _, component in nlp.pipeline:
+                if hasattr(component, "finish_update"):
+                    component.finish_update(schedule.optimizer)
+            schedule.optimizer.step_schedules()
+            done += 1
+            yield done
+            if done >= schedule.max_steps:
+                return
