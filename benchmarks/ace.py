@@ -25,7 +25,9 @@ def variant(name: str, seed: int) -> Config:
         search["learn_rate"] = 0.0
     elif name != "ace":
         # One mask, with as many updates and as many looks at the development set as a search has.
-        search.update(steps=1, first_step=search["first_step"] + search["steps"] - 1)
+        search.update(
+            steps=1, first_step=search["first_step"] + search["steps"] - 1 if name == "all" else 10
+        )
         config["training"]["eval_frequency"] = config["training"]["max_steps"]
     if name not in ("ace", "random", "all"):
         for sources in (search["encoders"], trainable_sources(config)):

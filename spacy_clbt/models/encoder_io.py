@@ -4,6 +4,7 @@ import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ from .pieces import PieceTokenizer
 _MAX_PIECES = 512
 
 
+class _PlainModel:
+    """By default transformers fetches kernels from the hub. A stored encoder has none of those."""
+
+    from_pretrained = staticmethod(partial(AutoModel.from_pretrained, use_kernels=False))
+
+
 def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
     """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
     with _explained(name):
@@ -33,7 +40,9 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
             # On a CPU its random numbers cost more than the attention itself.
             settings["attention_probs_dropout_prob"] = 0
         with _quiet():
-            loaded = huggingface_from_pretrained(name, {"add_prefix_space": True}, settings)
+            loaded = huggingface_from_pretrained(
+                name, {"add_prefix_space": True}, settings, model_cls=_PlainModel
+            )
     tokenizer = loaded.tokenizer
     max_pieces = min(tokenizer.model_max_length, _MAX_PIECES)
     pieces = PieceTokenizer(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0, max_pieces)

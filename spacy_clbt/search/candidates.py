@@ -21,13 +21,14 @@ _EMBEDDER = "spacy_clbt.ace_embedder.v1"
 
 
 @registry.misc("spacy_clbt.paper_encoders.v1")
-def paper_encoders(lang: str) -> dict[str, dict[str, str]]:
+def paper_encoders(lang: str) -> dict[str, dict[str, Any]]:
     """For `[search.encoders]`: the ACE paper's candidates for one of its languages."""
     table = tomllib.loads((files(__package__) / "candidates.toml").read_text(encoding="utf-8"))
     if lang not in table["languages"]:
         known = ", ".join(table["languages"])
         raise ClbtError(f"The ACE paper lists no candidates for {lang!r}, only for {known}.")
-    return {key: {"name": name} for key, name in (table["all"] | table["languages"][lang]).items()}
+    names = table["all"] | table["languages"][lang]
+    return {key: {"name": name, "standardize": False} for key, name in names.items()}
 
 
 def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Language:
@@ -89,5 +90,9 @@ def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> No
     add(name, {"factory": ENCODER, "frozen": True, "model": model})
     if encoder.map:
         add(f"{name}_map", {"factory": "clbt_projector", "upstream": name})
-    listener = "spacy_clbt.encoder_listener.v1"
-    sources[name] = {"@architectures": listener, "upstream": name, "width": width}
+    sources[name] = {
+        "@architectures": "spacy_clbt.encoder_listener.v1",
+        "upstream": name,
+        "width": width,
+        "standardize": encoder.standardize,
+    }

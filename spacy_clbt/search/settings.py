@@ -18,6 +18,8 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
     layers: list[int] | None = None
     # Whether the pipeline's CLBT map is applied.
     map: bool = False
+    # Whether its features are brought to one mean and spread.
+    standardize: bool = True
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -238,7 +238,7 @@ def test_papers_config_runs(encoder, tmp_path):
 
 
 def test_papers_candidates_differ_by_language():
-    assert paper_encoders("uk")["roberta"] == {"name": "youscan/ukr-roberta-base"}
+    assert paper_encoders("uk")["roberta"]["name"] == "youscan/ukr-roberta-base"
     assert sorted(paper_encoders("en")) == ["bert", "mbert", "roberta", "xlmr", "xlnet"]
     with pytest.raises(ClbtError, match="no candidates for 'gl'"):
         paper_encoders("gl")
