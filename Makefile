@@ -4,12 +4,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VARS ?=
+DEMO := echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
 
 .PHONY: all test
 
 all: .venv/.installed
 	$(BIN)/python -m spacy project run all . --vars.data auto $(VARS)
-	echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
+	$(if $(findstring --vars.lang,$(VARS)),,$(DEMO))
 
 test: .venv/.installed
 	$(BIN)/ruff check .

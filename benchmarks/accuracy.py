@@ -41,7 +41,10 @@ def main(languages: str = "en,es") -> None:
         blanked = (replace(words_only(graph), comments=graph.comments) for graph in gold)
         texts = [str(graph.metadata["text"]) for graph in gold]
         paragraphs = (" ".join(texts[i : i + 10]) for i in range(0, len(texts), 10))
-        inputs = {"words.conllu": "".join(map(format_conllu, blanked)), "text.txt": "\n\n".join(paragraphs)}
+        inputs = {
+            "words.conllu": "".join(map(format_conllu, blanked)),
+            "text.txt": "\n\n".join(paragraphs),
+        }
         for name, content in inputs.items():
             given, parsed = FOLDER / f"{lang}-{name}", FOLDER / f"{lang}-{name}.parsed.conllu"
             given.write_text(content, encoding="utf-8")

@@ -6,7 +6,7 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO, cast
@@ -37,10 +37,12 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
                 if _UNDECODABLE in line or "\0" in line:
                     raise ClbtError(
                         f"{display_name(path)}, line {number}: this is not {encoding} text. "
-                        "Name the file's encoding with --encoding, such as cp1252 or utf-16-le."
+                        "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
                     )
                 # Files joined with `cat` keep their BOMs, at the start of later lines.
                 yield line.removeprefix(_BOM)
+        except UnicodeError as error:
+            raise ClbtError(f"{display_name(path)} is not {encoding} text: {error}.") from None
         finally:
             text.detach()
 
@@ -80,6 +82,12 @@ def replacing(path: Path) -> Iterator[Path]:
         if scratch.is_dir():
             shutil.rmtree(scratch)
         scratch.unlink(missing_ok=True)
+
+
+def check_replaceable(folder: Path, names: Iterable[str], expected: Container[str]) -> None:
+    """Refuse to replace a folder into which a user has put something."""
+    if others := sorted(name for name in names if name not in expected and name != ".DS_Store"):
+        raise ClbtError(f"{folder} would be replaced, but it holds {others[0]}. Move that first.")
 
 
 @contextmanager

@@ -16,7 +16,9 @@ def adapt(
     lang: Annotated[
         str | None, Option(help="The treebank's language, if it is not the pipeline's.")
     ] = None,
-    epochs: Annotated[float, Option(min=0, help="Passes over the treebank.")] = 10,
+    epochs: Annotated[
+        float | None, Option(min=0.01, help="Default: 10, or as many as make 80 updates.")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     credits: Credits = None,
     encoding: Encoding = None,

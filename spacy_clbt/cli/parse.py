@@ -6,7 +6,7 @@ from tqdm import tqdm
 from typer import Argument, Option
 
 from ..files import writing
-from ..graph.conllu import format_valid_conllu
+from ..graph.conllu import format_valid_conllu, read_sentence_ids
 from .options import Encoding, GpuId, Output, Pipeline, use_gpu
 
 
@@ -41,8 +41,10 @@ def parse(
         file.stat()  # A mistyped name is reported before the slow load.
     if kind is None:
         kind = InputKind.conllu if file and file.suffix.lower() == ".conllu" else InputKind.text
+    rereadable = file if kind == InputKind.conllu and file and file.is_file() else None
+    taken = read_sentence_ids(rereadable, encoding) if rereadable else set()
     use_gpu(gpu_id)
     with writing(output) as out:
         graphs = parse_file(load_pipeline(pipeline), file, kind, encoding)
         progress = tqdm(graphs, unit=" sentences", disable=out.isatty() or None)
-        out.writelines(format_valid_conllu(progress))
+        out.writelines(format_valid_conllu(progress, taken))

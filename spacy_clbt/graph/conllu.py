@@ -50,9 +50,16 @@ def format_conllu(graph: Graph) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def format_valid_conllu(graphs: Iterable[Graph]) -> Iterator[str]:
-    """Format sentences as UD requires them: in NFC, each with a `sent_id` and a `text`."""
-    given_ids: set[str | None] = set()
+def read_sentence_ids(path: Path, encoding: str | None) -> set[str]:
+    return {match[1] for line in read_lines(path, encoding) if (match := _SENT_ID.match(line))}
+
+
+def format_valid_conllu(graphs: Iterable[Graph], taken: Iterable[str] = ()) -> Iterator[str]:
+    """Format sentences as UD requires them: in NFC, each with a `sent_id` and a `text`.
+
+    A new id differs from the earlier ones, and from those that later sentences have `taken`.
+    """
+    given_ids: set[str | None] = set(taken)
     last_id = 0
     for number, graph in enumerate(graphs, 1):
         metadata = graph.metadata

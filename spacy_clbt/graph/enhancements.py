@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .encoding import STEP, collapse_empty_nodes
-from .markers import has_case, marked_arcs
+from .markers import MARKER, has_case, labels_without_markers
 from .scoring import Comparison
 from .types import Dep, Graph, Node, universal
 
@@ -56,15 +56,15 @@ def format_kinds(scores: dict[str, KindScore]) -> str:
 
 def kinds_of_arcs(graph: Graph) -> Iterator[list[str]]:
     """The kinds of each arc of a graph with no empty nodes. A plain basic arc has none."""
-    marked = marked_arcs(graph)
+    labels = labels_without_markers(graph)
     for word in graph.words:
         for dep in word.deps:
             if STEP in dep.label:
                 yield ["gapping"]
                 continue
             kinds = [] if dep.head == str(word.head) else [_extra_kind(graph, word, dep)]
-            kinds += ["case marker"] * ((word.id, dep) in marked)
-            yield kinds + ["morphological case"] * has_case(dep.label)
+            kinds += ["case marker"] * (MARKER in labels[word.id, dep])
+            yield kinds + ["morphological case"] * has_case(labels[word.id, dep])
 
 
 def _extra_kind(graph: Graph, word: Node, dep: Dep) -> str:

@@ -54,15 +54,14 @@ def restore_markers(graph: Graph, spellings: Mapping[str, str] | None = None) ->
     return _relabel(graph, restore)
 
 
-def marked_arcs(graph: Graph) -> set[tuple[str, Dep]]:
-    """The arcs whose labels hold a marker, each with its dependent's id."""
+def labels_without_markers(graph: Graph) -> dict[tuple[str, Dep], str]:
+    """For each node's id and arc: the label with a placeholder where its marker was."""
     sentence = _Sentence(graph)
-    arcs = ((node, dep) for node in graph.nodes for dep in node.deps)
-    return {(node.id, dep) for node, dep in arcs if sentence.split_label(node, dep)[1]}
+    return {(n.id, dep): sentence.split_label(n, dep)[0] for n in graph.nodes for dep in n.deps}
 
 
 def has_case(label: str) -> bool:
-    """Whether a label ends in a morphological case, as `obl:v:loc` does."""
+    """Whether a label ends in a morphological case. Its marker must be gone: `per` can be both."""
     return ":" in label and label.rpartition(":")[2] in _CASES
 
 

@@ -162,11 +162,12 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 def word_docs(doc: Doc, sentences: list[Sentence]) -> list[Doc]:
     """One Doc per sentence whose tokens are its words, so that any tok2vec can embed words."""
     lengths = [len(sentence.graph.words) for sentence in sentences]
-    if max(lengths, default=0) > MAX_WORDS:
-        raise ClbtError(
-            f"A sentence has {max(lengths):,} words, and the limit is {MAX_WORDS:,}. Split it, "
-            "or give it as running text to a pipeline with a clbt_segmenter."
-        )
+    for graph, _, _ in sentences:
+        if len(graph.words) > MAX_WORDS:
+            raise ClbtError(
+                f"The sentence that starts {graph.text[:40]!r} has {len(graph.words):,} words, and "
+                f"the limit is {MAX_WORDS:,}. Split it, or give it as running text."
+            )
     docs = [_word_doc(doc.vocab, sentence.graph) for sentence in sentences]
     for encoder, (vectors, _) in vectors_of(doc).items():
         if len(vectors) != sum(lengths):

@@ -28,8 +28,10 @@ class Donor(NamedTuple):
 
 
 def pipeline_folder(name: str) -> Path:
-    """The folder of a pipeline that is given as an installed name or as a path."""
+    """The folder of a pipeline that is given as a path or, failing that, as an installed name."""
     folder = Path(name)
+    if (folder / "config.cfg").is_file():
+        return folder
     if is_package(name) and ((package := get_package_path(name)) / "meta.json").is_file():
         folder = package / "{lang}_{name}-{version}".format(**get_model_meta(package))
     if not (folder / "config.cfg").is_file():

@@ -37,8 +37,13 @@ def blank_pipeline(code: str, tokenizer: str | None = None, tokenized: bool = Fa
             f"spaCy's tokenizer for {code!r} needs a package that is not installed. {error}\n"
             "Or name another with --tokenizer, or bring tokenised text with --tokenized."
         ) from error
-    nlp.meta["lang"] = code
+    nlp.meta["lang"] = code.lower().replace("-", "_")  # It becomes part of a package's name.
     return nlp
+
+
+def facts_code(nlp: Language) -> str:
+    """The code under which the facts about a pipeline's language are found: es for spa or es_mx."""
+    return str(nlp.meta["lang"].partition("_")[0] if nlp.lang == "xx" else nlp.lang)
 
 
 def vocab_for(code: str) -> Vocab:
@@ -50,6 +55,6 @@ def _spacy_code(code: str) -> str:
     if not re.fullmatch(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", code):
         raise ClbtError(f"{code!r} is not a language code, such as gl or pcm.")
     try:
-        return get_lang_class(code).lang or "xx"
+        return get_lang_class(re.split("[-_]", code.lower())[0]).lang or "xx"
     except (ImportError, AttributeError):
         return "xx"

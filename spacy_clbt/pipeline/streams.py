@@ -19,6 +19,7 @@ from .storage import load_sentences
 _Item = TypeVar("_Item")
 
 _MAX_CHARACTERS = 50_000
+_MAX_LINE_TOKENS = 1000
 # Where a longer stretch is cut, best first: after a blank line, a sentence, a line, or a word.
 _CUTS = [
     re.compile(cut) for cut in (r"\n\s*\n\s*", r"[.!?]\s+(?=[^a-z])|[。！？]", r"\n\s*", r"\s+")
@@ -73,7 +74,8 @@ def _unparsed(word: Node) -> Node:
 
 
 def _one_sentence(doc: Doc) -> Doc:
-    for token in doc:
+    """A line that is far too long for a sentence is left to the segmenter, as running text."""
+    for token in doc if len(doc) <= _MAX_LINE_TOKENS else ():
         token.is_sent_start = token.i == 0
     return doc
 

@@ -28,13 +28,14 @@ def split_words(tokens: list[Token], facts: LanguageFacts) -> Sentence:
     ranges: list[Range] = []
     word_tokens: list[int] = []
     for start, end in _surface_spans(forms, gaps, facts):
-        if end - start > 1:
+        following = forms[end] if end < len(forms) else ""
+        # Inside a sentence, two capitalised words are a name, such as Al Jazeera.
+        if end - start > 1 or (start and forms[start].istitle() and following[:1].isupper()):
             words = forms[start:end]
             word_tokens += range(start, end)
         else:
             words = _expand(forms[start], facts)
             word_tokens += [start] * len(words)
-        following = forms[end] if end < len(forms) else ""
         misc = _spacing(tokens[0] if start == 0 else None, forms[end - 1], gaps[end - 1], following)
         first = len(nodes) + 1
         if len(words) > 1:

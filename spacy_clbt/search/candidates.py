@@ -2,6 +2,7 @@
 
 import tomllib
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from spacy import registry
@@ -13,7 +14,7 @@ from ..errors import ClbtError
 from ..models.encoder_io import depth_of, width_of
 from ..pipeline.donors import find_donor, pipeline_folder
 from ..pipeline.factories import ENCODER
-from ..pipeline.languages import blank_pipeline
+from ..pipeline.languages import blank_pipeline, facts_code
 from ..training.assembly import inherit_credits
 from .settings import Encoder, Settings
 
@@ -35,22 +36,33 @@ def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Languag
     """Initialise the config's pipeline, with a component and a source for each listed encoder."""
     config = config.interpolate()
     config.pop("search", None)
-    code = config["nlp"]["lang"]
     tokenizer = config["nlp"].get("tokenizer", {}).get("@tokenizers")
-    config["nlp"]["lang"] = blank_pipeline(code, tokenizer).lang
+    blank = blank_pipeline(config["nlp"]["lang"], tokenizer)
+    config["nlp"]["lang"] = blank.lang
     for component in config["components"].values():
         if component.get("factory") == "clbt_segmenter":
-            component["lang"] = component.get("lang") or code
+            component["lang"] = component.get("lang") or facts_code(blank)
     parser = _parser_name(config)
     encoders = {name: encoder for name, encoder in settings.encoders.items() if encoder}
     for name, encoder in encoders.items():
         _add_encoder(config, parser, name, encoder)
     nlp = init_nlp(config, use_gpu=gpu_id)
-    nlp.meta["lang"] = code
+    nlp.meta["lang"] = blank.meta["lang"]
     for encoder in encoders.values():
         if encoder.pipeline:
             inherit_credits(nlp, pipeline_folder(encoder.pipeline))
     return nlp
+
+
+def weight_files(nlp: Language) -> list[Path]:
+    """The local files from which the candidates took weights: pipelines' and static vectors."""
+    config = nlp.config.interpolate()
+    initialize = config["initialize"]
+    donors = (settings.get("pipeline") for settings in initialize["components"].values())
+    folders = [pipeline_folder(name) for name in (*donors, initialize["vectors"]) if name]
+    patterns = ("*/*.safetensors", "vocab/vectors")
+    found = [path for folder in folders for p in patterns for path in sorted(folder.glob(p))]
+    return found + [Path(path) for path in [config["paths"].get("vec")] if path]
 
 
 def _parser_name(config: Config) -> str:

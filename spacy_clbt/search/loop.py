@@ -12,7 +12,7 @@ from ..errors import ClbtError
 from ..pipeline.scores import gold_graphs
 from ..pipeline.word_encoder import frozen_encoders
 from ..training.state import collect_state, restore_state
-from .candidates import build_candidates
+from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
 from .masking import prune, source_names, time_sources
 from .record import Record, Step, load_record, record_name
@@ -30,7 +30,9 @@ class Search:
         cache = Path(self.nlp.config["paths"].get("cache") or folder / "cache")
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
         train = chain.from_iterable(map(gold_graphs, self.trainer.train))
-        self.path = folder / record_name(config, chain(train, self.trainer.gold))
+        self.path = folder / record_name(
+            config, chain(train, self.trainer.gold), weight_files(self.nlp)
+        )
         self.record = load_record(self.path) or self._new_record()
         if self.record.steps:
             _say(f"Going on after step {len(self.record.steps)}, saved in {self.path}")

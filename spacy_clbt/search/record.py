@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from thinc.api import Config
 
 from ..errors import check_format
-from ..files import replacing
+from ..files import replacing, sha256
 from ..graph.conllu import format_conllu
 from ..graph.types import Graph
 from ..training.state import State
@@ -69,17 +69,14 @@ def load_record(path: Path) -> Record | None:
     return Record(facts["sources"], facts["seconds"], steps, last, best)
 
 
-def record_name(config: Config, data: Iterable[Graph]) -> str:
-    """A record belongs to one config and its sentences, wherever they lie.
+def record_name(config: Config, data: Iterable[Graph], files: Iterable[Path]) -> str:
+    """A record belongs to one config, its sentences and its other `files`, wherever they lie.
 
     The number of steps is no part of that, so a finished search can be made longer.
     """
     settings = {key: dict(value) for key, value in config.items() if key != "paths"}
     settings.setdefault("search", {}).pop("steps", None)
-    others = {
-        k: v for k, v in config.get("paths", {}).items() if k not in ("train", "dev", "cache")
-    }
-    digest = hashlib.sha256(json.dumps([settings, others], sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps([settings, [*map(sha256, files)]], sort_keys=True).encode())
     for graph in data:
         digest.update(format_conllu(graph).encode())
     return f"state-{digest.hexdigest()[:12]}.safetensors"

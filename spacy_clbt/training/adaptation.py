@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,24 +11,25 @@ from thinc.api import Adam, fix_random_seed, warmup_linear
 from tqdm import tqdm
 
 from ..graph.types import Graph
-from ..pipeline.languages import blank_pipeline
+from ..pipeline.languages import blank_pipeline, facts_code
 from ..pipeline.word_encoder import frozen_encoders
 from .assembly import parser_of
 from .corpus import count_batches, length_batcher, make_example
 from .loop import Schedule, run_updates
 
 _WORDS_PER_BATCH = 250
-_MIN_UPDATES = 80
+_EPOCHS, _MIN_UPDATES = 10, 80
 _RATE = 0.002
 
 
-def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float, seed: int = 0) -> None:
+def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float | None, seed: int = 0) -> None:
     """Add the treebank's new labels to the parser, and train all that is not frozen."""
     fix_random_seed(seed)
     parser = parser_of(nlp)
     parser.add_labels(treebank)
     examples = [make_example(nlp.vocab, graph, parser.reads_upos) for graph in treebank]
-    steps = max(_MIN_UPDATES, round(epochs * count_batches(treebank, _WORDS_PER_BATCH)))
+    batches = count_batches(treebank, _WORDS_PER_BATCH)
+    steps = ceil(epochs * batches) if epochs else max(_MIN_UPDATES, _EPOCHS * batches)
     rate = warmup_linear(_RATE, steps // 10, steps)
     optimizer = Adam(rate, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
     schedule = Schedule(optimizer, length_batcher(_WORDS_PER_BATCH), steps)
@@ -49,7 +51,7 @@ def in_language(nlp: Language, code: str) -> Language:
         config = nlp.get_pipe_config(name).copy()
         factory = config.pop("factory")
         if factory == "clbt_segmenter":
-            config["lang"] = code
+            config["lang"] = facts_code(copy)
         twin = copy.add_pipe(factory, name, config=config)
         if hasattr(component, "to_bytes") and hasattr(twin, "from_bytes"):
             twin.from_bytes(component.to_bytes(exclude=["vocab"]), exclude=["vocab"])

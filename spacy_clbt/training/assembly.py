@@ -1,5 +1,6 @@
 """Loading pipelines, and writing complete ones with their name and credits."""
 
+import configparser
 import json
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,21 @@ from spacy.language import Language
 
 from .. import __version__
 from ..errors import ClbtError
-from ..files import replacing
+from ..files import check_replaceable, replacing
 from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.donors import pipeline_folder
 
 
 def load_pipeline(name: str) -> Language:
     """Load an installed pipeline or a folder that has a `dep_graph` component."""
-    pipeline_folder(name)
-    nlp = spacy.load(name)
+    folder = pipeline_folder(name)
+    try:
+        # An installed pipeline loads by its name, which also imports any code that it brings.
+        nlp = spacy.load(folder if folder == Path(name) else name)
+    except ClbtError:
+        raise
+    except (ValueError, KeyError, EOFError, configparser.Error) as error:
+        raise ClbtError(f"Cannot load {name}, which may be damaged: {error}") from error
     parser_of(nlp)
     return nlp
 
@@ -65,6 +72,11 @@ def check_destination(path: Path, source: str | None = None) -> None:
     is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
     if path.exists() and not is_pipeline and (path.is_file() or any(path.iterdir())):
         raise ClbtError(f"{path} exists and is not a pipeline. Name a new or an empty folder.")
+    if is_pipeline:
+        # meta.json names the components. It is read as text, as it may be damaged.
+        meta = (path / "meta.json").read_text(encoding="utf-8", errors="replace")
+        parts = (p.name for p in path.iterdir() if not (p.is_dir() and f'"{p.name}"' in meta))
+        check_replaceable(path, parts, ("config.cfg", "meta.json", "tokenizer", "vocab"))
 
 
 def save_pipeline(nlp: Language, path: Path, description: str) -> None:

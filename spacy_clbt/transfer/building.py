@@ -13,6 +13,7 @@ from ..models.architectures import torch_shim
 from ..models.encoder_io import depth_of
 from ..models.static_vectors import load_vec, look_up, rotate_vectors
 from ..pipeline.dep_graph import DepGraphParser
+from ..pipeline.languages import facts_code
 from ..pipeline.projector import Projector
 from ..pipeline.word_encoder import WordEncoderPipe
 from ..training.assembly import full_name, parser_of
@@ -50,7 +51,7 @@ class Transfer:
         target.meta.update(
             {key: source.meta[key] for key in ("sources", "license") if key in source.meta}
         )
-        target.add_pipe("clbt_segmenter", config={"lang": target.meta["lang"]})
+        target.add_pipe("clbt_segmenter", config={"lang": facts_code(target)})
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
         self.spaces: dict[str, Spaces] = {}
         for encoder in encoders:

@@ -12,6 +12,7 @@ from .parallel import Pair, ParallelText
 Links = list[tuple[int, int]]  # source word, target word; counted from 0
 
 _LINK = re.compile(r"(\d+)-(\d+)")
+_ENOUGH_LINES = 20
 
 
 def format_links(links: Links) -> str:
@@ -32,11 +33,22 @@ def read_pharaoh(path: Path, text: ParallelText) -> Iterator[Links]:
     count = sum(1 for _ in read_lines(path))
     if count < text.lines or filled > [text.lines]:
         raise ClbtError(f"{path} has {count:,} lines, but the parallel text has {text.lines:,}.")
-    for number, (line, pair) in enumerate(zip(read_lines(path), text, strict=False), 1):
+    # The lines in which the tokenizer found more words than spaces show, and those linked there.
+    longer = reached = 0
+    rows = zip(read_lines(path), text, text.spaced_lengths(), strict=False)
+    for number, (line, pair, spaced) in enumerate(rows, 1):
         try:
-            yield _checked(parse_links(line), pair) if pair.source else []
+            links = _checked(parse_links(line), pair) if pair.source else []
         except ClbtError as error:
             raise ClbtError(f"{path}, line {number}: {error}") from None
+        longer += bool(links) and (len(pair.source) > spaced[0] or len(pair.target) > spaced[1])
+        reached += any(i >= spaced[0] or j >= spaced[1] for i, j in links)
+        if longer >= _ENOUGH_LINES and not reached:
+            raise ClbtError(
+                f"{path} seems to count the words between spaces, as fast_align does, but the "
+                "tokenizer splits the text further. Add --tokenized."
+            )
+        yield links
 
 
 def leftmost_one_to_one(links: Iterable[tuple[int, int]]) -> Links:

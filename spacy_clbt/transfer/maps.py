@@ -3,13 +3,11 @@
 Every method needs only sums over the linked words, so the vectors themselves are never kept.
 """
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -92,7 +90,9 @@ def read_map(path: Path) -> Tensor:
             stored = load_file(path)
         else:
             stored = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, SafetensorError, RuntimeError, EOFError, KeyError, IndexError):
+    except OSError:
+        raise
+    except Exception:  # An unpickler can fail in any way on bytes that are no pickle.
         stored = None
     weight = stored.get("weight") if isinstance(stored, dict) else None
     if not isinstance(weight, Tensor) or weight.dim() != 2:

@@ -12,6 +12,7 @@ from spacy.language import Language
 from ..errors import ClbtError
 from ..files import read_lines
 from ..lang import language_facts
+from ..pipeline.languages import facts_code
 from ..pipeline.storage import content_tokens
 from ..pipeline.words import split_words
 from .mismatch import find_mismatches
@@ -35,7 +36,7 @@ def word_splitter(nlp: Language, tokenized: bool) -> Splitter:
     """Split a line into words just as the pipeline will when it parses."""
     if tokenized:
         return str.split
-    facts = language_facts(nlp.meta["lang"])
+    facts = language_facts(facts_code(nlp))
 
     def split(line: str) -> list[str]:
         with nlp.memory_zone():
@@ -82,6 +83,11 @@ class ParallelText:
                 yield Pair(split_source(source), split_target(target))
             else:
                 yield Pair([], [])
+
+    def spaced_lengths(self) -> Iterator[tuple[int, ...]]:
+        """For each line, how many words its sides have if they are split at spaces."""
+        for sides in zip(*map(self._lines, self.paths), strict=False):
+            yield tuple(len(side.split()) for side in sides)
 
     def summary(self) -> str:
         used = f"Sentence pairs: {self.lines - self.skipped:,} used, {self.skipped:,} skipped"

@@ -30,6 +30,10 @@ def align_vectors(source: Tensor, target: Tensor) -> Links:
     """Link words that choose each other. Inputs are [words, width], in one space."""
     if not len(source) or not len(target):
         return []
+    if min(len(source), len(target)) == 1:
+        # A word that stands alone has nothing to be centred on, and gets just its nearest partner.
+        nearest = int((normalize(source, dim=1) @ normalize(target, dim=1).T).argmax())
+        return [divmod(nearest, len(target))]
     # Centring takes out what a whole sentence shares, above all its language.
     source, target = (normalize(side - side.mean(0), dim=1) for side in (source, target))
     scores = similarity = (source @ target.T).cpu() / _TEMPERATURE  # [source word, target word]

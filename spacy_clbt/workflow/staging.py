@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ClbtError
-from ..files import replacing
+from ..files import check_replaceable, replacing
 from ..graph.conllu import format_conllu, read_conllu
 from .catalogue import facts, newest_release, parallel_file, treebank_files
 from .download import MIRROR_VARIABLE, HostUnreachableError, download
@@ -22,6 +22,7 @@ DEMONSTRATION = (
     f"again where the treebanks can be downloaded, or with {MIRROR_VARIABLE} set."
 )
 _SPLITS = ("train", "dev", "test")
+_NAMES = (*(f"{split}.conllu" for split in _SPLITS), "source.txt", "target.txt", "credits.json")
 _HOLD_OUT_EVERY = 10
 
 _Files = dict[str, list[bytes]]
@@ -36,8 +37,8 @@ class _Stage:
     extra: dict[str, str] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
-        if folder.exists() and any(folder.iterdir()) and not (folder / "credits.json").is_file():
-            raise ClbtError(f"{folder} would be replaced, but it holds files of your own.")
+        staged = _NAMES if (folder / "credits.json").is_file() else ()
+        check_replaceable(folder, (path.name for path in folder.glob("*")), staged)
         with replacing(folder) as scratch:
             scratch.mkdir()
             for name, parts in self.files.items():

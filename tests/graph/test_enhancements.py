@@ -32,6 +32,7 @@ GAPPING = ["won 0 root 0:root", "Luis 1 conj 2.1:nsubj", "2.1 1:conj", "tea 2 or
         (CONTROL, ["control"]),
         (RELATIVE, ["relative clause"] * 2),
         (CASE, ["case marker", "morphological case", "morphological case"]),
+        (["va 0 root 0:root", "per 3 case 3:case", "te 1 obl 1:obl:per"], ["case marker"]),
         (GAPPING, ["gapping"] * 2),
     ],
 )

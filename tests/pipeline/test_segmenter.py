@@ -35,6 +35,11 @@ def test_given_tokens_and_boundaries_are_kept(nlp):
     ]
 
 
+def test_long_given_sentence_is_not_cut():
+    nlp = segmenter("es")
+    assert len(graphs(nlp(Doc(nlp.vocab, ["y"] * 600, sent_starts=[True] + [False] * 599)))) == 1
+
+
 def test_endless_text_is_cut_with_one_warning():
     with pytest.warns(UserWarning, match="more than 500 tokens") as caught:
         doc = segmenter("es")("y luego vino " * 5000)
@@ -51,6 +56,7 @@ def test_endless_text_is_cut_with_one_warning():
             "De el río a el DE EL",
             [(1, 2, "Del"), (4, 5, "al"), (6, 7, "DEL")],
         ),
+        ("es", "Del Río vi a Al Gore", "De el Río vi a Al Gore", [(1, 2, "Del")]),
         ("en", "I don't, Al's 's", "I do n't , Al 's 's", [(2, 3, "don't"), (5, 6, "Al's")]),
     ],
 )

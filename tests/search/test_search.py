@@ -174,7 +174,8 @@ def test_sources_come_from_pipelines_at_any_layer_with_or_without_the_map(clbt, 
         "a": {"pipeline": str(spanish), "map": True},
         "b": {"pipeline": str(pipeline), "layers": [1]},
     }
-    nlp = Search(tiny.search_config(encoders), tmp_path).nlp
+    search = Search(tiny.search_config(encoders), tmp_path)
+    nlp = search.nlp
     doc = nlp("Ana likes tea", disable=["dep_graph"])
     (vectors,) = nlp.get_pipe("dep_graph").embedder.predict([doc])
     tuned = spacy.load(pipeline).get_pipe("clbt_word_encoder").encoder
@@ -183,6 +184,8 @@ def test_sources_come_from_pipelines_at_any_layer_with_or_without_the_map(clbt, 
     expected = torch.cat([top @ weight.T, lower], 1)
     torch.testing.assert_close(torch.from_numpy(vectors[:, : 2 * tiny.WIDTH]), expected)
     assert nlp.get_pipe("b").encoder.transformer.config.num_hidden_layers == 1
+    clbt("transfer", pipeline, "--lang", "es", "--map", "identity", "-o", spanish)
+    assert Search(tiny.search_config(encoders), tmp_path).path != search.path
     encoders["a"]["pipeline"] = str(pipeline)
     with pytest.raises(ClbtError, match="has no map"):
         Search(tiny.search_config(encoders), tmp_path)

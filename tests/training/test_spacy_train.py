@@ -40,6 +40,7 @@ def test_interrupted_run_ends_as_an_unbroken_one(encoder, tmp_path, monkeypatch,
         run(encoder, tmp_path / "broken", **resumable)
     assert weights(tmp_path / "broken/model-last") != unbroken
     assert weights(run(encoder, tmp_path / "broken", **resumable)) == unbroken
+    assert weights(tmp_path / "broken/model-best") == unbroken
     assert len(steps) == 13 + 1
     assert "Going on from step 7" in capsys.readouterr().err
 
@@ -62,7 +63,7 @@ def test_frozen_encoder_is_read_from_the_cache_and_not_saved(encoder, tmp_path, 
     predict, calls = WordEncoder.predict, []
     monkeypatch.setattr(WordEncoder, "predict", lambda *args: calls.append(1) or predict(*args))
     checkpoint = run(encoder, tmp_path, "frozen", **{"paths.cache": str(tmp_path / "cache")})
-    assert len(calls) == 2  # To fill the cache, and for the evaluation at step 0.
+    assert len(calls) == 3  # To fill the cache, and for the first and the last evaluation.
     assert (checkpoint / "clbt_word_encoder/weights.safetensors").stat().st_size < 100
     assert len(spacy.load(checkpoint)("Ana likes tea.")._.dep_graph.sents) == 1
 

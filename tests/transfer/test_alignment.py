@@ -117,3 +117,9 @@ def test_unknown_script_is_named():
     with warnings.catch_warnings(action="error"):
         warn_if_unfamiliar(pieces, [["தமிழ்", "ஒரு", "மொழி"]])
         warn_if_unfamiliar(pieces, [list("今天天气很好")])
+
+
+def test_word_that_stands_alone_gets_one_link():
+    words = torch.eye(4) + 5
+    assert align_vectors(words[2:3], words) == [(0, 2)]
+    assert align_vectors(words, words[1:2]) == [(1, 0)]

@@ -135,7 +135,7 @@ def test_own_treebank_needs_no_download_and_no_development_set(fetch_treebank, a
 
 
 def test_users_folder_is_never_replaced(fetch_treebank, assets):
-    (assets / "ace").mkdir()
+    fetch_treebank("--lang", "ta", "--train", TREEBANK)
     (assets / "ace/mine.txt").write_text("mine")
-    assert "files of your own" in fetch_treebank("--lang", "ta", "--train", TREEBANK).error
-    assert names(assets / "ace") == ["mine.txt"]
+    assert "holds mine.txt" in fetch_treebank("--lang", "ta", "--train", TREEBANK).error
+    assert "mine.txt" in names(assets / "ace")
