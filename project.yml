@@ -16,6 +16,7 @@ vars:
   paper_recipe: paper_small
   # A supervised pipeline: the search's config under configs/, and CoNLL-U files of your own.
   search: ace
+  search_steps: 30
   train: ""
   dev: ""
   test: ""
@@ -40,6 +41,7 @@ workflows:
     - install
   ace:
     - ace-fetch
+    - ace-tune
     - ace-search
     - ace-evaluate
     - ace-package
@@ -199,6 +201,20 @@ commands:
       - assets/ace/${vars.lang}
     no_skip: true
 
+  - name: ace-tune
+    help: Fine-tune XLM-R on the treebank, as one of the search's candidates
+    script:
+      - >-
+        python -m spacy train configs/finetuned.cfg --output training/${vars.lang}_tuned --nlp.lang xx
+        --paths.train assets/ace/${vars.lang}/train.conllu --steps.at_least 300
+        --paths.dev assets/ace/${vars.lang}/dev.conllu --gpu-id ${vars.gpu}
+        --paths.state training/${vars.lang}_tuned/state.safetensors
+    deps:
+      - configs/finetuned.cfg
+      - assets/ace/${vars.lang}/train.conllu
+    outputs:
+      - training/${vars.lang}_tuned/model-last
+
   - name: ace-search
     help: Search for the best embeddings, and assemble the supervised pipeline
     script:
@@ -206,11 +222,13 @@ commands:
         python -m spacy_clbt search configs/${vars.search}.cfg --output training/${vars.lang}_ace
         --nlp.lang ${vars.lang} --paths.train assets/ace/${vars.lang}/train.conllu
         --paths.dev assets/ace/${vars.lang}/dev.conllu --gpu-id ${vars.gpu}
+        --paths.tuned training/${vars.lang}_tuned/model-last --search.steps ${vars.search_steps}
       - >-
         python -m spacy_clbt assemble training/${vars.lang}_ace/model-best
         --output pipelines/${vars.lang}_ace_dep --credits assets/ace/${vars.lang}/credits.json
     deps:
       - configs/${vars.search}.cfg
+      - training/${vars.lang}_tuned/model-last
       - assets/ace/${vars.lang}
     outputs:
       - pipelines/${vars.lang}_ace_dep

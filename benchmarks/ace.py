@@ -40,6 +40,7 @@ def measure(lang: str, name: str, seed: int, gpu_id: int, scratch: Path) -> dict
     data = Path("assets/ace", lang)
     variant(name, seed).to_disk(scratch / "search.cfg", interpolate=False)
     paths = ["--paths.train", data / "train.conllu", "--paths.dev", data / "dev.conllu"]
+    paths += ["--paths.tuned", f"training/{lang}_tuned/model-last"]
     options = ["-o", scratch, "--nlp.lang", lang, "--gpu-id", gpu_id]
     clbt("search", scratch / "search.cfg", *options, *paths)
     best = scratch / "model-best"

@@ -15,7 +15,7 @@ _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 
 
 def set_sentence_starts(doc: Doc, max_length: int) -> None:
-    """Decide the boundaries that are still open, so that no sentence has over `max_length` tokens."""
+    """Decide the boundaries that are still open. Those also cut after `max_length` tokens."""
     if len(doc) < 2 or _all_stored(doc) or doc.has_annotation("DEP", require_complete=True):
         return
     starts = doc.to_array(SENT_START).astype(np.int64)  # 1 yes, -1 no, 0 open

@@ -22,14 +22,14 @@ _EMBEDDER = "spacy_clbt.ace_embedder.v1"
 
 
 @registry.misc("spacy_clbt.paper_encoders.v1")
-def paper_encoders(lang: str) -> dict[str, dict[str, Any]]:
+def paper_encoders(lang: str) -> dict[str, dict[str, str]]:
     """For `[search.encoders]`: the ACE paper's candidates for one of its languages."""
     table = tomllib.loads((files(__package__) / "candidates.toml").read_text(encoding="utf-8"))
     if lang not in table["languages"]:
         known = ", ".join(table["languages"])
         raise ClbtError(f"The ACE paper lists no candidates for {lang!r}, only for {known}.")
     names = table["all"] | table["languages"][lang]
-    return {key: {"name": name, "standardize": False} for key, name in names.items()}
+    return {key: {"name": name} for key, name in names.items()}
 
 
 def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Language:
@@ -43,12 +43,11 @@ def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Languag
         if component.get("factory") == "clbt_segmenter":
             component["lang"] = component.get("lang") or facts_code(blank)
     parser = _parser_name(config)
-    encoders = {name: encoder for name, encoder in settings.encoders.items() if encoder}
-    for name, encoder in encoders.items():
+    for name, encoder in settings.encoders.items():
         _add_encoder(config, parser, name, encoder)
     nlp = init_nlp(config, use_gpu=gpu_id)
     nlp.meta["lang"] = blank.meta["lang"]
-    for encoder in encoders.values():
+    for encoder in settings.encoders.values():
         if encoder.pipeline:
             inherit_credits(nlp, pipeline_folder(encoder.pipeline))
     return nlp
@@ -102,9 +101,5 @@ def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> No
     add(name, {"factory": ENCODER, "frozen": True, "model": model})
     if encoder.map:
         add(f"{name}_map", {"factory": "clbt_projector", "upstream": name})
-    sources[name] = {
-        "@architectures": "spacy_clbt.encoder_listener.v1",
-        "upstream": name,
-        "width": width,
-        "standardize": encoder.standardize,
-    }
+    listener = "spacy_clbt.encoder_listener.v1"
+    sources[name] = {"@architectures": listener, "upstream": name, "width": width}

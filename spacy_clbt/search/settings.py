@@ -8,6 +8,8 @@ from thinc.api import Config
 
 from ..errors import ClbtError
 
+_UNSET = {"pipeline": None}
+
 
 class Encoder(BaseModel, extra="forbid", frozen=True):
     """A frozen candidate: a Hugging Face model, or the encoder of a pipeline."""
@@ -18,8 +20,6 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
     layers: list[int] | None = None
     # Whether the pipeline's CLBT map is applied.
     map: bool = False
-    # Whether its features are brought to one mean and spread.
-    standardize: bool = True
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -54,13 +54,16 @@ class Settings(BaseModel, extra="forbid", frozen=True):
     sentences: int | None = Field(None, ge=1)
     final_epochs: float = Field(4.0, gt=0)
 
-    encoders: dict[str, Encoder | None] = {}
+    encoders: dict[str, Encoder] = {}
 
 
 def read_settings(config: Config) -> Settings:
-    section = config.interpolate().get("search", {})
+    section = registry.resolve({"search": config.interpolate().get("search", {})})["search"]
+    if isinstance(encoders := section.get("encoders"), dict):
+        # A candidate is left out if it is null, or names only a path that was not given.
+        section["encoders"] = {k: e for k, e in encoders.items() if e not in (None, _UNSET)}
     try:
-        return Settings(**registry.resolve({"search": section})["search"])
+        return Settings(**section)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise ClbtError(f"The config's [search] section is wrong: {'; '.join(problems)}.") from None

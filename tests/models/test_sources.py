@@ -8,9 +8,7 @@ from thinc.api import Adam, Model
 
 from spacy_clbt import ClbtError
 from spacy_clbt.models.ace_embedder import ace_embedder
-from spacy_clbt.models.handover import WordVectors, put_vectors
 from spacy_clbt.models.shim import TorchShim
-from spacy_clbt.models.sources import encoder_listener
 from spacy_clbt.models.static_vectors import load_vec, look_up
 
 
@@ -90,15 +88,3 @@ def test_bad_vec_files_are_refused(tmp_path, content, message):
     (path := tmp_path / "a.vec").write_text(content)
     with pytest.raises(ClbtError, match=message):
         load_vec(spacy.blank("xx").vocab, path)
-
-
-def test_standardized_features_keep_the_moments_of_training():
-    torch.manual_seed(0)
-    doc, vectors = spacy.blank("xx")("x"), torch.randn(6000, 2) * torch.tensor([9, 0.1]) + 20
-    listener = encoder_listener("encoder", 2, standardize=True)
-    put_vectors(doc, "encoder", WordVectors(vectors))
-    (first,), _ = listener.begin_update([doc])
-    assert [*first.mean(0), *first.std(0)] == pytest.approx([0, 0, 0.5, 0.5], abs=1e-3)
-    loaded = encoder_listener("encoder", 2, standardize=True).from_bytes(listener.to_bytes())
-    put_vectors(doc, "encoder", WordVectors(vectors[:3]))
-    assert loaded.begin_update([doc])[0][0] == pytest.approx(first[:3])

@@ -12,7 +12,7 @@ from spacy_clbt.transfer.linking import Spaces, link_text
 from spacy_clbt.transfer.links import links_for_fitting, read_pharaoh
 from spacy_clbt.transfer.mismatch import find_mismatches
 from spacy_clbt.transfer.parallel import Pair, ParallelText
-from spacy_clbt.transfer.vector_aligner import align_text
+from spacy_clbt.transfer.vector_aligner import align_text, align_vectors
 from spacy_clbt.workflow.catalogue import facts, parallel_file
 
 
