@@ -67,7 +67,7 @@ setup(
         "benchmarks": ["matplotlib", "scikit-learn"],
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
-        "dev": ["hypothesis", "mypy", "pytest", "ruff", "udtools"],
+        "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "udtools"],
     },
     entry_points={
         "console_scripts": ["clbt = spacy_clbt.cli:main"],

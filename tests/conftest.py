@@ -21,11 +21,17 @@ torch.set_num_threads(1)
 MIRROR = os.environ.get("CLBT_ASSET_MIRROR")
 
 
+def pytest_collection_modifyitems(items):
+    """The workflow's run is the longest, so one worker starts on it at once."""
+    items.sort(key=lambda item: item.path.name != "test_project.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated():
     """Exact arithmetic on every machine, and a download host that is a closed local port."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLBT_PRECISION", "fp32")
+        patch.setenv("OMP_NUM_THREADS", "1")
         patch.delenv("CLBT_ASSET_MIRROR", raising=False)
         patch.setattr(download, "HOST", "http://127.0.0.1:9")
         yield
@@ -52,7 +58,7 @@ def encoder(tmp_path_factory):
 def pipeline(encoder, tmp_path_factory):
     """The folder of an English pipeline that has learned the tiny treebank by heart."""
     nlp = tiny.initialized(encoder)
-    tiny.train(nlp, 200)
+    tiny.train(nlp, 400)
     folder = tmp_path_factory.mktemp("pipelines") / "en_tiny"
     save_pipeline(nlp, folder, "For tests.")
     return folder

@@ -26,6 +26,18 @@ def test_docbins_of_format_1_open_whole():
     assert all(0.5 < arc.probability <= 1 for arc in graph.arcs)
 
 
+def test_search_of_format_1_goes_on(clbt, tmp_path):
+    folder = shutil.copytree(V1 / "search", tmp_path / "search")
+    earlier = (folder / "search.tsv").read_text().splitlines()
+    paths = ["--paths.train", TREEBANK, "--paths.dev", TREEBANK]
+    done = clbt("search", folder / "search.cfg", "-o", folder, *paths, "--search.steps", 3)
+    assert "Going on after step 2" in done.err
+    rows = [row.split("\t") for row in (folder / "search.tsv").read_text().splitlines()]
+    assert [row[:3] for row in rows[:3]] == [row.split("\t")[:3] for row in earlier]
+    # A third step from fresh weights would score far less.
+    assert float(rows[3][1]) > 0.8 * float(rows[2][1])
+
+
 @pytest.mark.parametrize("component", ["clbt_word_encoder", "clbt_projector", "dep_graph"])
 def test_newer_or_cut_off_components_are_refused(tmp_path, component):
     folder = shutil.copytree(V1 / "pipeline", tmp_path / "pipeline")

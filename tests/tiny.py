@@ -6,6 +6,7 @@ from pathlib import Path
 import spacy
 import torch
 from spacy.training.initialize import init_nlp
+from thinc.api import Adam
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from spacy_clbt.training.corpus import corpus
@@ -55,8 +56,11 @@ def initialized(encoder, recipe="finetuned", **more):
 
 def train(nlp, steps, path=TREEBANK, upos=False):
     examples = list(corpus(str(path), upos=upos)(nlp))
-    optimizer = spacy.registry.optimizers.get("Adam.v1")(0.01, use_averages=False)
-    losses = [nlp.update(examples, sgd=optimizer)["dep_graph"] for _ in range(steps)]
+    optimizer, losses = Adam(0.01, use_averages=False), []
+    for step in range(steps):
+        # The rate falls to zero, so that the end does not depend on a processor's rounding.
+        optimizer.learn_rate = 0.01 * (1 - step / steps)
+        losses.append(nlp.update(examples, sgd=optimizer)["dep_graph"])
     return examples, losses
 
 

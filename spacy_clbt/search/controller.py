@@ -18,7 +18,7 @@ def reward(mask: Mask, score: float, earlier: Mapping[Mask, float], discount: fl
     """
     changes = np.array(list(earlier), bool).reshape(-1, len(mask)) != mask  # [earlier, source]
     gains = score - np.array(list(earlier.values()), float)
-    return (gains * discount ** (changes.sum(1) - 1.0)) @ changes  # type: ignore[no-any-return]
+    return (gains * discount ** (changes.sum(1) - 1.0)) @ changes
 
 
 def gradient(mask: Mask, probabilities: Vector, rewards: Vector) -> Vector:

@@ -69,7 +69,8 @@ def project(python, tmp_path_factory):
     shutil.copytree(ROOT / "assets/sample", folder / "assets/sample")
     config = (ROOT / "configs/finetuned.cfg").read_text()
     (folder / "configs").mkdir()
-    (folder / "configs/finetuned.cfg").write_text(config.replace("layers = [8]", "layers = [2]"))
+    config = config.replace("layers = [8]", "layers = [2]").replace("words = 500", "words = 250")
+    (folder / "configs/finetuned.cfg").write_text(config)
     first = run_all(python, folder)
     yield folder, first
     shutil.rmtree(folder)
@@ -86,6 +87,7 @@ def test_run_learns_and_says_that_it_is_a_demonstration(project):
     english, spanish = (
         json.loads((folder / f"metrics/{lang}_clbt_dep.json").read_text()) for lang in ("en", "es")
     )
+    print(english, spanish)
     assert english["LAS"] > 45
     assert spanish["LAS"] > 20
     assert all(
