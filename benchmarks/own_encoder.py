@@ -23,7 +23,7 @@ def measure(kind: str, gpu_id: int, scratch: Path) -> dict[str, float]:
     return {split: evaluate(scratch, path, gpu_id)["LAS"] for split, path in sets.items()}
 
 
-def main(maps: str = "identity,svd,gd,ridge", gpu_id: int = -1) -> None:
+def main(maps: str = "identity,svd,ridge", gpu_id: int = -1) -> None:
     for kind in maps.split(","):
         print(kind, kept(f"own_encoder/{kind}", partial(measure, kind, gpu_id)))
 

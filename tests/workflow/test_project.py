@@ -10,7 +10,9 @@ import venv
 import zipfile
 
 import pytest
+import tiny
 from oracles import assert_valid
+from spacy.util import load_config
 from tiny import ROOT
 
 # A script outside the checkout, in which any attempt to reach the network fails.
@@ -117,3 +119,19 @@ def test_second_run_skips_the_finished_steps(python, project):
     second = run_all(python, project[0])
     assert second.stdout.count("Skipping") == 10
     assert second.stderr.count("Already installed") == 2
+
+
+def test_ace_workflow_on_a_users_treebank(python, encoder, tmp_path):
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    shutil.copy(tiny.TREEBANK, tmp_path / "Ana's trees.conllu")
+    (tmp_path / "configs").mkdir()
+    tuning = load_config(ROOT / "configs/finetuned.cfg", tiny.overrides(encoder))
+    tuning.to_disk(tmp_path / "configs/finetuned.cfg", interpolate=False)
+    search = tiny.search_config({"tuned": {"pipeline": "${paths.tuned}"}})
+    search.to_disk(tmp_path / "configs/ace.cfg", interpolate=False)
+    variables = ["--vars.lang", "pcm", "--vars.train", "Ana's trees.conllu"]
+    command = ["-m", "spacy", "project", "run", "ace", ".", "--vars.search_steps", "1"]
+    assert "characters + tuned + words" in run(python, *command, *variables, cwd=tmp_path).stdout
+    assert "ELAS" in (tmp_path / "metrics/pcm_ace_dep_dev.json").read_text()
+    load = "import spacy; print(spacy.load('pcm_ace_dep')('Ana likes tea.')._.conllu, end='')"
+    assert_valid(run(python, "-c", load, cwd=tmp_path.parent).stdout)
