@@ -23,7 +23,8 @@ def display_name(path: Path | None) -> str:
 def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
     """Stream the lines of a file or of standard input, with their ends and without a BOM.
 
-    Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers.
+    Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers. In a file that has
+    no LF at all, CR does.
     """
     with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
         buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
@@ -40,7 +41,11 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
                         "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
                     )
                 # Files joined with `cat` keep their BOMs, at the start of later lines.
-                yield line.removeprefix(_BOM)
+                line = line.removeprefix(_BOM)
+                if number == 1 and "\r" in line and not line.endswith("\n"):
+                    yield from io.StringIO(line, newline="\r")
+                else:
+                    yield line
         except UnicodeError as error:
             raise ClbtError(f"{display_name(path)} is not {encoding} text: {error}.") from None
         finally:

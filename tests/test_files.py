@@ -38,3 +38,10 @@ def test_folder_is_replaced_whole_or_not_at_all(tmp_path):
         scratch.mkdir()
         (scratch / "new").touch()
     assert [path.name for path in tmp_path.rglob("*")] == ["out", "new"]
+
+
+def test_cr_ends_lines_only_in_a_file_with_no_lf(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(b"a\r\rb")
+    assert list(read_lines(path)) == ["a\r", "\r", "b"]
+    path.write_bytes(b"a\rb\nc\rd")
+    assert list(read_lines(path)) == ["a\rb\n", "c\rd"]
