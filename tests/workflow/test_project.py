@@ -89,7 +89,6 @@ def test_run_learns_and_says_that_it_is_a_demonstration(project):
     english, spanish = (
         json.loads((folder / f"metrics/{lang}_clbt_dep.json").read_text()) for lang in ("en", "es")
     )
-    print(english, spanish)
     assert english["LAS"] > 45
     assert spanish["LAS"] > 20
     assert all(
