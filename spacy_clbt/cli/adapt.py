@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..graph.conllu import read_conllu
 from ..graph.types import has_tree
 from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline, use_gpu
 
@@ -33,11 +32,10 @@ def adapt(
         load_pipeline,
         save_pipeline,
     )
-    from ..training.corpus import read_docbin
+    from ..training.corpus import read_graphs
 
     check_destination(output, source=pipeline)
-    is_docbin = treebank.suffix == ".spacy"
-    graphs = list(read_docbin(treebank) if is_docbin else read_conllu(treebank, encoding))
+    graphs = list(read_graphs(treebank, encoding))
     if not any(map(has_tree, graphs)):
         raise ClbtError(f"{treebank} has no sentence with a dependency tree.")
     use_gpu(gpu_id)

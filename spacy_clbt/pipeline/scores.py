@@ -7,14 +7,12 @@ from spacy.training import Example
 
 from ..graph.scoring import Comparison, Score
 from ..graph.types import Graph, has_enhanced_graphs
-from .storage import has_stored_sentences, load_sentences
-from .trees import read_trees
+from .storage import load_sentences
+from .trees import annotated_graphs
 
 
 def gold_graphs(example: Example) -> list[Graph]:
-    """The reference's graphs, or its tokens' trees if it was not made by `clbt convert`."""
-    read = load_sentences if has_stored_sentences(example.reference) else read_trees
-    return [sentence.graph for sentence in read(example.reference)]
+    return annotated_graphs(example.reference)
 
 
 def score_examples(examples: Iterable[Example]) -> dict[str, Any]:

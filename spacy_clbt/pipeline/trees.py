@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ..graph.types import Graph, Node
 from ..lang import LanguageFacts
-from .storage import Sentence, sentence_tokens
+from .storage import Sentence, has_stored_sentences, load_sentences, sentence_tokens
 from .words import split_words
 
 
@@ -60,6 +60,12 @@ def read_trees(doc: Doc) -> list[Sentence]:
             words.append(replace(word, head=head, deprel=deprel))
         sentences.append(sentence._replace(graph=Graph(tuple(words))))
     return sentences
+
+
+def annotated_graphs(doc: Doc) -> list[Graph]:
+    """A Doc's stored graphs, or its tokens' trees if it was not made by `clbt convert`."""
+    read = load_sentences if has_stored_sentences(doc) else read_trees
+    return [sentence.graph for sentence in read(doc)]
 
 
 def _top_words(graph: Graph, word_tokens: list[int]) -> dict[int, Node]:

@@ -18,8 +18,7 @@ from ..graph.conllu import read_conllu
 from ..graph.types import Graph
 from ..models.batching import batch_by_length
 from ..pipeline.docs import doc_from_graphs, words_only
-from ..pipeline.storage import has_stored_sentences, load_sentences
-from ..pipeline.trees import read_trees
+from ..pipeline.trees import annotated_graphs
 
 
 def write_docbin(graphs: Iterable[Graph], vocab: Vocab, path: Path) -> int:
@@ -36,8 +35,12 @@ def read_docbin(path: Path) -> Iterator[Graph]:
     except (ValueError, zlib.error, KeyError, TypeError):
         raise ClbtError(f"{path} is not a DocBin, or is cut off.") from None
     for doc in docs.get_docs(Vocab()):
-        read = load_sentences if has_stored_sentences(doc) else read_trees
-        yield from (sentence.graph for sentence in read(doc))
+        yield from annotated_graphs(doc)
+
+
+def read_graphs(path: Path, encoding: str | None = None) -> Iterator[Graph]:
+    """Stream the sentences of a `.spacy` or CoNLL-U file."""
+    return read_docbin(path) if path.suffix == ".spacy" else read_conllu(path, encoding)
 
 
 def read_treebank(path: Path) -> tuple[Graph, ...]:
@@ -48,7 +51,7 @@ def read_treebank(path: Path) -> tuple[Graph, ...]:
 # A training run asks for its corpora at each of several stages.
 @lru_cache(maxsize=2)
 def _read_treebank(path: Path, modified: int) -> tuple[Graph, ...]:
-    return tuple(read_docbin(path) if path.suffix == ".spacy" else read_conllu(path))
+    return tuple(read_graphs(path))
 
 
 @registry.readers("spacy_clbt.corpus.v1")
