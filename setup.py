@@ -26,7 +26,10 @@ REGISTERED = {
         "count_steps": "training.corpus:count_steps",
         "paper_encoders": "search.candidates:paper_encoders",
     },
-    "tokenizers": {"whitespace_tokenizer": "pipeline.languages:whitespace_tokenizer"},
+    "tokenizers": {
+        "tokenizer": "pipeline.tokenizer:ud_tokenizer",
+        "whitespace_tokenizer": "pipeline.tokenizer:whitespace_tokenizer",
+    },
     "readers": {"corpus": "training.corpus:corpus"},
 }
 FACTORIES = {
@@ -55,10 +58,12 @@ setup(
         "conllu>=6.1,<7",
         "build>=1.2",
         "setuptools>=70.1",
+        "networkx>=3.2,<4",
         "numpy>=2.0,<3",
         "pydantic>=2.7,<3",
         "requests>=2.32,<3",
         "safetensors>=0.8,<1",
+        "simplemma>=2.0,<3",
         "tokenizers>=0.23,<1",
         "tqdm>=4.66,<5",
         "typer>=0.20,<1",

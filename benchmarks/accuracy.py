@@ -1,4 +1,4 @@
-"""The default pipelines on UD 2.16 test sets, by the official tools. It needs the `dev` extra.
+"""Pipelines on test sets, by the official tools. It needs the `dev` extra.
 
 It also checks that all output is valid, and that `clbt score` gives the official figures.
 """
@@ -17,7 +17,7 @@ from spacy_clbt.graph.types import has_enhanced_graphs
 from spacy_clbt.pipeline.docs import words_only
 
 from .commands import clbt
-from .data import asset, treebank
+from .data import asset, paragraphs, treebank
 
 FOLDER = Path("metrics/accuracy")
 
@@ -31,28 +31,27 @@ def checked_scores(gold: Path, system: Path) -> dict[str, float]:
     official = {metric: round(100 * scores[metric].f1, 2) for metric in ours}
     if ours != official:
         raise SystemExit(f"clbt score gives {ours}, but udeval gives {official}.")
-    return official
+    return official | {"Lemmas": round(100 * scores["Lemmas"].f1, 2)}
 
 
-def main(languages: str = "en,es") -> None:
+def main(pipelines: str = "en_clbt_dep,es_clbt_dep", release: str = "2.16") -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    for lang in languages.split(","):
-        gold = treebank(lang, "2.16", "test")
+    for pipeline in pipelines.split(","):
+        lang = pipeline.partition("_")[0]
+        gold = treebank(lang, release, "test")
         blanked = (replace(words_only(graph), comments=graph.comments) for graph in gold)
-        texts = [str(graph.metadata["text"]) for graph in gold]
-        paragraphs = (" ".join(texts[i : i + 10]) for i in range(0, len(texts), 10))
         inputs = {
             "words.conllu": "".join(map(format_conllu, blanked)),
-            "text.txt": "\n\n".join(paragraphs),
+            "text.txt": "\n\n".join(paragraphs(gold)),
         }
         for name, content in inputs.items():
-            given, parsed = FOLDER / f"{lang}-{name}", FOLDER / f"{lang}-{name}.parsed.conllu"
+            given, parsed = FOLDER / f"{lang}-{name}", FOLDER / f"{pipeline}-{name}.conllu"
             given.write_text(content, encoding="utf-8")
-            clbt("parse", f"pipelines/{lang}_clbt_dep", given, "-o", parsed)
-            scores = checked_scores(asset(f"*/r2.16/{lang}_*-test.conllu"), parsed)
+            clbt("parse", f"pipelines/{pipeline}", given, "-o", parsed)
+            scores = checked_scores(asset(f"*/r{release}/{lang}_*-test.conllu"), parsed)
             if not has_enhanced_graphs(gold):
                 del scores["ELAS"], scores["EULAS"]
-            print(given.name, scores, flush=True)
+            print(pipeline, name, scores, flush=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,12 @@ def treebank(lang: str, release: str, split: str) -> list[Graph]:
     return [graph for path in paths for graph in read_conllu(path)]
 
 
+def paragraphs(sentences: list[Graph]) -> list[str]:
+    """A treebank as raw text: each `# text`, ten to a paragraph."""
+    texts = [str(graph.metadata["text"]) for graph in sentences]
+    return [" ".join(texts[i : i + 10]) for i in range(0, len(texts), 10)]
+
+
 def ntrex(lang: str) -> ParallelText:
     source, target = (word_splitter(blank_pipeline(code), False) for code in ("en", lang))
     return ParallelText((asset(parallel_file("en")), asset(parallel_file(lang))), (source, target))

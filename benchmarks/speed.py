@@ -12,7 +12,7 @@ from spacy_clbt.models.precision import autocast, uses_bf16
 from spacy_clbt.pipeline.factories import ENCODER
 from spacy_clbt.training.assembly import load_pipeline
 
-from .data import treebank
+from .data import paragraphs, treebank
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -24,7 +24,7 @@ def seconds(job: Callable[[], object]) -> float:
 def main(pipeline: str = "pipelines/en_clbt_dep", lang: str = "en", rounds: int = 3) -> None:
     nlp = load_pipeline(pipeline)
     gold = treebank(lang, "2.16", "test")
-    texts = [" ".join(graph.text for graph in gold[i : i + 10]) for i in range(0, len(gold), 10)]
+    texts = paragraphs(gold)
     sentences = [[word.form for word in graph.words] for graph in gold]
 
     # The limit: the transformer alone, on ready-made tensors of length-sorted sentences.

@@ -20,11 +20,11 @@ def display_name(path: Path | None) -> str:
     return "standard input" if path is None else str(path)
 
 
-def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: Path | None, encoding: str | None = None, limit: int = -1) -> Iterator[str]:
     """Stream the lines of a file or of standard input, with their ends and without a BOM.
 
     Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers. In a file that has
-    no LF at all, CR does.
+    no LF at all, CR does. A line of more than `limit` characters comes in parts.
     """
     with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
         buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
@@ -34,7 +34,8 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
         except LookupError:
             raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
         try:
-            for number, line in enumerate(text, 1):
+            number = 1
+            while line := text.readline(limit):
                 if _UNDECODABLE in line or "\0" in line:
                     raise ClbtError(
                         f"{display_name(path)}, line {number}: this is not {encoding} text. "
@@ -46,6 +47,7 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
                     yield from io.StringIO(line, newline="\r")
                 else:
                     yield line
+                number += line.endswith("\n")
         except UnicodeError as error:
             raise ClbtError(f"{display_name(path)} is not {encoding} text: {error}.") from None
         finally:

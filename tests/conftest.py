@@ -71,7 +71,10 @@ def nlp(pipeline):
 
 @pytest.fixture(scope="session")
 def spanish(pipeline):
-    return spacy.load(pipeline, config={"components.clbt_segmenter.lang": "es"})
+    return spacy.load(
+        pipeline,
+        config={f"components.{name}.lang": "es" for name in ("clbt_segmenter", "dep_graph")},
+    )
 
 
 class Outcome(NamedTuple):

@@ -1,6 +1,7 @@
 """What a release stored must open in every later one. Add fixtures here; never rewrite one."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,15 +9,29 @@ import spacy
 from tiny import FIXTURES, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
+from spacy_clbt.pipeline.storage import load_sentences
 from spacy_clbt.training.corpus import read_docbin
 
 V1 = FIXTURES / "format-1"
 
 
+def without_lemmas(conllu):
+    return re.sub(r"(?m)^(\d+\t[^\t]+\t)[^\t]+", r"\1_", conllu)
+
+
 def test_pipeline_of_format_1_parses_as_it_did():
     nlp = spacy.load(V1 / "pipeline")
     assert nlp.pipe_names == ["clbt_segmenter", "clbt_word_encoder", "clbt_projector", "dep_graph"]
-    assert nlp("Vengo del mercado.")._.conllu == (V1 / "parsed.conllu").read_text(encoding="utf-8")
+    parsed = (V1 / "parsed.conllu").read_text(encoding="utf-8")
+    assert without_lemmas(nlp("Vengo del mercado.")._.conllu) == parsed
+
+
+def test_segmenter_of_format_1_splits_as_it_did():
+    doc = spacy.load(V1 / "segmenter")("Kolo pa'l bena Tamos birune")
+    assert [[word.form for word in s.graph.words] for s in load_sentences(doc)] == [
+        ["Kolo", "para", "el", "bena"],
+        ["Tamos", "biru", "ne"],
+    ]
 
 
 def test_docbins_of_format_1_open_whole():

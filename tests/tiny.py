@@ -1,5 +1,6 @@
 """A treebank of five sentences, and an encoder small enough to learn it in seconds."""
 
+import random
 import string
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from spacy.training.initialize import init_nlp
 from thinc.api import Adam
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from spacy_clbt.graph.types import Graph, Node, Range
 from spacy_clbt.training.corpus import corpus
 
 ROOT = Path(__file__).parent.parent
@@ -62,6 +64,25 @@ def train(nlp, steps, path=TREEBANK, upos=False):
         optimizer.learn_rate = 0.01 * (1 - step / steps)
         losses.append(nlp.update(examples, sgd=optimizer)["dep_graph"])
     return examples, losses
+
+
+def invented_treebank(size, seed=0):
+    """Sentences with no full stops. Only the first word has a capital, and -une is -u + ne."""
+    draw, graphs = random.Random(seed), []
+    for _ in range(size):
+        forms, ranges = [], []
+        for _ in range(draw.randint(3, 7)):
+            stem = "".join(draw.choice(letters) for letters in ("bkmt", "aio", "lmnr"))
+            stem = stem if forms else stem.title()
+            ending = draw.choice(["a", "o", "os", "ane", "une"])
+            if ending == "une":
+                ranges.append(Range(len(forms) + 1, len(forms) + 2, stem + ending))
+            forms += [stem + "u", "ne"] if ending == "une" else [stem + ending]
+        nodes = (
+            Node(str(i + 1), f, head=i, deprel="dep" if i else "root") for i, f in enumerate(forms)
+        )
+        graphs.append(Graph(tuple(nodes), tuple(ranges)))
+    return graphs
 
 
 def search_config(encoders, recipe="ace"):

@@ -18,6 +18,7 @@ from .parse import parse
 from .score import score
 from .search import search
 from .transfer import transfer
+from .view import view
 
 app = typer.Typer(
     help="Enhanced Universal Dependencies for spaCy, also for languages with no treebank.",
@@ -25,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (parse, convert, score, evaluate, align, transfer, adapt):
+for _command in (parse, view, convert, score, evaluate, align, transfer, adapt):
     app.command()(_command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
 for _step in (fetch, fetch_treebank, assemble, package, install):

@@ -15,6 +15,7 @@ from .options import (
     TargetLang,
     Tokenized,
     TokenizerName,
+    Words,
     use_gpu,
 )
 
@@ -31,6 +32,7 @@ def align(
     aligner: AlignerOption = Aligner.vectors,
     tokenized: Tokenized = False,
     tokenizer: TokenizerName = None,
+    words: Words = None,
     output: Output = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
@@ -45,7 +47,7 @@ def align(
     from ..transfer.vector_aligner import align_text
 
     split_source = word_splitter(blank_pipeline(source_lang, None, tokenized), tokenized)
-    split_target = word_splitter(blank_pipeline(lang, tokenizer, tokenized), tokenized)
+    split_target = word_splitter(blank_pipeline(lang, tokenizer, tokenized, words), tokenized)
     text = ParallelText((source_text, target_text), (split_source, split_target), encoding)
     use_gpu(gpu_id)
     model = load_pretrained(encoder, [round(depth_of(encoder) * 2 / 3) if layer is None else layer])

@@ -27,6 +27,9 @@ Tokenized = Annotated[
 TokenizerName = Annotated[
     str | None, Option(help="A registered spaCy tokenizer for the target language.")
 ]
+Words = Annotated[
+    Path | None, Option(help="A TOML file with more of the target's contractions and clitics.")
+]
 AlignerOption = Annotated[
     Aligner, Option(help="By the encoder's vectors, or the CLBT paper's way, which needs eflomal.")
 ]

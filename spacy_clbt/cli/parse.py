@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from ..files import writing
 from ..graph.conllu import format_valid_conllu, read_sentence_ids
+from ..graph.probabilities import probabilities_to_misc, without_probabilities
 from .options import Encoding, GpuId, Output, Pipeline, use_gpu
 
 
@@ -29,6 +30,9 @@ def parse(
         ),
     ] = None,
     output: Output = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Write each arc's probability to MISC.")
+    ] = False,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
 ) -> None:
@@ -46,5 +50,6 @@ def parse(
     use_gpu(gpu_id)
     with writing(output) as out:
         graphs = parse_file(load_pipeline(pipeline), file, kind, encoding)
+        graphs = map(probabilities_to_misc if probabilities else without_probabilities, graphs)
         progress = tqdm(graphs, unit=" sentences", disable=out.isatty() or None)
         out.writelines(format_valid_conllu(progress, taken))

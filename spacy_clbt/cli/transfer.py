@@ -15,6 +15,7 @@ from .options import (
     TargetLang,
     Tokenized,
     TokenizerName,
+    Words,
     use_gpu,
 )
 
@@ -46,6 +47,7 @@ def transfer(
     ] = None,
     tokenized: Tokenized = False,
     tokenizer: TokenizerName = None,
+    words: Words = None,
     credits: Credits = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
@@ -71,14 +73,16 @@ def transfer(
         raise ClbtError("--map-file and --map identity each stand alone, with no text or links.")
     check_destination(output, source=pipeline)
     use_gpu(gpu_id)
-    target = blank_pipeline(lang, tokenizer, tokenized)
+    target = blank_pipeline(lang, tokenizer, tokenized, words)
     source = load_pipeline(pipeline)
     job = Transfer(source, target, OwnEmbeddings(encoder, layer, vectors))
     if credits:
         add_credits(target, credits)
     report = []
     if source_text and target_text:
-        splitters = word_splitter(source, tokenized), word_splitter(target, tokenized)
+        # Given links count words as `clbt align` does, which has nothing that a treebank taught.
+        counted = blank_pipeline(source.meta["lang"], None, tokenized) if alignments else source
+        splitters = word_splitter(counted, tokenized), word_splitter(target, tokenized)
         text = ParallelText((source_text, target_text), splitters, encoding)
         links = None
         if alignments:
@@ -86,6 +90,8 @@ def transfer(
         elif aligner == Aligner.statistical:
             links = job.align_statistically(text)
         reports = job.fit(text, kind, links)
+        if not tokenized:
+            job.learn_sentences(text)
         report.append(text.summary())
         for name, result in reports.items():
             report += [f"{name}: " * (len(reports) > 1) + line for line in result.lines()]

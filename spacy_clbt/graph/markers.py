@@ -38,17 +38,17 @@ def remove_markers(graph: Graph) -> Graph:
 def restore_markers(graph: Graph, spellings: Mapping[str, str] | None = None) -> Graph:
     """Fill each placeholder from the sentence, or drop it where there is no marker to be found.
 
-    `spellings` maps a marker as the sentence has it to the way that the treebank's labels do.
+    A marker is its words' lemmas, unless `spellings` has how the treebank's labels spell its form.
     """
     if not any(MARKER in dep.label for node in graph.nodes for dep in node.deps):
         return graph
-    sentence = _Sentence(graph)
+    sentence, known = _Sentence(graph), spellings or {}
 
     def restore(node: Node, dep: Dep) -> str:
         if MARKER not in dep.label:
             return dep.label
-        marker = sentence.find_marker(node, dep)
-        marker = (spellings or {}).get(marker, marker)
+        words = sentence.find_marker(node, dep)
+        marker = known.get(_spell(words, lemmas=False)) or _spell(words)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 
     return _relabel(graph, restore)
@@ -66,18 +66,18 @@ def has_case(label: str) -> bool:
 
 
 def learn_spellings(graphs: Iterable[Graph]) -> dict[str, str]:
-    """Find the marker forms that labels mostly spell another way, such as `&` for `and`."""
+    """How labels mostly spell each marker's form: `and` for `&`, and `including` as it is."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for graph in graphs:
-        sentence, without_lemmas = _Sentence(graph), _Sentence(graph, use_lemmas=False)
+        sentence = _Sentence(graph)
         for node in graph.nodes:
             for dep in node.deps:
                 spelled = sentence.split_label(node, dep)[1]
-                if spelled and (form := without_lemmas.find_marker(node, dep)):
+                if spelled and (words := sentence.find_marker(node, dep)):
                     # One sighting is enough where the word's lemma bears it out.
-                    counts[form][spelled] += 1 + (spelled == sentence.find_marker(node, dep))
+                    counts[_spell(words, lemmas=False)][spelled] += 1 + (spelled == _spell(words))
     best = {form: spellings.most_common(1)[0] for form, spellings in sorted(counts.items())}
-    return {form: spelled for form, (spelled, n) in best.items() if form != spelled and n > 1}
+    return {form: spelled for form, (spelled, n) in best.items() if n > 1}
 
 
 def _relabel(graph: Graph, label_of: Callable[[Node, Dep], str]) -> Graph:
@@ -86,6 +86,11 @@ def _relabel(graph: Graph, label_of: Callable[[Node, Dep], str]) -> Graph:
         deps = tuple([Dep(dep.head, label_of(node, dep), dep.probability) for dep in node.deps])
         nodes.append(node if deps == node.deps else replace(node, deps=sort_deps(deps)))
     return replace(graph, nodes=tuple(nodes))
+
+
+def _spell(words: list[Node], lemmas: bool = True) -> str:
+    spelled = "_".join((lemmas and word.lemma) or word.form for word in words)
+    return unicodedata.normalize("NFC", spelled.lower().replace(" ", "_"))
 
 
 def _fits_label(marker: str) -> bool:
@@ -99,8 +104,7 @@ def _fits_label(marker: str) -> bool:
 class _Sentence:
     """Finds the marker words of a sentence's arcs."""
 
-    def __init__(self, graph: Graph, use_lemmas: bool = True) -> None:
-        self.use_lemmas = use_lemmas
+    def __init__(self, graph: Graph) -> None:
         self.nodes = {node.id: node for node in graph.nodes}
         self.subtypes = {w.deprel.partition(":")[2] for w in graph.words if w.deprel}
         # By head and relation. An empty node has its dependents in the enhanced graph only.
@@ -117,7 +121,7 @@ class _Sentence:
         relation, *parts = dep.label.split(":")
         if not parts or dep.label == node.deprel:
             return dep.label, ""
-        found = self.find_marker(node, dep)
+        found = _spell(self.find_marker(node, dep))
         for i, part in enumerate(parts):
             is_grammar = part in _SUBTYPES or part in _CASES or part in self.subtypes
             is_word = relation in _MARKED_BY or not (part.isascii() and part.isalpha())
@@ -125,13 +129,14 @@ class _Sentence:
                 return ":".join([relation, *parts[:i], MARKER, *parts[i + 1 :]]), part
         return dep.label, ""
 
-    def find_marker(self, node: Node, dep: Dep) -> str:
+    def find_marker(self, node: Node, dep: Dep) -> list[Node]:
+        """The marker with its `fixed` parts, or nothing."""
         relations = _MARKED_BY.get(universal(dep.label), _ANY_MARKER)
         for carrier in self._carriers(node, dep):
             for relation in relations:
                 if markers := self.children.get((carrier.id, relation)):
-                    return self._spell(markers[0])
-        return ""
+                    return [markers[0], *self.children.get((markers[0].id, "fixed"), ())]
+        return []
 
     def _carriers(self, node: Node, dep: Dep) -> Iterable[Node]:
         """The nodes on which the arc's marker may hang, the likeliest first."""
@@ -150,8 +155,3 @@ class _Sentence:
         while node.head and node.deprel and universal(node.deprel) == "conj":
             node = self.nodes[str(node.head)]
             yield node
-
-    def _spell(self, marker: Node) -> str:
-        words = [marker, *self.children.get((marker.id, "fixed"), ())]
-        spelled = "_".join((self.use_lemmas and word.lemma) or word.form for word in words)
-        return unicodedata.normalize("NFC", spelled.lower().replace(" ", "_"))

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from conllu.parser import parse_comment_line
 
 if TYPE_CHECKING:
+    from networkx import MultiDiGraph
     from spacy.tokens import Token
 
 ROOT = "0"
@@ -117,6 +118,24 @@ class Graph:
     def metadata(self) -> dict[str, str | None]:
         """The `# key = value` comments."""
         return dict(pair for line in self.comments for pair in parse_comment_line(line))
+
+    # The modules that these three call on import this one.
+    def to_json(self) -> dict[str, Any]:
+        """The sentence as plain values, for `json.dumps`."""
+        from .export import to_json
+
+        return to_json(self, self.nodes)
+
+    def to_networkx(self) -> MultiDiGraph:
+        """The enhanced graph, with nodes under their ids. The root is "0"."""
+        from .export import to_networkx
+
+        return to_networkx([(self, self.nodes)], lambda sentence, node_id: node_id)
+
+    def _repr_html_(self) -> str:
+        from .page import notebook_html
+
+        return notebook_html(self.sents)
 
 
 def surface_tokens(graph: Graph) -> Iterator[SurfaceToken]:

@@ -1,6 +1,6 @@
 """Between graphs and the numbers that the parser learns and predicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -70,8 +70,14 @@ class LabelSet:
         ]
         return Target(words, arcs)
 
-    def annotate(self, sentence: Graph, prediction: Prediction, keep_tags: bool) -> Graph:
-        """Give a sentence's words the predicted tags and arcs. Its other columns are kept."""
+    def annotate(
+        self,
+        sentence: Graph,
+        prediction: Prediction,
+        keep_tags: bool,
+        lemmatize: Callable[[str, str | None], str | None],
+    ) -> Graph:
+        """Give a sentence's words the predicted tags and arcs, and the lemmas that they lack."""
         deps: list[list[Dep]] = [[] for _ in prediction.words]
         if self.enhanced:
             for dependent, head, label, sure in prediction.arcs:
@@ -82,7 +88,8 @@ class LabelSet:
             deprel, sure = self.tree[label], round(sure, 4)
             arcs = arcs or [Dep(str(head), deprel, sure)]
             upos = word.upos if keep_tags else self.tags[tag]
-            columns = (word.id, word.form, word.lemma, upos, word.xpos, word.feats)
+            lemma = word.lemma or lemmatize(word.form, upos)
+            columns = (word.id, word.form, lemma, upos, word.xpos, word.feats)
             words.append(Node(*columns, head, deprel, tuple(arcs), word.misc, sure))
         return restore_markers(decode_graph(replace(sentence, nodes=tuple(words))), self.spellings)
 

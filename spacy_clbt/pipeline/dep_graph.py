@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -21,6 +21,7 @@ from torch import Tensor
 
 from ..errors import ClbtError
 from ..graph.types import Graph, has_tree
+from ..lang.dictionary import find_lemma
 from ..models.ace_embedder import active_layers
 from ..models.architectures import learn_graphs, torch_module, torch_shim
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
@@ -28,6 +29,7 @@ from ..models.labels import LabelSet, Target
 from ..models.parser import GraphParser
 from ..models.resizing import copy_into_larger, keep_inputs
 from .batched import BatchedPipe
+from .chunks import noun_chunks
 from .scores import gold_graphs, score_examples
 from .storage import Sentence, store_sentences
 from .stored import StoredAsFiles
@@ -39,12 +41,15 @@ MAX_WORDS = 2000
 
 
 class DepGraphParser(StoredAsFiles, BatchedPipe):
-    """Predicts UPOS, the basic tree and the enhanced graph, each arc with a probability."""
+    """Gives UPOS, lemmas, the basic tree and the enhanced graph, each arc with a probability."""
 
     FORMAT = 1
 
-    def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str) -> None:
+    def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str, lang: str | None) -> None:
+        """`lang` names the dictionary for lemmas."""
         super().__init__(vocab, model, name)
+        self.lang = lang
+        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         self.label_set = LabelSet([], [], [], enhanced=False)
         # A warning to give whenever the component is loaded.
         self.notice: str | None = None
@@ -79,6 +84,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         grown = self._build(self.label_set.extended(LabelSet.collect(treebank)), old.n_in)
         copy_into_larger(old, grown)
 
+    def forget_spellings(self) -> None:
+        """How one treebank spells its markers says nothing about another language."""
+        self.label_set = replace(self.label_set, spellings={})
+
     def take_over(self, other: "DepGraphParser", inputs: Tensor) -> None:
         """Become `other`, but read only the input columns that the booleans `inputs` keep."""
         self.embedder.set_dim("nO", int(inputs.sum()))
@@ -89,7 +98,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
         inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
         predictions = iter(self.model.predict(inputs))
-        annotate = partial(self.label_set.annotate, keep_tags=self.reads_upos)
+        lemmatize = partial(find_lemma, lang=self.lang or "xx")
+        annotate = partial(self.label_set.annotate, keep_tags=self.reads_upos, lemmatize=lemmatize)
         return [
             [s._replace(graph=annotate(s.graph, next(predictions))) for s in sentences]
             for _, sentences in by_doc
@@ -99,6 +109,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         for doc, sentences in zip(docs, scores, strict=True):
             store_sentences(doc, sentences)
             write_trees(doc, sentences)
+            doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
             release_vectors(doc)
 
     def update(

@@ -1,13 +1,19 @@
 """`doc._.dep_graph`, `span._.dep_graph`, `doc._.conllu` and `token._.heads`."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from spacy.tokens import Doc, Span, Token
 
 from ..errors import ClbtError
 from ..graph.conllu import format_valid_conllu
+from ..graph.export import Part, to_json, to_networkx
+from ..graph.page import notebook_html
 from ..graph.types import Arc, Graph, Node, has_tree, id_order
 from .storage import Sentence, content_tokens, load_sentence, load_sentences
+
+if TYPE_CHECKING:
+    from networkx import MultiDiGraph
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,21 @@ class GraphView:
     nodes: tuple[Node, ...]
     arcs: tuple[Arc, ...]
     sents: tuple[Graph, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        """The sentences as plain values, for `json.dumps`."""
+        return {"sents": [to_json(*part) for part in self._parts()]}
+
+    def to_networkx(self) -> "MultiDiGraph":
+        """The enhanced graph, with nodes under (sentence number, id). The roots have id "0"."""
+        return to_networkx(self._parts(), lambda sentence, node_id: (sentence, node_id))
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.sents)
+
+    def _parts(self) -> list[Part]:
+        own = set(self.nodes)
+        return [(graph, [node for node in graph.nodes if node in own]) for graph in self.sents]
 
 
 def install_extensions() -> None:

@@ -50,10 +50,13 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
 @Language.factory(
     "dep_graph",
     assigns=[
-        *("token.head", "token.dep", "token.pos", "token.is_sent_start", "doc.sents"),
+        *("token.head", "token.dep", "token.pos", "token.lemma"),
+        *("token.is_sent_start", "doc.sents"),
         *("doc._.dep_graph", "doc._.conllu", "span._.dep_graph", "token._.heads"),
     ],
     default_config={
+        "lang": None,
+        "lemmatize": True,
         "model": {
             "@architectures": "spacy_clbt.graph_parser.v1",
             "tok2vec": {
@@ -61,7 +64,7 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
                 "upstream": ENCODER,
                 "width": 768,
             },
-        }
+        },
     },
     default_score_weights={
         "pos_acc": 0.0,
@@ -71,7 +74,9 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
         "eulas": 0.0,
     },
 )
-def make_dep_graph(nlp: Language, name: str, model: Model) -> Any:
+def make_dep_graph(
+    nlp: Language, name: str, model: Model, lang: str | None, lemmatize: bool
+) -> Any:
     from .dep_graph import DepGraphParser
 
-    return DepGraphParser(nlp.vocab, model, name)
+    return DepGraphParser(nlp.vocab, model, name, (lang or nlp.lang) if lemmatize else None)

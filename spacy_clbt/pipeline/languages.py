@@ -1,54 +1,70 @@
-"""A blank pipeline for any language code, whether spaCy knows it or not."""
+"""A pipeline that only segments, for any language code, whether spaCy knows it or not."""
 
 import re
-from collections.abc import Callable
+from pathlib import Path
+from typing import cast
 
 import spacy
 from spacy import registry
 from spacy.language import Language
-from spacy.tokenizer import Tokenizer
 from spacy.util import get_lang_class
 from spacy.vocab import Vocab, create_vocab
 
 from ..errors import ClbtError
-
-WHITESPACE_TOKENIZER = "spacy_clbt.whitespace_tokenizer.v1"
-
-
-@registry.tokenizers(WHITESPACE_TOKENIZER)
-def whitespace_tokenizer() -> Callable[[Language], Tokenizer]:
-    """For text that comes tokenised."""
-    return lambda nlp: Tokenizer(nlp.vocab)
+from .segmenter import Segmenter
+from .tokenizer import STOCK_TOKENIZER, TOKENIZER, WHITESPACE_TOKENIZER
 
 
-def blank_pipeline(code: str, tokenizer: str | None = None, tokenized: bool = False) -> Language:
-    """With `tokenized`, a language whose tokenizer is not installed splits at whitespace."""
+def blank_pipeline(
+    code: str, tokenizer: str | None = None, tokenized: bool = False, words: Path | None = None
+) -> Language:
+    """With `tokenized`, a language whose tokenizer is not installed splits at whitespace.
+
+    `words` is a file with more rules for syntactic words.
+    """
     if tokenizer and not registry.has("tokenizers", tokenizer):
         known = ", ".join(sorted(registry.tokenizers.get_all()))
         raise ClbtError(f"No tokenizer is registered as {tokenizer!r}. There are: {known}.")
-    config = {"nlp": {"tokenizer": {"@tokenizers": tokenizer}}} if tokenizer else {}
+    known_as, name = _spacy_code(code), code.lower().replace("-", "_")
+    settings = {"@tokenizers": tokenizer or TOKENIZER}
+    if settings["@tokenizers"] == TOKENIZER:
+        settings["lang"] = _facts_code(known_as, name)
     try:
-        nlp = spacy.blank(_spacy_code(code), config=config)
+        nlp = _blank(known_as, settings)
         nlp.make_doc("a")  # Some tokenizers load their package on first use.
     except ImportError as error:
         if tokenized and not tokenizer:
-            return blank_pipeline(code, WHITESPACE_TOKENIZER)
+            return blank_pipeline(code, WHITESPACE_TOKENIZER, words=words)
         raise ClbtError(
             f"spaCy's tokenizer for {code!r} needs a package that is not installed. {error}\n"
             "Or name another with --tokenizer, or bring tokenised text with --tokenized."
         ) from error
-    nlp.meta["lang"] = code.lower().replace("-", "_")  # It becomes part of a package's name.
+    nlp.meta["lang"] = name  # It becomes part of a package's name.
+    segmenter = nlp.add_pipe("clbt_segmenter", config={"lang": facts_code(nlp)})
+    if words:
+        cast(Segmenter, segmenter).add_words(words)
     return nlp
 
 
 def facts_code(nlp: Language) -> str:
     """The code under which the facts about a pipeline's language are found: es for spa or es_mx."""
-    return str(nlp.meta["lang"].partition("_")[0] if nlp.lang == "xx" else nlp.lang)
+    return _facts_code(nlp.lang or "xx", nlp.meta["lang"])
 
 
 def vocab_for(code: str) -> Vocab:
     language = get_lang_class(_spacy_code(code))
     return create_vocab(language.lang, language.Defaults)
+
+
+def _blank(code: str, tokenizer: dict[str, str]) -> Language:
+    stock = get_lang_class(code).default_config["nlp"]["tokenizer"]["@tokenizers"]
+    # A language with a tokenizer of its own, such as Japanese, keeps that and its settings.
+    keeps_own = tokenizer["@tokenizers"] == TOKENIZER and stock != STOCK_TOKENIZER
+    return spacy.blank(code, config={} if keeps_own else {"nlp": {"tokenizer": tokenizer}})
+
+
+def _facts_code(spacy_code: str, name: str) -> str:
+    return name.partition("_")[0] if spacy_code == "xx" else spacy_code
 
 
 def _spacy_code(code: str) -> str:

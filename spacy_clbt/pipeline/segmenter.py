@@ -1,24 +1,111 @@
 """The `clbt_segmenter` component."""
 
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+import safetensors.torch
+from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
+from spacy.training import Example
 
 from ..errors import ClbtError
-from ..lang import language_facts
-from .sentences import set_sentence_starts
+from ..graph.types import Graph
+from ..lang.facts import WordFacts, language_facts, read_word_facts
+from ..lang.splitting import WordRules
+from ..models.sentence_tagger import SentenceTagger
+from ..models.word_edits import WordEdits
+from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
+from .stored import StoredAsFiles
+from .trees import annotated_graphs
+from .word_splitter import WordSplitter
 from .words import sentences_of
 
 
-class Segmenter(Pipe):
+class Segmenter(StoredAsFiles, Pipe):
     """Finds sentences and syntactic words. It keeps the boundaries and words that a Doc has."""
+
+    FORMAT = 1
 
     def __init__(self, name: str, lang: str, max_length: int) -> None:
         if max_length < 1:
             raise ClbtError(f"{name} has max_length = {max_length}, but it must be at least 1.")
-        self.name, self.max_length, self.facts = name, max_length, language_facts(lang)
+        self.name, self.lang, self.max_length = name, lang, max_length
+        self.tagger: SentenceTagger | None = None
+        self.splitter = WordSplitter(WordRules(language_facts(lang), lang))
+        self._own_facts = WordFacts()
 
     def __call__(self, doc: Doc) -> Doc:
-        set_sentence_starts(doc, self.max_length)
-        store_sentences(doc, sentences_of(doc, self.facts))
+        set_sentence_starts(doc, self.tagger, self.max_length)
+        store_sentences(doc, sentences_of(doc, self.splitter))
         return doc
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        words: str | None = None,
+        learn: bool = True,
+    ) -> None:
+        """Add the rules in the TOML file `words`, and learn from the examples' sentences.
+
+        That is over in a minute, and takes no part in the updates, which see only gold words.
+        """
+        if words:
+            self.add_words(words)
+        docs = (example.reference for example in (get_examples() if learn else ()))
+        split = (doc for doc in docs if doc.has_annotation("SENT_START"))
+        treebank = [graph for doc in split for graph in annotated_graphs(doc)]
+        self.tagger, self.splitter.edits = None, None
+        self.learn_words(treebank)
+        if nlp:
+            self.learn_sentences((graph.text for graph in treebank), nlp)
+
+    def add_words(self, path: str | Path) -> None:
+        """Add the contractions and clitics in a TOML file. They are stored with the pipeline."""
+        self._set_own_facts(self._own_facts.extended(read_word_facts(Path(path))))
+
+    def learn_words(self, treebank: Iterable[Graph]) -> None:
+        self.splitter.learn(treebank)
+
+    def learn_sentences(self, texts: Iterable[str], nlp: Language) -> None:
+        with nlp.memory_zone():
+            self.tagger = learn_sentences(texts, nlp.make_doc)
+
+    def dump_files(self) -> dict[str, bytes]:
+        edits = self.splitter.edits
+        words = {
+            "facts": self._own_facts.model_dump(mode="json", exclude_defaults=True),
+            "learned": edits and edits.to_json(),
+        }
+        files = {"words.json": json.dumps(words, ensure_ascii=False).encode()}
+        if self.tagger:
+            weights = {name: weight.half() for name, weight in self.tagger.state_dict().items()}
+            files["sentences.safetensors"] = safetensors.torch.save(weights)
+            files["sentences.json"] = json.dumps(self.tagger.features).encode()
+        return files
+
+    def restore_files(self, files: Mapping[str, bytes]) -> None:
+        words = json.loads(files["words.json"])
+        self._set_own_facts(WordFacts(**words["facts"]))
+        self.splitter.edits = words["learned"] and WordEdits.from_json(words["learned"])
+        self.tagger = None
+        if weights := files.get("sentences.safetensors"):
+            self.tagger = SentenceTagger(json.loads(files["sentences.json"])).eval()
+            self.tagger.load_state_dict(safetensors.torch.load(weights))
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        """A pipeline whose segmenter has only the language's rules may have no folder for it."""
+        return super().from_disk(path) if Path(path).exists() else self
+
+    def _set_own_facts(self, facts: WordFacts) -> None:
+        self._own_facts = facts
+        self.splitter.rules = WordRules(language_facts(self.lang).extended(facts), self.lang)
+
+
+def segmenter_of(nlp: Language) -> Segmenter | None:
+    return next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, Segmenter)), None)

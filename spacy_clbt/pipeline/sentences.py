@@ -1,39 +1,41 @@
-"""Sentence boundaries by rule."""
+"""Sentence boundaries: by rule, and by a tagger that corrects the rule."""
 
 import re
 import warnings
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 from spacy.attrs import SENT_START
+from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 
+from ..models.sentence_tagger import SentenceTagger, Tokens, train_tagger
 from .storage import find_sentence, has_stored_sentences, sentence_tokens
 
 _ENDS = frozenset(Sentencizer.default_punct_chars)
 _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
+# With fewer sentences the rule is better left alone. More would only take longer.
+MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
 
 
-def set_sentence_starts(doc: Doc, max_length: int) -> None:
+def set_sentence_starts(doc: Doc, tagger: SentenceTagger | None, max_length: int) -> None:
     """Decide the boundaries that are still open. Those also cut after `max_length` tokens."""
     if len(doc) < 2 or _all_stored(doc) or doc.has_annotation("DEP", require_complete=True):
         return
     starts = doc.to_array(SENT_START).astype(np.int64)  # 1 yes, -1 no, 0 open
     starts[0] = 1
-    length, ended, gap, cut = 0, False, "", False
-    for token in doc:
-        if starts[token.i] == 1:
-            length, ended = 0, False
-        if token.text.isspace():
-            gap += token.text_with_ws
-            continue
-        if length and not starts[token.i] and _opens_sentence(token, ended, gap):
-            starts[token.i], length = 1, 0
-        if length >= max_length and not starts[token.i]:
-            starts[token.i], length, cut = 1, 0, True
-        closes = ended and length > 0 and not gap and token.is_punct
-        ended = closes or _ENDS.issuperset(token.text)
-        length, gap = length + 1, token.whitespace_
+    given, length, done, cut = starts.tolist(), 0, 0, False
+    for places, tokens in _paragraphs(doc) if 0 in given else ():
+        found = tagger.predict(tokens, starts_by_rule) if tagger else starts_by_rule(tokens)
+        for i, opens in zip(places, [True, *found[1:]], strict=True):
+            # A user may have put the start on the whitespace before the token.
+            if 1 in given[done : i + 1]:
+                length = 0
+            if length and not given[i] and (opens or length >= max_length):
+                starts[i], length, cut = 1, 0, cut or not opens
+            length, done = length + 1, i + 1
     if cut:
         warnings.warn(
             f"A sentence of more than {max_length} tokens was cut into parts.", stacklevel=2
@@ -41,11 +43,48 @@ def set_sentence_starts(doc: Doc, max_length: int) -> None:
     doc.from_array([SENT_START], np.where(starts == 1, 1, -1).astype(np.uint64))  # type: ignore[arg-type]
 
 
-def _opens_sentence(token: Token, after_end: bool, gap: str) -> bool:
-    if not after_end or token.is_lower:
-        return bool(_BLANK_LINE.search(gap))
-    # Scripts that put no spaces between words put none after their full stop either.
-    return bool(gap) or not (token.is_punct or token.nbor(-1).text.isascii())
+def starts_by_rule(tokens: Tokens) -> list[bool]:
+    """A sentence starts after a full stop or its like, and the quotes or brackets that close it."""
+    starts, ended, previous = [], False, ""
+    for form, spaced in zip(*tokens, strict=True):
+        closes = ended and not spaced and is_punct(form)
+        # Scripts that put no spaces between words put none after their full stop either.
+        apart = ended and (spaced or not (closes or previous.isascii()))
+        starts.append(apart and not form.islower())
+        ended, previous = closes or _ENDS.issuperset(form), form
+    return starts
+
+
+def learn_sentences(texts: Iterable[str], make_doc: Callable[[str], Doc]) -> SentenceTagger | None:
+    """Train a tagger on texts that are one sentence each, if there are enough of them."""
+    docs = (make_doc(text) for text in islice(texts, MAX_SENTENCES))
+    sentences = [tokens for doc in docs for _, tokens in _paragraphs(doc)]
+    if len(sentences) < MIN_SENTENCES:
+        return None
+    # Sentences stand apart as the words of the language do.
+    spaced = [flag for sentence in sentences for flag in sentence.spaced[1:]]
+    for sentence in sentences:
+        sentence.spaced[0] = 4 * sum(spaced[:1000]) >= len(spaced[:1000])
+    return train_tagger(sentences, starts_by_rule)
+
+
+def _paragraphs(doc: Doc) -> Iterator[tuple[list[int], Tokens]]:
+    """The tokens between blank lines, with their places in the Doc."""
+    places: list[int] = []
+    tokens, gap = Tokens([], []), " "
+    for token in doc:
+        if (text := token.text).isspace():
+            gap += token.text_with_ws
+            continue
+        if places and _BLANK_LINE.search(gap):
+            yield places, tokens
+            places, tokens = [], Tokens([], [])
+        places.append(token.i)
+        tokens.forms.append(text)
+        tokens.spaced.append(bool(gap))
+        gap = token.whitespace_
+    if places:
+        yield places, tokens
 
 
 def _all_stored(doc: Doc) -> bool:

@@ -32,7 +32,7 @@ def parse_file(
     """`kind` is text, lines, tokens or conllu. No path means standard input."""
     if kind == "conllu":
         return _parse_graphs(nlp, read_conllu(path, encoding))
-    lines = read_lines(path, encoding)
+    lines = read_lines(path, encoding, _MAX_CHARACTERS if kind == "text" else -1)
     if kind == "tokens":
         return _parse_graphs(nlp, map(graph_of_words, filter(None, map(str.split, lines))))
     if kind == "lines":

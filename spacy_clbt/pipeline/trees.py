@@ -1,14 +1,13 @@
-"""The basic tree on spaCy's tokens: `token.head`, `token.dep_` and `token.pos_`."""
+"""The basic tree on spaCy's tokens: `token.head`, `token.dep_`, `token.pos_` and lemmas."""
 
 from dataclasses import replace
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, POS
+from spacy.attrs import DEP, HEAD, LEMMA, POS
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc
 
 from ..graph.types import Graph, Node
-from ..lang import LanguageFacts
 from .storage import Sentence, has_stored_sentences, load_sentences, sentence_tokens
 from .words import split_words
 
@@ -19,11 +18,14 @@ def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
         return
     heads: list[int | None] = [None] * len(doc)
     labels, tags = ["dep"] * len(doc), [POS_IDS["SPACE"]] * len(doc)
+    strings, lemmas = doc.vocab.strings, doc.to_array(LEMMA)
     for graph, tokens, word_tokens in sentences:
         root = None
         for position, word in _top_words(graph, word_tokens).items():
             i = tokens[position].i
             tags[i] = POS_IDS.get(word.upos or "", POS_IDS["X"])
+            if word.lemma and not lemmas[i]:
+                lemmas[i] = strings.add(word.lemma)
             if word.head:
                 heads[i], labels[i] = tokens[word_tokens[word.head - 1]].i, word.deprel or "dep"
             else:
@@ -37,19 +39,18 @@ def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
             else:
                 anchor = i
     offsets = np.array(heads) - np.arange(len(doc))
-    strings = doc.vocab.strings
     deps = [
         strings.add(lb if offset else "ROOT") for lb, offset in zip(labels, offsets, strict=True)
     ]
     columns = [offsets.astype(np.uint64), np.array(deps, np.uint64), np.array(tags, np.uint64)]
-    doc.from_array([HEAD, DEP, POS], np.stack(columns, 1))  # type: ignore[arg-type]
+    doc.from_array([HEAD, DEP, POS, LEMMA], np.stack([*columns, lemmas], 1))  # type: ignore[arg-type]
 
 
 def read_trees(doc: Doc) -> list[Sentence]:
     """Sentences for a Doc that has only spaCy's own annotation. Its tokens are the words."""
     sentences = []
     for tokens in sentence_tokens(doc):
-        sentence = split_words(tokens, LanguageFacts())
+        sentence = split_words(tokens)
         numbers = {token.i: number for number, token in enumerate(tokens, 1)}
         words = []
         for word, token in zip(sentence.graph.words, tokens, strict=True):

@@ -6,35 +6,35 @@ from collections.abc import Iterator
 from spacy.tokens import Doc, Token
 
 from ..graph.types import Graph, Node, Range
-from ..lang import LanguageFacts
 from .storage import Sentence, find_sentence, sentence_tokens
+from .word_splitter import WordSplitter
 
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
-def sentences_of(doc: Doc, facts: LanguageFacts | None = None) -> list[Sentence]:
+def sentences_of(doc: Doc, splitter: WordSplitter | None = None) -> list[Sentence]:
     """The Doc's sentences: as stored where they are, and otherwise made from their tokens."""
     return [
-        find_sentence(tokens) or split_words(tokens, facts or LanguageFacts())
-        for tokens in sentence_tokens(doc)
+        find_sentence(tokens) or split_words(tokens, splitter) for tokens in sentence_tokens(doc)
     ]
 
 
-def split_words(tokens: list[Token], facts: LanguageFacts) -> Sentence:
+def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Sentence:
+    """With no splitter, the tokens are the words."""
     # A token that a user made may hold whitespace that no CoNLL-U column can.
     forms = [" ".join(token.text.split()) for token in tokens]
     gaps = [_gap_after(token) for token in tokens]
     nodes: list[Node] = []
     ranges: list[Range] = []
     word_tokens: list[int] = []
-    for start, end in _surface_spans(forms, gaps, facts):
+    by_token = splitter.split(forms) if splitter else [[form] for form in forms]
+    for start, end in _surface_spans(forms, gaps, splitter):
         following = forms[end] if end < len(forms) else ""
-        # Inside a sentence, two capitalised words are a name, such as Al Jazeera.
-        if end - start > 1 or (start and forms[start].istitle() and following[:1].isupper()):
+        if end - start > 1:
             words = forms[start:end]
             word_tokens += range(start, end)
         else:
-            words = _expand(forms[start], facts)
+            words = by_token[start]
             word_tokens += [start] * len(words)
         misc = _spacing(tokens[0] if start == 0 else None, forms[end - 1], gaps[end - 1], following)
         first = len(nodes) + 1
@@ -42,38 +42,22 @@ def split_words(tokens: list[Token], facts: LanguageFacts) -> Sentence:
             ranges.append(Range(first, len(nodes) + len(words), "".join(forms[start:end]), misc))
             misc = None
         for i, word in enumerate(words, first):
-            upos = tokens[word_tokens[i - 1]].pos_ or None
-            nodes.append(Node(str(i), word, upos=upos, misc=misc))
+            token = tokens[word_tokens[i - 1]]
+            # Another component's lemma is that of the whole token.
+            lemma = " ".join(token.lemma_.split()) if len(words) == end - start else None
+            nodes.append(Node(str(i), word, lemma or None, token.pos_ or None, misc=misc))
     return Sentence(Graph(tuple(nodes), tuple(ranges)), tokens, word_tokens)
 
 
 def _surface_spans(
-    forms: list[str], gaps: list[str | None], facts: LanguageFacts
+    forms: list[str], gaps: list[str | None], splitter: WordSplitter | None
 ) -> Iterator[tuple[int, int]]:
     start = 0
     for i in range(1, len(forms)):
-        joined = (
-            gaps[i - 1] == ""
-            and forms[i - 1][-1].isalnum()
-            and " " not in forms[i - 1]
-            and (
-                forms[i].lower() in facts.enclitics
-                or (forms[i - 1] + forms[i]).lower() in facts.fused
-            )
-        )
-        if not joined:
+        if not (gaps[i - 1] == "" and splitter and splitter.joins(forms[i - 1], forms[i])):
             yield start, i
             start = i
     yield start, len(forms)
-
-
-def _expand(form: str, facts: LanguageFacts) -> list[str]:
-    words = facts.contractions.get(form.lower())
-    if words is None:
-        return [form]
-    if form.isupper():
-        return [word.upper() for word in words]
-    return [words[0].capitalize() if form[0].isupper() else words[0], *words[1:]]
 
 
 def _gap_after(token: Token) -> str | None:

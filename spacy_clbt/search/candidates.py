@@ -15,6 +15,7 @@ from ..models.encoder_io import depth_of, width_of
 from ..pipeline.donors import find_donor, pipeline_folder
 from ..pipeline.factories import ENCODER
 from ..pipeline.languages import blank_pipeline, facts_code
+from ..pipeline.tokenizer import TOKENIZER
 from ..training.assembly import inherit_credits
 from .settings import Encoder, Settings
 
@@ -39,8 +40,9 @@ def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Languag
     tokenizer = config["nlp"].get("tokenizer", {}).get("@tokenizers")
     blank = blank_pipeline(config["nlp"]["lang"], tokenizer)
     config["nlp"]["lang"] = blank.lang
-    for component in config["components"].values():
-        if component.get("factory") == "clbt_segmenter":
+    for component in (*config["components"].values(), config["nlp"].get("tokenizer", {})):
+        name = component.get("factory") or component.get("@tokenizers")
+        if name in ("clbt_segmenter", "dep_graph", TOKENIZER):
             component["lang"] = component.get("lang") or facts_code(blank)
     parser = _parser_name(config)
     for name, encoder in settings.encoders.items():

@@ -1,7 +1,6 @@
 """Training a finished pipeline further on a small treebank."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +11,9 @@ from tqdm import tqdm
 
 from ..graph.types import Graph
 from ..pipeline.languages import blank_pipeline, facts_code
+from ..pipeline.segmenter import Segmenter, segmenter_of
 from ..pipeline.word_encoder import frozen_encoders
-from .assembly import parser_of
+from .assembly import inherit_settings, parser_of
 from .corpus import count_batches, length_batcher, make_example
 from .loop import Schedule, run_updates
 
@@ -27,6 +27,10 @@ def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float | None, seed: 
     fix_random_seed(seed)
     parser = parser_of(nlp)
     parser.add_labels(treebank)
+    if segmenter := segmenter_of(nlp):
+        segmenter.learn_words(treebank)
+        if not segmenter.tagger:
+            segmenter.learn_sentences((graph.text for graph in treebank), nlp)
     examples = [make_example(nlp.vocab, graph, parser.reads_upos) for graph in treebank]
     batches = count_batches(treebank, _WORDS_PER_BATCH)
     steps = ceil(epochs * batches) if epochs else max(_MIN_UPDATES, _EPOCHS * batches)
@@ -43,18 +47,19 @@ def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float | None, seed: 
 
 
 def in_language(nlp: Language, code: str) -> Language:
-    """A copy of a pipeline with another language's tokenizer and facts, and the same weights."""
+    """A copy of a pipeline that segments and lemmatises another language."""
     copy = blank_pipeline(code)
-    copy.batch_size, copy.vocab.vectors = nlp.batch_size, nlp.vocab.vectors
-    copy.meta.update({key: nlp.meta[key] for key in ("sources", "license") if key in nlp.meta})
+    copy.vocab.vectors = nlp.vocab.vectors
+    inherit_settings(copy, nlp)
     for name, component in nlp.pipeline:
+        if isinstance(component, Segmenter):
+            continue
         config = nlp.get_pipe_config(name).copy()
         factory = config.pop("factory")
-        if factory == "clbt_segmenter":
+        if factory == "dep_graph":
             config["lang"] = facts_code(copy)
         twin = copy.add_pipe(factory, name, config=config)
         if hasattr(component, "to_bytes") and hasattr(twin, "from_bytes"):
             twin.from_bytes(component.to_bytes(exclude=["vocab"]), exclude=["vocab"])
-    parser = parser_of(copy)
-    parser.label_set = replace(parser.label_set, spellings={})
+    parser_of(copy).forget_spellings()
     return copy

@@ -65,6 +65,12 @@ def inherit_credits(nlp: Language, pipeline: Path) -> None:
         add_credits(nlp, pipeline / "meta.json")
 
 
+def inherit_settings(nlp: Language, source: Language) -> None:
+    """Give a pipeline that is built from the components of `source` its credits and batch size."""
+    nlp.batch_size = source.batch_size
+    nlp.meta.update({key: source.meta[key] for key in ("sources", "license") if key in source.meta})
+
+
 def check_destination(path: Path, source: str | None = None) -> None:
     """Saving replaces a folder whole, so it must not hold anything but an earlier result."""
     if source and path.resolve() == Path(source).resolve():

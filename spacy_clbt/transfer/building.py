@@ -1,7 +1,7 @@
 """A pipeline for a target language, from a source pipeline and parallel text."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -15,8 +15,9 @@ from ..models.static_vectors import load_vec, look_up, rotate_vectors
 from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.languages import facts_code
 from ..pipeline.projector import Projector
+from ..pipeline.segmenter import segmenter_of
 from ..pipeline.word_encoder import WordEncoderPipe
-from ..training.assembly import full_name, parser_of
+from ..training.assembly import full_name, inherit_settings, parser_of
 from .coverage import warn_if_unfamiliar
 from .fitting import fit_map
 from .kinds import MapKind
@@ -37,7 +38,7 @@ class OwnEmbeddings:
 
 
 class Transfer:
-    """Fills the blank pipeline `target` with the source's components, and then fits its maps.
+    """Adds the source's components to `target`, which only segments, and fits its maps.
 
     The two pipelines share the weights that they have in common.
     """
@@ -47,11 +48,7 @@ class Transfer:
         parser = parser_of(source)
         encoders = [pipe for _, pipe in source.pipeline if isinstance(pipe, WordEncoderPipe)]
         _check_embeddings(source, own, len(encoders))
-        target.batch_size = source.batch_size
-        target.meta.update(
-            {key: source.meta[key] for key in ("sources", "license") if key in source.meta}
-        )
-        target.add_pipe("clbt_segmenter", config={"lang": facts_code(target)})
+        inherit_settings(target, source)
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
         self.spaces: dict[str, Spaces] = {}
         for encoder in encoders:
@@ -84,6 +81,11 @@ class Transfer:
             weight, reports[name] = fit_map(link_text(text, spaces, links), chosen)
             self._set_map(name, weight)
         return reports
+
+    def learn_sentences(self, text: ParallelText) -> None:
+        """The target side is one sentence a line, which is all that a splitter needs."""
+        if segmenter := segmenter_of(self.target):
+            segmenter.learn_sentences(text.target_lines(), self.target)
 
     def align_statistically(self, text: ParallelText) -> Iterator[Links]:
         if not self.encoders:
@@ -138,12 +140,11 @@ class Transfer:
         self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
 
     def _add_parser(self, parser: DepGraphParser) -> None:
-        config = self.source.get_pipe_config(parser.name).copy()
+        config = self.source.get_pipe_config(parser.name) | {"lang": facts_code(self.target)}
         copy = self.target.add_pipe(config.pop("factory"), parser.name, config=config)
         assert isinstance(copy, DepGraphParser)
         copy.restore_files(parser.dump_files())
-        # How the source treebank spells its markers says nothing about another language.
-        copy.label_set = replace(copy.label_set, spellings={})
+        copy.forget_spellings()
 
 
 def _check_embeddings(source: Language, own: OwnEmbeddings, encoders: int) -> None:

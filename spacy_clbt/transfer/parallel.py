@@ -11,8 +11,7 @@ from spacy.language import Language
 
 from ..errors import ClbtError
 from ..files import read_lines
-from ..lang import language_facts
-from ..pipeline.languages import facts_code
+from ..pipeline.segmenter import segmenter_of
 from ..pipeline.storage import content_tokens
 from ..pipeline.words import split_words
 from .mismatch import find_mismatches
@@ -36,12 +35,14 @@ def word_splitter(nlp: Language, tokenized: bool) -> Splitter:
     """Split a line into words just as the pipeline will when it parses."""
     if tokenized:
         return str.split
-    facts = language_facts(facts_code(nlp))
+    segmenter = segmenter_of(nlp)
+    splitter = segmenter.splitter if segmenter else None
 
     def split(line: str) -> list[str]:
         with nlp.memory_zone():
             tokens = content_tokens(nlp.make_doc(line)[:])
-            return [word.form for word in split_words(tokens, facts).graph.words] if tokens else []
+            words = split_words(tokens, splitter).graph.words if tokens else ()
+            return [word.form for word in words]
 
     return split
 
@@ -83,6 +84,9 @@ class ParallelText:
                 yield Pair(split_source(source), split_target(target))
             else:
                 yield Pair([], [])
+
+    def target_lines(self) -> Iterator[str]:
+        return (line for line in self._lines(self.paths[1]) if 0 < len(line) <= MAX_LINE)
 
     def spaced_lengths(self) -> Iterator[tuple[int, ...]]:
         """For each line, how many words its sides have if they are split at spaces."""

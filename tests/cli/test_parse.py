@@ -75,7 +75,9 @@ def test_bad_input_is_one_line_and_spares_the_earlier_output(clbt, pipeline, tmp
 
 
 def test_score_equals_udeval_on_raw_text(clbt, pipeline, tmp_path, gold):
-    (text := tmp_path / "in.txt").write_text(" ".join(graph.text for graph in gold.values()))
+    (text := tmp_path / "in.txt").write_text(
+        " ".join(graph.text for graph in gold.values()).replace("in Lima", "inLima")
+    )
     clbt("parse", pipeline, text, "-o", system := tmp_path / "system.conllu")
     counts = official_counts(TREEBANK.read_text(), system.read_text())
     expected = {name: round(200 * right / (a + b), 2) for name, (right, a, b) in counts.items()}
@@ -97,7 +99,7 @@ def test_convert_and_back_and_spacy_evaluate(clbt, pipeline, tmp_path, capsys):
     evaluate(str(pipeline), docbin, tmp_path / "scores.json", silent=False)
     assert "ELAS" in capsys.readouterr().out
     scores = json.loads((tmp_path / "scores.json").read_text())
-    assert 0.85 < scores["elas"] <= scores["eulas"] < 1
+    assert scores["elas"] == scores["eulas"] == 1
     docbin.write_bytes(docbin.read_bytes()[:-20])
     assert "cut off" in clbt("convert", docbin, back).error
 

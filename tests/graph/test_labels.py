@@ -87,8 +87,14 @@ def test_subtypes_and_morphological_case_stay(label, expected):
 
 def test_spellings_are_learned_from_the_treebank():
     spellings = learn_spellings([marked("w/", "obl:with", "with")] * 2 + [marked("in", "obl:in")])
-    assert spellings == {"w/": "with"}
+    assert spellings == {"w/": "with", "in": "in"}
     assert deps(restore_markers(marked("W/", "obl:[marker]"), spellings))["3"] == ["1:obl:with"]
+
+
+def test_marker_is_its_lemma_unless_the_treebank_spells_its_form():
+    sentence = marked("including", "obl:[marker]", "include")
+    assert deps(restore_markers(sentence))["3"] == ["1:obl:include"]
+    assert deps(restore_markers(sentence, {"including": "including"}))["3"] == ["1:obl:including"]
 
 
 def test_a_translation_gets_its_own_markers(gold):

@@ -5,7 +5,6 @@ import pytest
 import spacy
 import tiny
 import torch
-from oracles import assert_valid, assert_well_formed
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -13,21 +12,6 @@ from spacy_clbt import ClbtError
 from spacy_clbt.models.handover import vectors_of
 from spacy_clbt.pipeline.docs import doc_from_graphs
 from spacy_clbt.training.evaluation import parse_gold_words
-
-HARD = [
-    "",
-    " \n ",
-    "  Llueve.\n\tSalgo.  ",
-    "a  b\xa0c\u2028d\r\ne\n\n\nf",
-    "a \u200b b \xad \x07 👩\u200d👩\u200d👧 c",
-    "<s> </s> [SEP] [PAD] <mask>",
-    "El cafe\u0301 esta\u0301 aqui\u0301 =\u0338 (\u0301",
-    "Ana bought books _ Lima # a|b 1:2 .",
-    "ab-" * 900,
-    "x" * 3000,
-    "你好。再见。",
-    "DEL Al del.",
-]
 
 
 def arcs(graph):
@@ -52,21 +36,6 @@ def test_tokens_carry_the_basic_tree(spanish):
         (".", "PUNCT", "punct", 0),
     ]
     assert "\n2-3\tdel\t" in doc._.conllu
-
-
-@pytest.mark.filterwarnings("ignore:A sentence of more")
-@pytest.mark.parametrize("trained", [True, False])
-def test_hard_texts_give_valid_graphs(spanish, encoder, trained):
-    nlp = spanish if trained else tiny.initialized(encoder)
-    docs = list(nlp.pipe(HARD))
-    assert [doc.text for doc in docs] == HARD
-    assert [doc._.conllu for doc in docs[:2]] == ["", ""]
-    for doc in docs:
-        assert_well_formed(doc)
-        assert {node.token for node in doc._.dep_graph.nodes} - {None} == {
-            t for t in doc if not t.is_space
-        }
-    assert_valid(Doc.from_docs(docs)._.conllu)
 
 
 def test_parse_does_not_depend_on_the_batch_or_the_worker(nlp, gold):

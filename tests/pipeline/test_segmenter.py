@@ -1,14 +1,8 @@
 import pytest
-import spacy
 from spacy.tokens import Doc
 
+from spacy_clbt.pipeline.languages import blank_pipeline as segmenter
 from spacy_clbt.pipeline.storage import load_sentences
-
-
-def segmenter(lang):
-    nlp = spacy.blank(lang)
-    nlp.add_pipe("clbt_segmenter")
-    return nlp
 
 
 def graphs(doc):

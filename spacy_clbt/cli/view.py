@@ -1,0 +1,52 @@
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import ClbtError
+from ..files import display_name, writing
+from ..graph.conllu import read_conllu
+from ..graph.drawing import UNSURE_BELOW
+from ..graph.page import page_html
+from ..graph.probabilities import probabilities_from_misc
+from ..graph.types import Graph
+from .options import Encoding, Output
+
+
+def view(
+    file: Annotated[
+        Path | None, Argument(help="CoNLL-U or a .spacy file. Default: standard input.")
+    ] = None,
+    output: Output = None,
+    unsure_below: Annotated[
+        float, Option(min=0, max=1, help="Mark the arcs whose probability is lower.")
+    ] = UNSURE_BELOW,
+    encoding: Encoding = None,
+) -> None:
+    """Draw the graphs on one HTML page."""
+    from ..training.corpus import read_graphs
+
+    file = None if file == Path("-") else file
+    if file and output and output.exists() and output.samefile(file):
+        raise ClbtError(f"The page would replace {file}. Name another file.")
+
+    def graphs() -> Iterator[Graph]:
+        count, has_probabilities = 0, False
+        for graph in read_graphs(file, encoding) if file else read_conllu(None, encoding):
+            graph = probabilities_from_misc(graph)
+            count += 1
+            has_probabilities |= graph.words[0].head_probability is not None
+            yield graph
+        if not count:
+            raise ClbtError(f"{display_name(file)} has no sentences.")
+        if not has_probabilities:
+            print(
+                f"{display_name(file)} has no probabilities, so no arc is marked as unsure. "
+                "`clbt parse --probabilities` writes them.",
+                file=sys.stderr,
+            )
+
+    with writing(output) as out:
+        out.writelines(page_html(graphs(), file.name if file else "Graphs", unsure_below))

@@ -1,0 +1,118 @@
+"""A small convolutional network that finds where sentences start, from the tokens' spelling."""
+
+import random
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from spacy.lang.lex_attrs import word_shape
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, gelu, pad
+
+from .layers import FastDropout
+
+_WIDTH, _DILATIONS = 64, (1, 1, 2, 4)
+# The log-odds that the network starts from: for a start where the rule has one, against elsewhere.
+_RULE_ODDS = 5.0
+_MIN_COUNT = 12
+_BATCH_TOKENS, _MIN_UPDATES, _RATE = 1500, 130, 0.003
+_DROPOUT, _FEATURE_DROPOUT = 0.1, 0.2
+# The share of sentences whose full stop becomes a semicolon. Edited text has too few of those.
+_SEMICOLONS = 0.04
+
+
+class Tokens(NamedTuple):
+    """A stretch of text, without its whitespace tokens."""
+
+    forms: list[str]
+    spaced: list[bool]  # whether whitespace comes before each token
+
+
+Rule = Callable[[Tokens], list[bool]]
+
+
+class SentenceTagger(nn.Module):
+    """Corrects a rule, so that with little to learn from it stays close to that rule."""
+
+    def __init__(self, features: list[str]) -> None:
+        super().__init__()
+        self.features = features
+        # Row 0 stands for every other feature.
+        self._rows = {feature: row for row, feature in enumerate(features, 1)}
+        self.spellings = nn.Parameter(torch.zeros(len(features) + 1, _WIDTH))
+        self.flags = nn.Linear(2, _WIDTH)
+        self.layers = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH) for _ in _DILATIONS)
+        self.dropout = FastDropout(_DROPOUT)
+        self.output = nn.Linear(_WIDTH, 1)
+
+    def forward(self, tokens: Tokens, by_rule: list[bool]) -> Tensor:
+        """The log-odds that each token starts a sentence."""
+        known = {f: [self._rows.get(x, 0) for x in _features(f)] for f in set(tokens.forms)}
+        rows = torch.from_numpy(np.array([known[form] for form in tokens.forms]))
+        flags = torch.from_numpy(np.array([by_rule, tokens.spaced], np.float32)).T
+        kept = nn.functional.dropout(torch.ones(rows.shape), _FEATURE_DROPOUT, self.training)
+        kept[:, -1] = 1  # the shape
+        states = embedding_bag(rows, self.spellings, mode="sum", per_sample_weights=kept)
+        states = states + self.flags(flags)  # [tokens, width]
+        for layer, reach in zip(self.layers, _DILATIONS, strict=True):
+            padded = pad(self.dropout(states), (0, 0, reach, reach))
+            window = [padded[: -2 * reach], padded[reach:-reach], padded[2 * reach :]]
+            states = states + gelu(layer(torch.cat(window, 1)))
+        return self.output(states)[:, 0] + _RULE_ODDS * (2 * flags[:, 0] - 1)
+
+    @torch.no_grad()
+    def predict(self, tokens: Tokens, rule: Rule) -> list[bool]:
+        by_rule = rule(tokens)
+        chosen = (self(tokens, by_rule) > 0).tolist()
+        # Only the rule may cut where there is no space.
+        options = zip(chosen, tokens.spaced, by_rule, strict=True)
+        return [start and (spaced or ruled) for start, spaced, ruled in options]
+
+
+def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
+    """Learn from sentences that are joined in ever new orders. It has a seed of its own."""
+    counts = Counter(x for sentence in sentences for f in sentence.forms for x in _features(f))
+    tokens = sum(len(sentence.forms) for sentence in sentences)
+    # A small corpus is soon learned by heart, and then the tagger does worse than the rule.
+    epochs = min(max(len(sentences) / 1000, 4), 10)
+    updates = max(round(epochs * tokens / _BATCH_TOKENS), _MIN_UPDATES)
+    generator = random.Random(0)
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.default_generator.manual_seed(0)
+        tagger = SentenceTagger(sorted(x for x, count in counts.items() if count >= _MIN_COUNT))
+        adam = torch.optim.AdamW(tagger.parameters(), _RATE, weight_decay=0.05, fused=True)
+        schedule = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, updates)
+        for _ in range(updates):
+            text, starts = _draw_text(sentences, generator)
+            binary_cross_entropy_with_logits(tagger(text, rule(text))[1:], starts[1:]).backward()
+            adam.step()
+            schedule.step()
+            adam.zero_grad()
+    # It is stored in half precision, and must decide the same before and after.
+    return tagger.half().float().eval()
+
+
+def _draw_text(sentences: Sequence[Tokens], generator: random.Random) -> tuple[Tokens, Tensor]:
+    text, starts = Tokens([], []), []
+    while len(text.forms) < _BATCH_TOKENS:
+        # Short runs keep real neighbours together, such as the lines of a signature.
+        first = generator.randrange(len(sentences))
+        for forms, spaced in sentences[first : first + generator.randint(1, 4)]:
+            starts.append(len(text.forms))
+            text.forms.extend(forms)
+            text.spaced.extend(spaced)
+            if forms[-1] == "." and generator.random() < _SEMICOLONS:
+                text.forms[-1] = ";"
+    return text, torch.zeros(len(text.forms)).index_fill_(0, torch.tensor(starts), 1)
+
+
+@lru_cache(maxsize=2**15)
+def _features(form: str) -> tuple[str, ...]:
+    form = unicodedata.normalize("NFC", form)
+    lower = form.lower()
+    features = (form, lower, lower[:3], lower[-2:], lower[-4:], word_shape(form))
+    return tuple(f"{kind} {text}" for kind, text in enumerate(features))

@@ -1,0 +1,99 @@
+"""spaCy's tokenizer for a language, brought nearer to UD's tokens."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from spacy import registry
+from spacy.attrs import ORTH
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
+
+from ..lang.facts import language_facts
+
+STOCK_TOKENIZER = "spacy.Tokenizer.v1"
+TOKENIZER = "spacy_clbt.tokenizer.v1"
+WHITESPACE_TOKENIZER = "spacy_clbt.whitespace_tokenizer.v1"
+
+
+class ComposingTokenizer(Tokenizer):
+    """Splits decomposed text where it would split the same text in NFC."""
+
+    def __call__(self, text: str) -> Doc:
+        if unicodedata.is_normalized("NFC", text):
+            return super().__call__(text)
+        # Each cluster composes by itself, so the ends of the clusters are common to both texts.
+        places, composed, length, end = {0: 0}, [], 0, 0
+        for cluster in _clusters(text):
+            composed.append(unicodedata.normalize("NFC", cluster))
+            length, end = length + len(composed[-1]), end + len(cluster)
+            places[length] = end
+        words, spaces, start = [], [], 0
+        for token in super().__call__("".join(composed)):
+            if (end := places.get(token.idx + len(token), 0)) > start:
+                spaces.append(bool(token.whitespace_) and text[end] == " ")
+                words.append(text[start:end])
+                start = end + spaces[-1]
+        if start < len(text):
+            words, spaces = [*words, text[start:]], [*spaces, False]
+        return Doc(self.vocab, words, spaces)
+
+
+@registry.tokenizers(TOKENIZER)
+def ud_tokenizer(lang: str | None = None) -> Callable[[Language], Any]:
+    """`lang` names the facts to use, where it is not the pipeline's language."""
+
+    def create(nlp: Language) -> Any:
+        stock = nlp.default_config["nlp"]["tokenizer"]
+        if stock["@tokenizers"] != STOCK_TOKENIZER:
+            return registry.resolve({"tokenizer": stock})["tokenizer"](nlp)
+        facts, defaults = language_facts(lang or nlp.lang or "xx"), nlp.Defaults
+        # A contraction is one token in every language, though spaCy's Catalan splits `del`.
+        forms = [
+            spell(form) for form in facts.contractions for spell in (str, str.title, str.upper)
+        ]
+        cases, dropped = defaults.tokenizer_exceptions or {}, facts.tokens.dropped
+        rules = {form: v for form, v in cases.items() if not (dropped and dropped.fullmatch(form))}
+        unsplit = re.compile(f"(?i)(?:{'|'.join(facts.tokens.unsplit)})$")
+        return ComposingTokenizer(
+            nlp.vocab,
+            rules={**rules, **{form: [{ORTH: form}] for form in forms}},
+            prefix_search=compile_prefix_regex(
+                [*facts.tokens.prefixes, *(defaults.prefixes or ())]
+            ).search,
+            suffix_search=compile_suffix_regex(
+                [*facts.tokens.suffixes, *(defaults.suffixes or ())]
+            ).search,
+            infix_finditer=compile_infix_regex(
+                [*facts.tokens.infixes, *(defaults.infixes or ())]
+            ).finditer,
+            token_match=unsplit.match if facts.tokens.unsplit else defaults.token_match,
+            url_match=defaults.url_match,
+        )
+
+    return create
+
+
+@registry.tokenizers(WHITESPACE_TOKENIZER)
+def whitespace_tokenizer() -> Callable[[Language], Tokenizer]:
+    """For text that comes tokenised."""
+    return lambda nlp: Tokenizer(nlp.vocab)
+
+
+def _clusters(text: str) -> Iterator[str]:
+    """The shortest parts of a text whose compositions, joined, are its composition."""
+    start = 0
+    for i in range(1, len(text)):
+        if text[i].isascii() or not (unicodedata.combining(text[i]) or _composes(text, start, i)):
+            yield text[start:i]
+            start = i
+    yield text[start:]
+
+
+def _composes(text: str, start: int, i: int) -> bool:
+    """Hangul letters and some Indic vowel signs compose although they are not combining marks."""
+    last = unicodedata.normalize("NFC", text[start:i])[-1]
+    return len(unicodedata.normalize("NFC", last + text[i])) == 1
