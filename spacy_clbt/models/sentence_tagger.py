@@ -18,11 +18,18 @@ from .layers import FastDropout
 _WIDTH, _DILATIONS = 64, (1, 1, 2, 4)
 # The log-odds that the network starts from: for a start where the rule has one, against elsewhere.
 _RULE_ODDS = 5.0
-_MIN_COUNT = 12
 _BATCH_TOKENS, _MIN_UPDATES, _RATE = 1500, 130, 0.003
 _DROPOUT, _FEATURE_DROPOUT = 0.1, 0.2
-# The share of sentences whose full stop becomes a semicolon. Edited text has too few of those.
-_SEMICOLONS = 0.04
+
+
+class _Recipe(NamedTuple):
+    epochs: int
+    min_count: int  # of a feature that gets a vector
+    semicolons: float  # the share of full stops that become one, as a small corpus has too few
+
+
+# A small corpus is soon learned by heart, and then the tagger does worse than the rule.
+_SMALL, _LARGE, _LARGE_FROM = _Recipe(4, 12, 0.04), _Recipe(10, 3, 0.0), 5000
 
 
 class Tokens(NamedTuple):
@@ -77,17 +84,16 @@ def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
     """Learn from sentences that are joined in ever new orders. It has a seed of its own."""
     counts = Counter(x for sentence in sentences for f in sentence.forms for x in _features(f))
     tokens = sum(len(sentence.forms) for sentence in sentences)
-    # A small corpus is soon learned by heart, and then the tagger does worse than the rule.
-    epochs = min(max(len(sentences) / 1000, 4), 10)
+    epochs, min_count, semicolons = _LARGE if len(sentences) >= _LARGE_FROM else _SMALL
     updates = max(round(epochs * tokens / _BATCH_TOKENS), _MIN_UPDATES)
     generator = random.Random(0)
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
-        tagger = SentenceTagger(sorted(x for x, count in counts.items() if count >= _MIN_COUNT))
+        tagger = SentenceTagger(sorted(x for x, count in counts.items() if count >= min_count))
         adam = torch.optim.AdamW(tagger.parameters(), _RATE, weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, updates)
         for _ in range(updates):
-            text, starts = _draw_text(sentences, generator)
+            text, starts = _draw_text(sentences, semicolons, generator)
             binary_cross_entropy_with_logits(tagger(text, rule(text))[1:], starts[1:]).backward()
             adam.step()
             schedule.step()
@@ -96,7 +102,9 @@ def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
     return tagger.half().float().eval()
 
 
-def _draw_text(sentences: Sequence[Tokens], generator: random.Random) -> tuple[Tokens, Tensor]:
+def _draw_text(
+    sentences: Sequence[Tokens], semicolons: float, generator: random.Random
+) -> tuple[Tokens, Tensor]:
     text, starts = Tokens([], []), []
     while len(text.forms) < _BATCH_TOKENS:
         # Short runs keep real neighbours together, such as the lines of a signature.
@@ -105,7 +113,7 @@ def _draw_text(sentences: Sequence[Tokens], generator: random.Random) -> tuple[T
             starts.append(len(text.forms))
             text.forms.extend(forms)
             text.spaced.extend(spaced)
-            if forms[-1] == "." and generator.random() < _SEMICOLONS:
+            if forms[-1] == "." and generator.random() < semicolons:
                 text.forms[-1] = ";"
     return text, torch.zeros(len(text.forms)).index_fill_(0, torch.tensor(starts), 1)
 
