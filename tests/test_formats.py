@@ -20,7 +20,8 @@ def without_lemmas(conllu):
 
 
 def test_pipeline_of_format_1_parses_as_it_did():
-    nlp = spacy.load(V1 / "pipeline")
+    with pytest.warns(UserWarning, match="split by rules alone"):
+        nlp = spacy.load(V1 / "pipeline")
     assert nlp.pipe_names == ["clbt_segmenter", "clbt_word_encoder", "clbt_projector", "dep_graph"]
     parsed = (V1 / "parsed.conllu").read_text(encoding="utf-8")
     assert without_lemmas(nlp("Vengo del mercado.")._.conllu) == parsed

@@ -75,6 +75,11 @@ def test_hard_texts_give_valid_graphs(spanish, encoder, trained):
     assert_valid(Doc.from_docs(docs)._.conllu)
 
 
+def test_splitter_that_learned_from_long_sentences_keeps_short_ones(spanish):
+    sentences = ["¿Cómo estás?", "Bien.", "Dijo que no.", "Punto.", "Se fue."]
+    assert [sent.text for sent in spanish(" ".join(sentences)).sents] == sentences
+
+
 def test_contraction_is_one_token_under_a_range(spanish):
     doc = spanish("Vengo del mercado.")
     assert (len(doc), forms(doc)) == (4, ["Vengo", "de", "el", "mercado", "."])

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -48,7 +48,9 @@ class Host(_Table):
 
     pattern: re.Pattern[str]
     form: str = r"\g<0>"
-    # What the dictionary must have as a verb's infinitive. Without it, any form of a verb will do.
+    # What the dictionary must have the form as. It has one lemma a form, maybe a noun's.
+    listed_as: Literal["verb", "any word", "nothing"] = "verb"
+    # In place of that: what it must have as a verb's infinitive.
     infinitive: str | None = None
     # The shape is that of other words too, so a token that the dictionary has stays whole.
     only_unknown: bool = False

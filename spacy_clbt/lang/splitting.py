@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 
-from .dictionary import listed_lemma
+from .dictionary import has_dictionary, listed_lemma
 from .facts import Host, Whole, WordFacts, fold
 
-_MAX_CLITICS = 3
+_MAX_CLITICS, _MAX_LENGTH = 3, 60
 
 
 class WordRules:
@@ -28,7 +28,11 @@ class WordRules:
         """The words of token `i` of a sentence."""
         form = forms[i]
         words = self.facts.contractions.get(form)
-        if words is None and form.endswith(self._pronouns + self._endings):
+        if (
+            words is None
+            and len(form) <= _MAX_LENGTH
+            and form.endswith(self._pronouns + self._endings)
+        ):
             words = self._split_clitics(form)
         if words is None:
             return [form]
@@ -65,17 +69,27 @@ class WordRules:
         """The verb as it is written alone, if `stem` is one of this shape."""
         if not (match := host.pattern.fullmatch(stem)):
             return None
+        if host.listed_as == "nothing" or not has_dictionary(self.lang):
+            return match.expand(host.form)
         # Pronouns move the stress, and a written accent then marks it: repite, repíteselo.
         for spell in (str, _without_acute):
             form = spell(match.expand(host.form))
-            listed = spell(match.expand(host.infinitive)) if host.infinitive else form
-            lemma = self._verb_of(listed)
-            if lemma and (lemma == listed or not host.infinitive):
-                known = listed_lemma(token, self.lang)
-                # Dictionaries list quedarse, under quedar or itself. Pétalo is another word.
-                same_verb = not host.only_unknown and (known or "").startswith(lemma[:-1])
-                return form if same_verb or not known else None
+            wanted = spell(match.expand(host.infinitive)) if host.infinitive else form
+            lemma = self._verb_of(wanted)
+            if host.listed_as == "any word":
+                lemma = listed_lemma(wanted, self.lang)
+            if lemma and (lemma == wanted or not host.infinitive):
+                return None if self._is_other_word(token, lemma, host) else form
         return None
+
+    def _is_other_word(self, token: str, lemma: str, host: Host) -> bool:
+        """Dictionaries list quedarse too, under quedar or itself. Pétalo is another word."""
+        listed = listed_lemma(token, self.lang)
+        if not listed or host.only_unknown:
+            return bool(listed)
+        if host.listed_as == "verb":
+            return not listed.startswith(lemma[:-1])
+        return not any(map(self._verb_of, [listed, *(s for s, _ in self._chains(listed, 1))]))
 
     def _verb_of(self, form: str) -> str | None:
         lemma = listed_lemma(form, self.lang) or ""
@@ -83,7 +97,8 @@ class WordRules:
             probe = lemma.removesuffix(ending) + inflected
             if lemma.endswith(ending) and listed_lemma(probe, self.lang) == lemma:
                 return lemma
-        return None
+        # With no conjugations to tell verbs by, every listed word may be one.
+        return None if self.facts.conjugations else lemma or None
 
 
 def spelled_like(token: str, words: list[str]) -> list[str]:

@@ -25,7 +25,8 @@ _DROPOUT, _FEATURE_DROPOUT = 0.1, 0.2
 class _Recipe(NamedTuple):
     epochs: int
     min_count: int  # of a feature that gets a vector
-    semicolons: float  # the share of full stops that become one, as a small corpus has too few
+    # News has few sentences that are very short or end in a semicolon. This share is made so.
+    altered: float
 
 
 # A small corpus is soon learned by heart, and then the tagger does worse than the rule.
@@ -84,7 +85,7 @@ def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
     """Learn from sentences that are joined in ever new orders. It has a seed of its own."""
     counts = Counter(x for sentence in sentences for f in sentence.forms for x in _features(f))
     tokens = sum(len(sentence.forms) for sentence in sentences)
-    epochs, min_count, semicolons = _LARGE if len(sentences) >= _LARGE_FROM else _SMALL
+    epochs, min_count, altered = _LARGE if len(sentences) >= _LARGE_FROM else _SMALL
     updates = max(round(epochs * tokens / _BATCH_TOKENS), _MIN_UPDATES)
     generator = random.Random(0)
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
@@ -93,7 +94,7 @@ def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
         adam = torch.optim.AdamW(tagger.parameters(), _RATE, weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, updates)
         for _ in range(updates):
-            text, starts = _draw_text(sentences, semicolons, generator)
+            text, starts = _draw_text(sentences, altered, generator)
             binary_cross_entropy_with_logits(tagger(text, rule(text))[1:], starts[1:]).backward()
             adam.step()
             schedule.step()
@@ -103,17 +104,20 @@ def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:
 
 
 def _draw_text(
-    sentences: Sequence[Tokens], semicolons: float, generator: random.Random
+    sentences: Sequence[Tokens], altered: float, generator: random.Random
 ) -> tuple[Tokens, Tensor]:
     text, starts = Tokens([], []), []
     while len(text.forms) < _BATCH_TOKENS:
         # Short runs keep real neighbours together, such as the lines of a signature.
         first = generator.randrange(len(sentences))
         for forms, spaced in sentences[first : first + generator.randint(1, 4)]:
+            if forms[-1] in ".?!" and forms[0].isalpha() and generator.random() < altered:
+                kept = min(generator.randint(1, 3), len(forms) - 1)
+                forms, spaced = forms[:kept] + forms[-1:], spaced[:kept] + spaced[-1:]
             starts.append(len(text.forms))
             text.forms.extend(forms)
             text.spaced.extend(spaced)
-            if forms[-1] == "." and generator.random() < semicolons:
+            if forms[-1] == "." and generator.random() < altered:
                 text.forms[-1] = ";"
     return text, torch.zeros(len(text.forms)).index_fill_(0, torch.tensor(starts), 1)
 

@@ -17,47 +17,49 @@ _OUTSIDE = frozenset(("nmod", "obl", "acl", "advcl", "ccomp", "xcomp", "appos", 
 def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
     """Each nominal with its determiners, numerals, adjectives, possessors and the rest of its name.
 
-    Chunks never overlap, and hold no preposition, clause or coordinated noun.
+    Chunks never overlap, and leave out the nominal's preposition, clauses and conjuncts.
     """
     doc = doclike.doc
     if len(doc) and not doc.has_annotation("DEP"):
         raise ClbtError("noun_chunks needs a parse, and dep_graph has not parsed this Doc.")
     label = doc.vocab.strings.add("NP")
     start, end = (doclike.start, doclike.end) if isinstance(doclike, Span) else (0, len(doc))
-    heads = [_phrase_head(token) for token in doc[start:end]]
-    for i, head in enumerate(heads):
-        if head == start + i and doc[head].pos_ in _NOMINALS:
-            first = last = i
-            while first and heads[first - 1] == head:
-                first -= 1
-            while last + 1 < len(heads) and heads[last + 1] == head:
-                last += 1
-            while first < i and doc[start + first].is_space:
-                first += 1
-            while last > i and (doc[start + last].is_space or doc[start + last].text == ","):
-                last -= 1
-            yield start + first, start + last + 1, label
+    owners = _owners(doc[start:end])
+    for head in range(start, end):
+        if owners[head] == head and doc[head].pos_ in _NOMINALS:
+            first = _edge(doc, head, range(head - 1, start - 1, -1), owners)
+            yield first, _edge(doc, head, range(head + 1, end), owners) + 1, label
 
 
-def _phrase_head(token: Token) -> int:
-    """The highest word above a token that it reaches from inside a base noun phrase."""
-    top = token
-    while token.head.i != token.i and (_is_modifier(token) or _passes_up(token)):
-        if _is_modifier(token):
-            top = token.head
-        token = token.head
-    return top.i
+def _edge(doc: Doc, head: int, outwards: range, owners: dict[int, int]) -> int:
+    """The phrase's last word in one direction. Commas and whitespace count only inside it."""
+    edge = head
+    for i in outwards:
+        token = doc[i]
+        if owners[i] == head and not (token.text.isspace() or token.text == ","):
+            edge = i
+        elif not (token.text.isspace() or (token.dep_ == "punct" and owners[token.head.i] == head)):
+            break
+    return edge
 
 
-def _is_modifier(token: Token) -> bool:
-    if token.is_space or (token.dep_ == "nmod:poss" and token.i < token.head.i):
-        return True
-    joins = token.dep_ == "punct" and token.text == "-" and not token.whitespace_
-    return joins or universal(token.dep_) in _INSIDE
+def _owners(span: Span) -> dict[int, int]:
+    """For each token and those above it: the head of the base phrase that it is in."""
+    owners: dict[int, int] = {}
+    for token in span:
+        path = []
+        while token.i not in owners and token.head.i != token.i:
+            path.append(token)
+            token = token.head
+        owners.setdefault(token.i, token.i)
+        for token in reversed(path):
+            owner = owners[token.head.i]
+            owners[token.i] = owner if _belongs(token, owner) else token.i
+    return owners
 
 
-def _passes_up(token: Token) -> bool:
-    """Whether a word is in the phrase if its head is a modifier there, as `very` in "very old"."""
-    return universal(token.dep_) not in _OUTSIDE and (
-        _is_modifier(token.head) or (token.head.dep_ == "conj" and _is_modifier(token.head.head))
-    )
+def _belongs(token: Token, owner: int) -> bool:
+    relation = universal(token.dep_)
+    if token.head.i == owner:
+        return relation in _INSIDE or (token.dep_ == "nmod:poss" and token.i < owner)
+    return token.i < owner or relation not in _OUTSIDE

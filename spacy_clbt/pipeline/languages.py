@@ -42,7 +42,7 @@ def blank_pipeline(
     nlp.meta["lang"] = name  # It becomes part of a package's name.
     segmenter = nlp.add_pipe("clbt_segmenter", config={"lang": facts_code(nlp)})
     if words:
-        cast(Segmenter, segmenter).add_words(words)
+        cast(Segmenter, segmenter).add_words(words, nlp)
     return nlp
 
 

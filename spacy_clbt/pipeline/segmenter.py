@@ -1,6 +1,7 @@
 """The `clbt_segmenter` component."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Self
@@ -8,6 +9,7 @@ from typing import Self
 import safetensors.torch
 from spacy.language import Language
 from spacy.pipeline import Pipe
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -20,6 +22,7 @@ from ..models.word_edits import WordEdits
 from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
 from .stored import StoredAsFiles
+from .tokenizer import unsplit_cases
 from .trees import annotated_graphs
 from .word_splitter import WordSplitter
 from .words import sentences_of
@@ -55,8 +58,8 @@ class Segmenter(StoredAsFiles, Pipe):
 
         That is over in a minute, and takes no part in the updates, which see only gold words.
         """
-        if words:
-            self.add_words(words)
+        if words and nlp:
+            self.add_words(words, nlp)
         docs = (example.reference for example in (get_examples() if learn else ()))
         split = (doc for doc in docs if doc.has_annotation("SENT_START"))
         treebank = [graph for doc in split for graph in annotated_graphs(doc)]
@@ -65,9 +68,12 @@ class Segmenter(StoredAsFiles, Pipe):
         if nlp:
             self.learn_sentences((graph.text for graph in treebank), nlp)
 
-    def add_words(self, path: str | Path) -> None:
+    def add_words(self, path: str | Path, nlp: Language) -> None:
         """Add the contractions and clitics in a TOML file. They are stored with the pipeline."""
-        self._set_own_facts(self._own_facts.extended(read_word_facts(Path(path))))
+        facts = read_word_facts(Path(path))
+        self._set_own_facts(self._own_facts.extended(facts))
+        if isinstance(nlp.tokenizer, Tokenizer):
+            nlp.tokenizer.rules = (nlp.tokenizer.rules or {}) | unsplit_cases(facts.contractions)
 
     def learn_words(self, treebank: Iterable[Graph]) -> None:
         self.splitter.learn(treebank)
@@ -99,8 +105,11 @@ class Segmenter(StoredAsFiles, Pipe):
             self.tagger.load_state_dict(safetensors.torch.load(weights))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        """A pipeline whose segmenter has only the language's rules may have no folder for it."""
-        return super().from_disk(path) if Path(path).exists() else self
+        if Path(path).exists():
+            return super().from_disk(path)
+        # The first pipelines of format 1 have no such folder, so it is no error.
+        warnings.warn(f"{path} is missing, so the text is split by rules alone.", stacklevel=2)
+        return self
 
     def _set_own_facts(self, facts: WordFacts) -> None:
         self._own_facts = facts

@@ -15,6 +15,7 @@ from ..models.sentence_tagger import SentenceTagger, Tokens, train_tagger
 from .storage import find_sentence, has_stored_sentences, sentence_tokens
 
 _ENDS = frozenset(Sentencizer.default_punct_chars)
+_CLOSERS = frozenset("»›”)]")
 _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 # With fewer sentences the rule is better left alone. More would only take longer.
 MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
@@ -46,10 +47,11 @@ def set_sentence_starts(doc: Doc, tagger: SentenceTagger | None, max_length: int
 def starts_by_rule(tokens: Tokens) -> list[bool]:
     """A sentence starts after a full stop or its like, and the quotes or brackets that close it."""
     starts, ended, previous = [], False, ""
-    for form, spaced in zip(*tokens, strict=True):
-        closes = ended and not spaced and is_punct(form)
+    for form, spaced, spaced_after in zip(*tokens, [*tokens.spaced[1:], True], strict=True):
+        # French sets its closing quote off by a space. German opens with the same sign.
+        closes = ended and is_punct(form) and (not spaced or (spaced_after and form in _CLOSERS))
         # Scripts that put no spaces between words put none after their full stop either.
-        apart = ended and (spaced or not (closes or previous.isascii()))
+        apart = ended and not closes and (spaced or not previous.isascii())
         starts.append(apart and not form.islower())
         ended, previous = closes or _ENDS.issuperset(form), form
     return starts

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from spacy import registry
@@ -31,15 +31,26 @@ class ComposingTokenizer(Tokenizer):
             composed.append(unicodedata.normalize("NFC", cluster))
             length, end = length + len(composed[-1]), end + len(cluster)
             places[length] = end
-        words, spaces, start = [], [], 0
+        words, spaces, norms, start = [], [], [], 0
         for token in super().__call__("".join(composed)):
             if (end := places.get(token.idx + len(token), 0)) > start:
                 spaces.append(bool(token.whitespace_) and text[end] == " ")
                 words.append(text[start:end])
+                norms.append(token.norm_)
                 start = end + spaces[-1]
         if start < len(text):
             words, spaces = [*words, text[start:]], [*spaces, False]
-        return Doc(self.vocab, words, spaces)
+        doc = Doc(self.vocab, words, spaces)
+        for token, norm in zip(doc, norms, strict=False):
+            token.norm_ = norm
+        return doc
+
+
+def unsplit_cases(contractions: Iterable[str]) -> dict[str, list[dict[int, str]]]:
+    """Special cases that keep each contraction one token, as spaCy's Catalan `del` is not."""
+    forms = (form.replace("'", apostrophe) for form in contractions for apostrophe in "'’")
+    spelled = (spell(form) for form in forms for spell in (str, str.capitalize, str.upper))
+    return {form: [{ORTH: form}] for form in spelled}
 
 
 @registry.tokenizers(TOKENIZER)
@@ -51,16 +62,12 @@ def ud_tokenizer(lang: str | None = None) -> Callable[[Language], Any]:
         if stock["@tokenizers"] != STOCK_TOKENIZER:
             return registry.resolve({"tokenizer": stock})["tokenizer"](nlp)
         facts, defaults = language_facts(lang or nlp.lang or "xx"), nlp.Defaults
-        # A contraction is one token in every language, though spaCy's Catalan splits `del`.
-        forms = [
-            spell(form) for form in facts.contractions for spell in (str, str.title, str.upper)
-        ]
         cases, dropped = defaults.tokenizer_exceptions or {}, facts.tokens.dropped
         rules = {form: v for form, v in cases.items() if not (dropped and dropped.fullmatch(form))}
         unsplit = re.compile(f"(?i)(?:{'|'.join(facts.tokens.unsplit)})$")
         return ComposingTokenizer(
             nlp.vocab,
-            rules={**rules, **{form: [{ORTH: form}] for form in forms}},
+            rules=rules | unsplit_cases(facts.contractions),
             prefix_search=compile_prefix_regex(
                 [*facts.tokens.prefixes, *(defaults.prefixes or ())]
             ).search,

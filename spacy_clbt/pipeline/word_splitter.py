@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
-from ..graph.types import Graph, surface_tokens
+from ..graph.types import Graph, SurfaceToken, surface_tokens
 from ..lang.facts import fold
 from ..lang.splitting import WordRules, spelled_like
 from ..models.word_edits import Case, WordEdits
@@ -31,7 +32,9 @@ class WordSplitter:
         for graph in treebank:
             tokens = list(surface_tokens(graph))
             gold = ([fold(word.form) for word in token.words] for token in tokens)
-            examples += zip(self._cases([token.form for token in tokens]), gold, strict=True)
+            pairs = zip(self._cases([token.form for token in tokens]), gold, strict=True)
+            # A misspelling, such as `lets` for `let's`, says nothing about the word that it spells.
+            examples += compress(pairs, (not _has_typo(token) for token in tokens))
         # With no multiword token at all, a corpus may merely be in a format that has none.
         if any(len(words) > 1 for _, words in examples):
             self.edits = (self.edits or WordEdits()).learned(examples)
@@ -47,8 +50,16 @@ class WordSplitter:
 
     def _is_name(self, tokens: Sequence[str], i: int) -> bool:
         """Inside a sentence a capital marks a name, such as Al Jazeera, unless a quote opens."""
-        inside = i > 0 and tokens[i - 1][-1].isalnum()
-        if not (inside and tokens[i][0].isupper() and not tokens[i].isupper()):
-            return False
+        token, previous = tokens[i], tokens[i - 1] if i else ""
         following = tokens[i + 1] if i + 1 < len(tokens) else ""
-        return following[:1].isupper() or fold(tokens[i]) not in self.rules.facts.contractions
+        if len(token) > 1 and token.isupper():
+            # An abbreviation, such as AI or AM, unless the words around it are in capitals too.
+            return not any(len(word) > 2 and word.isupper() for word in (previous, following))
+        if not (previous[-1:].isalnum() and token[0].isupper()):
+            return False
+        beside_name = following[:1].isupper() or previous[0].isupper()
+        return beside_name or fold(token) not in self.rules.facts.contractions
+
+
+def _has_typo(token: SurfaceToken) -> bool:
+    return len(token.words) > 1 and any("Typo=Yes" in (word.feats or "") for word in token.words)

@@ -22,6 +22,7 @@ CASES = {
     "es": [
         ("Repíteselo y dáselo, diciéndole", "Repite+se+lo y da+se+lo , diciendo+le"),
         ("Quiere reírse, irse y sentémonos", "Quiere reír+se , ir+se y sentemos+nos"),
+        ("Cállate, ayúdame. Muéstrame, póntelo", "Calla+te , ayuda+me . Muestra+me , pon+te+lo"),
         ("la charla, los soldados, un pétalo", "la charla , los soldados , un pétalo"),
         ("si quedase un tomate para Fernando", "si quedase un tomate para Fernando"),
     ],
@@ -29,6 +30,8 @@ CASES = {
         ("Ele nos disse isso nos jogos", "Ele nos disse isso em+os jogos"),
         ("nos resultados, pelo rio, o pelo", "em+os resultados , por+o rio , o pelo"),
         ("Disse-lhe à noite para fazê-lo", "Disse+lhe a+a noite para fazê+lo"),
+        ("amo-te, lê-se, encontramo-nos", "amo+te , lê+se , encontramos+nos"),
+        ("Também consigo ver, leva consigo", "Também consigo ver , leva com+si"),
         ("dar-lhe-ei o guarda-chuva", "darei+lhe o guarda-chuva"),
     ],
     "fr": [
@@ -36,15 +39,20 @@ CASES = {
         ("Le prix des pommes du marché", "Le prix de+les pommes de+le marché"),
         ("Il parle des pommes jusqu'au soir", "Il parle de+les pommes jusqu' à+le soir"),
         ("A-t-il l'ex-femme ? Donne-le-moi", "A -t-il l' ex-femme ? Donne -le -moi"),
+        ("Va-t'en, le pouvoir des mots", "Va -t' en , le pouvoir de+les mots"),
         ("aujourd'hui, un rendez-vous", "aujourd'hui , un rendez-vous"),
     ],
     "it": [
         ("Nell’anno dei gatti, gli dei", "In+l’ anno di+i gatti , gli dei"),
+        ("Guardalo, l'AI di Lucio Dalla canta", "Guarda+lo , l' AI di Lucio Dalla canta"),
         ("per farne carne e dirglielo", "per far+ne carne e dir+glie+lo"),
         ("parlo considerandoli con Della Valle", "parlo considerando+li con Della Valle"),
     ],
-    "de": [("Im US-Haus geht er ZUR Tür", "In+dem US - Haus geht er ZU+DER Tür")],
-    "ca": [("Ve del camp pels carrers a fer-ho", "Ve de+el camp per+els carrers a fer+-ho")],
+    "de": [("Im US-Haus um 10 AM: ZUR TÜR", "In+dem US - Haus um 10 AM : ZU+DER TÜR")],
+    "ca": [
+        ("Ve del camp pels carrers a fer-ho", "Ve de+el camp per+els carrers a fer+-ho"),
+        ("Se’n va. Porta’l.", "Se+’n va . Porta+’l ."),
+    ],
     "gl": [
         ("Díxolle que ía facelo na casa", "Dixo+lle que ía facer+lo en+a casa"),
         ("Non nos dixo nada nos xogos", "Non nos dixo nada en+os xogos"),
@@ -54,7 +62,10 @@ CASES = {
         ("E-mail 713-664-7478!!! b/c well-known", "E-mail 713-664-7478 !!! b/c well - known"),
         ("I don’t ===== (see)this", "I do+n’t ===== ( see ) this"),
     ],
-    "ta": [("தி.மு.க. கே. வந்தார்.", "தி.மு.க. கே. வந்தார் .")],
+    "ta": [
+        ("தி.மு.க. கே. வந்தார்.", "தி.மு.க. கே. வந்தார் ."),
+        ("அவர்" + "." * 90 + "12", "அவர் " + "." * 90 + " 12"),
+    ],
 }
 
 
@@ -81,15 +92,30 @@ def test_tokens_spell_the_text_and_are_those_of_its_composition(text):
 
 def test_users_rules_extend_the_languages_and_are_stored(tmp_path):
     (rules := tmp_path / "words.toml").write_text(
-        """contractions = { "pa'l" = ["para", "el"], al = ["al"] }
+        """contractions = { "pa'l" = ["para", "el"], al = ["al"], "p-al" = ["para", "el"] }
         whole = [{ forms = ["del"], before = "piero" }]
         clitics = { pronouns = ["sus"] }"""
     )
     blank_pipeline("es", words=rules).to_disk(tmp_path / "nlp")
     rules.unlink()
-    text = "Pa'l río al del piero del mar irsus irse"
-    expected = "Para+el río al del piero de+el mar ir+sus ir+se"
+    text = "Pa'l río al del piero del mar irsus irse p-al"
+    expected = "Para+el río al del piero de+el mar ir+sus ir+se para+el"
     assert analysis(spacy.load(tmp_path / "nlp"), text) == expected
+
+
+def test_clitic_rules_work_with_no_dictionary(tmp_path):
+    (rules := tmp_path / "a.toml").write_text(
+        'clitics = { pronouns = ["lo"], hosts = [{ pattern = ".+ar" }] }'
+    )
+    assert analysis(blank_pipeline("oc", words=rules), "cantarlo solo") == "cantar+lo solo"
+
+
+def test_decomposed_text_keeps_its_norms():
+    assert [token.norm_ for token in blank_pipeline("en")("can't cafe\u0301")] == [
+        "can",
+        "not",
+        "café",
+    ]
 
 
 @pytest.mark.parametrize(

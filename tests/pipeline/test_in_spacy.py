@@ -39,6 +39,15 @@ def test_sentences_chunks_lemmas_and_displacy(nlp):
             ["la casa roja y azul", "Luis Gil"],
         ),
         (
+            "the DET 4 det, Bank PROPN 4 compound, of ADP 3 case, Peru PROPN 1 nmod, "
+            "tower NOUN 4 ROOT",
+            ["the Bank of Peru tower"],
+        ),
+        (
+            "big ADJ 3 amod, ; PUNCT 3 punct, red ADJ 3 amod, car NOUN 3 ROOT, . PUNCT 3 punct",
+            ["big ; red car"],
+        ),
+        (
             "a DET 1 det, man NOUN 1 ROOT, proud ADJ 1 amod, of ADP 4 case, it PRON 2 obl",
             ["a man proud", "it"],
         ),

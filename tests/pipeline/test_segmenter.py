@@ -13,6 +13,7 @@ def graphs(doc):
     "sentences",
     [
         ["Llueve. ", "¿Sales? ", "«No.» ", "Bien"],
+        ["Dijo: « Voy. » ", "Y fue. ", "»Nunca«"],
         ["Título\n\n", "sin punto\nni fin"],
         ["Vio al Sr. Gil... y se fue."],
     ],
@@ -46,8 +47,8 @@ def test_endless_text_is_cut_with_one_warning():
     [
         (
             "es",
-            "Del río al DEL",
-            "De el río a el DE EL",
+            "Del río al DEL MAR",
+            "De el río a el DE EL MAR",
             [(1, 2, "Del"), (4, 5, "al"), (6, 7, "DEL")],
         ),
         ("es", "Del Río vi a Al Gore", "De el Río vi a Al Gore", [(1, 2, "Del")]),
