@@ -45,7 +45,10 @@ def main(pipelines: str = "en_clbt_dep,es_clbt_dep", release: str = "2.16") -> N
             "text.txt": "\n\n".join(paragraphs(gold)),
         }
         for name, content in inputs.items():
-            given, parsed = FOLDER / f"{lang}-{name}", FOLDER / f"{pipeline}-{Path(name).stem}.conllu"
+            given, parsed = (
+                FOLDER / f"{lang}-{name}",
+                FOLDER / f"{pipeline}-{Path(name).stem}.conllu",
+            )
             given.write_text(content, encoding="utf-8")
             clbt("parse", f"pipelines/{pipeline}", given, "-o", parsed)
             scores = checked_scores(asset(f"*/r{release}/{lang}_*-test.conllu"), parsed)

@@ -54,6 +54,11 @@ def restore_markers(graph: Graph, spellings: Mapping[str, str] | None = None) ->
     return _relabel(graph, restore)
 
 
+def with_placeholder(relation: str) -> str:
+    """A basic label as an enhanced one, with room for a marker if it takes one."""
+    return f"{relation}:{MARKER}" if relation in _MARKED_BY else relation
+
+
 def labels_without_markers(graph: Graph) -> dict[tuple[str, Dep], str]:
     """For each node's id and arc: the label with a placeholder where its marker was."""
     sentence = _Sentence(graph)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..graph.encoding import decode_graph, encode_graph
+from ..graph.enhancer import enhance
 from ..graph.markers import learn_spellings, remove_markers, restore_markers
 from ..graph.types import Dep, Graph, Node, has_enhanced_graph
 
@@ -76,6 +77,7 @@ class LabelSet:
         prediction: Prediction,
         keep_tags: bool,
         lemmatize: Callable[[str, str | None], str | None],
+        ud_rules: bool,
     ) -> Graph:
         """Give a sentence's words the predicted tags and arcs, and the lemmas that they lack."""
         deps: list[list[Dep]] = [[] for _ in prediction.words]
@@ -91,7 +93,8 @@ class LabelSet:
             lemma = word.lemma or lemmatize(word.form, upos)
             columns = (word.id, word.form, lemma, upos, word.xpos, word.feats)
             words.append(Node(*columns, head, deprel, tuple(arcs), word.misc, sure))
-        return restore_markers(decode_graph(replace(sentence, nodes=tuple(words))), self.spellings)
+        graph = decode_graph(replace(sentence, nodes=tuple(words)))
+        return restore_markers(enhance(graph) if ud_rules else graph, self.spellings)
 
     @cached_property
     def _indices(self) -> list[dict[str | None, int]]:

@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from torch.nn.utils.rnn import pad_sequence
 
+from ..graph.constraints import TreeRules
 from ..graph.decoding import decode_graphs, decode_trees
 from .labels import UNKNOWN, LabelSet, Prediction, Target
 from .layers import ArcScorer, BiLSTM, LabelScorer, SharedDropout, TreePaths
 from .precision import autocast
+
+_OPTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class ParserShape:
     label_width: int
     dropout: float
     label_share: float
+
+
+class Hints(NamedTuple):
+    """What other evidence adds to the log-probabilities of one sentence."""
+
+    tags: Tensor  # [word, tag]
+    heads: Tensor  # [dependent, head], with the root
+    labels: Tensor  # [word, label]
 
 
 class _Scored(NamedTuple):
@@ -56,6 +67,7 @@ class GraphParser(nn.Module):
         self.graph_arcs = ArcScorer(width, shape.arc_width, dropout)
         self.graph_paths = TreePaths(width)
         self.graph_labels = LabelScorer(width, shape.label_width, len(labels.graph), dropout)
+        self.rules = TreeRules(labels.tree)
         self.tree_for_root: Tensor
         self.graph_for_root: Tensor
         for name, names in (("tree_for_root", labels.tree), ("graph_for_root", labels.graph)):
@@ -87,18 +99,23 @@ class GraphParser(nn.Module):
             return loss + self.label_weight * label_loss
 
     @torch.no_grad()
-    def predict(self, vectors: Sequence[Tensor]) -> list[Prediction]:
+    def predict(
+        self, vectors: Sequence[Tensor], ud_rules: bool, hints: Sequence[Hints] | None = None
+    ) -> list[Prediction]:
+        """With `ud_rules` the tree keeps to UD's guidelines, and `hints` add to its scores."""
         device = self.root.device
         lengths = np.array([len(rows) for rows in vectors])
         with autocast(device):
             scored = self._score(vectors)
-            tags = self.tags(scored.states[scored.is_word]).argmax(-1)
-
-            heads = torch.from_numpy(decode_trees(scored.tree.cpu().numpy(), lengths)).to(device)
-            tree = torch.cat([scored.is_word.nonzero().T, heads[scored.is_word][None]])
-            labels, sure = _best(self.tree_labels(scored.states, tree), tree, self.tree_for_root)
-            sure = sure * scored.tree[tuple(tree)].exp()
-            words = list(zip(*(t.tolist() for t in (tags, tree[2], labels, sure)), strict=True))
+            tag_scores = self.tags(scored.states[scored.is_word]).float()
+            if hints:
+                tag_scores += torch.cat([hint.tags for hint in hints]).to(device)
+            if ud_rules:
+                heads, labels, sure = self._tree_by_rules(scored, lengths, hints)
+            else:
+                heads, labels, sure = self._tree(scored, lengths)
+            columns = (tag_scores.argmax(-1), heads, labels, sure)
+            words = list(zip(*(column.tolist() for column in columns), strict=True))
 
             chosen = decode_graphs(scored.graph.cpu().numpy(), lengths)
             graph = torch.from_numpy(chosen).to(device).nonzero().T
@@ -114,10 +131,45 @@ class GraphParser(nn.Module):
             for i in range(len(vectors))
         ]
 
+    def _tree(self, scored: _Scored, lengths: NDArray[np.integer]) -> tuple[Tensor, ...]:
+        """Each word's head, label and probability."""
+        heads = torch.from_numpy(decode_trees(scored.tree.cpu().numpy(), lengths))
+        words = scored.is_word.nonzero().T
+        tree = torch.cat([words, heads.to(words.device)[scored.is_word][None]])
+        labels, sure = _best(self.tree_labels(scored.states, tree), tree, self.tree_for_root)
+        return tree[2], labels, sure * scored.tree[tuple(tree)].exp()
+
+    def _tree_by_rules(
+        self, scored: _Scored, lengths: NDArray[np.integer], hints: Sequence[Hints] | None
+    ) -> tuple[Tensor, ...]:
+        """The same, with heads and labels chosen together among each word's likeliest heads."""
+        scores = scored.tree.clone()
+        for i, hint in enumerate(hints or ()):
+            scores[i, : lengths[i] + 1, : lengths[i] + 1] += hint.heads.to(scores.device)
+        scores = scores.log_softmax(-1)
+        # The best tree is always among the options, so they hold at least one.
+        best = torch.from_numpy(decode_trees(scores.cpu().numpy(), lengths)).to(scores.device)
+        ranked = scores.scatter(2, best[..., None], 1.0)[scored.is_word]
+        heads = ranked.topk(min(_OPTIONS, ranked.shape[1])).indices  # [word, option]
+        words = scored.is_word.nonzero().T.repeat_interleave(heads.shape[1], 1)
+        arcs = torch.cat([words, heads.flatten()[None]])
+        labels = _of_right_kind(self.tree_labels(scored.states, arcs), arcs, self.tree_for_root)
+        labels = labels.view(*heads.shape, -1)
+        if hints:
+            labels = labels + torch.cat([hint.labels for hint in hints]).to(labels.device)[:, None]
+        joint = scores[tuple(arcs)].view(*heads.shape, 1) + labels.log_softmax(-1)
+        by_sentence = (np.split(t.cpu().numpy(), lengths.cumsum()[:-1]) for t in (heads, joint))
+        decoded = [self.rules.decode(*options) for options in zip(*by_sentence, strict=True)]
+        option, label = (
+            torch.from_numpy(np.concatenate(side)) for side in zip(*decoded, strict=True)
+        )
+        word = torch.arange(len(heads))
+        return heads[word, option], label, joint[word, option, label].exp()
+
     def _score(self, vectors: Sequence[Tensor]) -> _Scored:
         device = self.root.device
         lengths = torch.tensor([len(rows) + 1 for rows in vectors], device=device)
-        words = self.project(self.dropout(pad_sequence(list(vectors), batch_first=True)))
+        words = self.project(self.dropout(_padded(vectors, lengths - 1)))
         inputs = torch.cat([self.root.to(words.dtype).expand(len(words), 1, -1), words], 1)
         states = self.lstm(inputs, lengths)
         if self.residual:
@@ -133,12 +185,25 @@ class GraphParser(nn.Module):
         return _Scored(states, is_word, possible, tree, graph)
 
 
+def _padded(vectors: Sequence[Tensor], lengths: Tensor) -> Tensor:
+    """As `pad_sequence`, whose backward pass copies the whole batch once for each sentence."""
+    present = torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None]
+    rows = torch.cat(list(vectors))
+    places = present.flatten().nonzero()[:, 0]
+    padded = rows.new_zeros(present.numel(), rows.shape[1]).index_copy_(0, places, rows)
+    return padded.view(*present.shape, -1)
+
+
 def _summed(scores: Tensor, gold: Tensor) -> Tensor:
     return cross_entropy(scores.float(), gold, ignore_index=UNKNOWN, reduction="sum")
 
 
 def _best(scores: Tensor, arcs: Tensor, for_root: Tensor) -> tuple[Tensor, Tensor]:
-    """Each arc's label and its probability. Root arcs, and only they, get a root label."""
-    wrong_kind = (arcs[2] == 0)[:, None] != for_root
-    probabilities, labels = scores.masked_fill(wrong_kind, -1e9).softmax(-1).max(-1)
+    """Each arc's label and its probability."""
+    probabilities, labels = _of_right_kind(scores, arcs, for_root).softmax(-1).max(-1)
     return labels, probabilities
+
+
+def _of_right_kind(scores: Tensor, arcs: Tensor, for_root: Tensor) -> Tensor:
+    """Root arcs, and only they, get a root label."""
+    return scores.masked_fill((arcs[2] == 0)[:, None] != for_root, -1e9)

@@ -23,10 +23,10 @@ from ..errors import ClbtError
 from ..graph.types import Graph, has_tree
 from ..lang.dictionary import find_lemma
 from ..models.ace_embedder import active_layers
-from ..models.architectures import learn_graphs, torch_module, torch_shim
+from ..models.architectures import learn_graphs, parse_graphs, torch_module, torch_shim
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
 from ..models.labels import LabelSet, Target
-from ..models.parser import GraphParser
+from ..models.parser import GraphParser, Hints
 from ..models.resizing import copy_into_larger, keep_inputs
 from .batched import BatchedPipe
 from .chunks import noun_chunks
@@ -45,10 +45,12 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     FORMAT = 1
 
-    def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str, lang: str | None) -> None:
+    def __init__(
+        self, vocab: Vocab, model: Model[Any, Any], name: str, lang: str | None, ud_rules: bool
+    ) -> None:
         """`lang` names the dictionary for lemmas."""
         super().__init__(vocab, model, name)
-        self.lang = lang
+        self.lang, self.ud_rules = lang, ud_rules
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         self.label_set = LabelSet([], [], [], enhanced=False)
         # A warning to give whenever the component is loaded.
@@ -94,12 +96,20 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         parser = self._build(other.label_set, int(inputs.sum()))
         parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
+    def predict(
+        self, docs: Iterable[Doc], hints: list[Hints] | None = None
+    ) -> list[list[Sentence]]:
+        """`hints` has one entry for each sentence, and needs `ud_rules`."""
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
         inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
-        predictions = iter(self.model.predict(inputs))
+        predictions = iter(parse_graphs(self.model, inputs, self.ud_rules, hints))
         lemmatize = partial(find_lemma, lang=self.lang or "xx")
-        annotate = partial(self.label_set.annotate, keep_tags=self.reads_upos, lemmatize=lemmatize)
+        annotate = partial(
+            self.label_set.annotate,
+            keep_tags=self.reads_upos,
+            lemmatize=lemmatize,
+            ud_rules=self.ud_rules,
+        )
         return [
             [s._replace(graph=annotate(s.graph, next(predictions))) for s in sentences]
             for _, sentences in by_doc

@@ -57,6 +57,7 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
     default_config={
         "lang": None,
         "lemmatize": True,
+        "ud_rules": False,
         "model": {
             "@architectures": "spacy_clbt.graph_parser.v1",
             "tok2vec": {
@@ -75,8 +76,10 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
     },
 )
 def make_dep_graph(
-    nlp: Language, name: str, model: Model, lang: str | None, lemmatize: bool
+    nlp: Language, name: str, model: Model, lang: str | None, lemmatize: bool, ud_rules: bool
 ) -> Any:
     from .dep_graph import DepGraphParser
 
-    return DepGraphParser(nlp.vocab, model, name, (lang or nlp.lang) if lemmatize else None)
+    return DepGraphParser(
+        nlp.vocab, model, name, (lang or nlp.lang) if lemmatize else None, ud_rules
+    )

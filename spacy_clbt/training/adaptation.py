@@ -27,6 +27,8 @@ def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float | None, seed: 
     fix_random_seed(seed)
     parser = parser_of(nlp)
     parser.add_labels(treebank)
+    # A treebank is the authority on its language. Tamil's conjuncts, for one, point left.
+    parser.ud_rules = nlp.get_pipe_config(parser.name)["ud_rules"] = False
     if segmenter := segmenter_of(nlp):
         segmenter.learn_words(treebank)
         if not segmenter.tagger:

@@ -140,7 +140,9 @@ class Transfer:
         self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
 
     def _add_parser(self, parser: DepGraphParser) -> None:
-        config = self.source.get_pipe_config(parser.name) | {"lang": facts_code(self.target)}
+        config = self.source.get_pipe_config(parser.name).copy()
+        # The parsers that are given tags are the CLBT paper's, and decode as it does.
+        config.update(lang=facts_code(self.target), ud_rules=not parser.reads_upos)
         copy = self.target.add_pipe(config.pop("factory"), parser.name, config=config)
         assert isinstance(copy, DepGraphParser)
         copy.restore_files(parser.dump_files())

@@ -46,6 +46,21 @@ def test_writes_a_pipeline_and_a_report(transfer):
     assert (nlp.lang, len(doc), len(doc._.dep_graph.sents[0].words)) == ("es", 4, 5)
 
 
+def test_ud_rules_hold_after_a_transfer_and_until_a_treebank_is_learned(transfer, clbt, tmp_path):
+    nlp, _ = transfer("es", "--map", "identity")
+    lines = SPANISH.read_text(encoding="utf-8").splitlines()[:60]
+
+    def faults(nlp):
+        words = [w for doc in nlp.pipe(lines) for g in doc._.dep_graph.sents for w in g.words]
+        leftward = sum(w.deprel in ("conj", "fixed") and w.head > int(w.id) for w in words)
+        return leftward + sum(t.head.dep_ == "punct" for doc in nlp.pipe(lines) for t in doc)
+
+    with_rules, nlp.get_pipe("dep_graph").ud_rules = faults(nlp), False
+    assert with_rules == 0 < faults(nlp)
+    clbt("adapt", tmp_path / "es_clbt_dep", tiny.TREEBANK, "--epochs", 1, "-o", tmp_path / "more")
+    assert not spacy.load(tmp_path / "more").get_pipe("dep_graph").ud_rules
+
+
 def test_language_that_spacy_lacks_keeps_its_code(transfer, tmp_path):
     nlp, _ = transfer("pcm", "--map", "identity")
     assert (nlp.lang, nlp.meta["lang"]) == ("xx", "pcm")

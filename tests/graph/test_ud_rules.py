@@ -1,0 +1,107 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_clbt.graph.constraints import TreeRules
+from spacy_clbt.graph.enhancer import enhance
+from spacy_clbt.graph.markers import remove_markers, restore_markers
+from spacy_clbt.graph.types import Dep, Graph, Node
+
+LABELS = ["root", "nsubj", "nsubj:outer", "obl", "case", "fixed", "conj", "punct"]
+
+
+def decode(*words):
+    """Each word is its options as {(head, label): score}. Any other head or label scores -20."""
+    size = len(words) + 1
+    scores = np.full((len(words), size, len(LABELS)), -20.0)
+    for row, options in enumerate(words):
+        for (head, label), score in options.items():
+            scores[row, head, LABELS.index(label)] = score
+    heads, labels = TreeRules(LABELS).decode(np.tile(np.arange(size), (len(words), 1)), scores)
+    return [(head, LABELS[label]) for head, label in zip(heads, labels, strict=True)]
+
+
+ROOT = {(0, "root"): 0}
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        # Of two subjects, the one that loses less gives way. An outer subject may stay.
+        (
+            [{(3, "nsubj"): 0, (3, "obl"): -3}, {(3, "nsubj"): 0, (3, "obl"): -1}, ROOT],
+            [(3, "nsubj"), (3, "obl"), (0, "root")],
+        ),
+        (
+            [{(3, "nsubj:outer"): 0, (3, "obl"): -1}, {(3, "nsubj"): 0}, ROOT],
+            [(3, "nsubj:outer"), (3, "nsubj"), (0, "root")],
+        ),
+        # A preposition loses its dependent, or stops being one, or keeps its fixed part.
+        (
+            [{(3, "case"): 0}, {(1, "obl"): 0, (3, "obl"): -2}, ROOT],
+            [(3, "case"), (3, "obl"), (0, "root")],
+        ),
+        (
+            [{(3, "case"): 0, (3, "obl"): -1}, {(1, "obl"): 0, (3, "obl"): -2}, ROOT],
+            [(3, "obl"), (1, "obl"), (0, "root")],
+        ),
+        (
+            [{(3, "case"): 0}, {(1, "fixed"): 0, (3, "obl"): -2}, ROOT],
+            [(3, "case"), (1, "fixed"), (0, "root")],
+        ),
+        # A conjunct follows its head.
+        (
+            [{(2, "conj"): 0, (0, "root"): -2}, {(0, "root"): 0, (1, "conj"): -2}],
+            [(0, "root"), (1, "conj")],
+        ),
+    ],
+)
+def test_violations_are_mended_on_the_cheaper_side(words, expected):
+    assert decode(*words) == expected
+
+
+@given(st.integers(1, 5), st.integers(0, 10_000))
+def test_any_scores_give_a_tree_that_keeps_the_rules(size, seed):
+    draw = np.random.default_rng(seed)
+    arcs = [a for a in product(range(size + 1), LABELS) if (a[0] == 0) == (a[1] == "root")]
+    tree = decode(*({arc: draw.normal() for arc in arcs} for _ in range(size)))
+    assert [head for head, _ in tree].count(0) == 1
+    subjects = [head for head, label in tree if label == "nsubj"]
+    assert len(subjects) == len(set(subjects))
+    for word, (head, label) in enumerate(tree, 1):
+        assert head < word or label not in ("conj", "fixed")
+        assert head == 0 or tree[head - 1][1] not in ("punct", "fixed")
+        for _ in tree:
+            head = tree[head - 1][0] if head else 0
+        assert head == 0
+
+
+def arcs(graph):
+    return {(node.id, dep.head, dep.label) for node in graph.nodes for dep in node.deps}
+
+
+def test_rules_find_all_but_what_only_the_parser_can_tell(gold):
+    def by_rules(name):
+        bare = replace(gold[name], nodes=tuple(replace(w, deps=()) for w in gold[name].words))
+        return arcs(restore_markers(enhance(bare)))
+
+    assert arcs(gold["shared"]) ^ by_rules("shared") == {("5", "4", "obj")}
+    assert arcs(gold["parallel"]) ^ by_rules("parallel") == {("1", "2", "obj")}
+    for name in ("shared", "relative", "gapping"):
+        assert arcs(restore_markers(enhance(remove_markers(gold[name])))) == arcs(gold[name])
+
+
+def test_control_reaches_down_a_chain_and_stray_arcs_are_dropped():
+    rows = [("Ana", 2, "nsubj"), ("told", 0, "root"), ("Luis", 2, "iobj"), ("try", 2, "xcomp")]
+    nodes = [
+        Node(str(i), form, head=head, deprel=label, head_probability=0.9)
+        for i, (form, head, label) in enumerate([*rows, ("leave", 4, "xcomp")], 1)
+    ]
+    nodes[0] = replace(nodes[0], deps=(Dep("5", "obj", 0.6),))
+    ana, _, luis, *_ = enhance(Graph(tuple(nodes))).words
+    assert ana.deps == (Dep("2", "nsubj", 0.9),)
+    assert luis.deps[1:] == (Dep("4", "nsubj:xsubj", 0.81), Dep("5", "nsubj:xsubj", 0.729))
