@@ -11,7 +11,7 @@ from torch import Tensor
 from ..errors import ClbtError
 from .batching import batch_by_length
 from .labels import Prediction, Target
-from .parser import GraphParser, Hints, ParserShape
+from .parser import GraphParser, ParserShape
 from .pieces import Words
 from .shim import TorchShim
 
@@ -95,15 +95,12 @@ def _parse(
     return parse_graphs(model, sentences, ud_rules=False), lambda gradient: None
 
 
-def parse_graphs(
-    model: Model[Any, Any], sentences: list[Doc], ud_rules: bool, hints: list[Hints] | None = None
-) -> list[Prediction]:
+def parse_graphs(model: Model[Any, Any], sentences: list[Doc], ud_rules: bool) -> list[Prediction]:
     parser: GraphParser = torch_module(model).eval()
     arrays = model.get_ref("tok2vec").predict(sentences) if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
     predictions: dict[int, Prediction] = {}
     for batch in batch_by_length([len(rows) for rows in vectors], _BUDGET, _BUDGET // 4):
-        given = hints and [hints[i] for i in batch]
-        found = parser.predict([vectors[i] for i in batch], ud_rules, given)
+        found = parser.predict([vectors[i] for i in batch], ud_rules)
         predictions.update(zip(batch, found, strict=True))
     return [predictions[i] for i in range(len(vectors))]

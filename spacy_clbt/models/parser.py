@@ -33,14 +33,6 @@ class ParserShape:
     label_share: float
 
 
-class Hints(NamedTuple):
-    """What other evidence adds to the log-probabilities of one sentence."""
-
-    tags: Tensor  # [word, tag]
-    heads: Tensor  # [dependent, head], with the root
-    labels: Tensor  # [word, label]
-
-
 class _Scored(NamedTuple):
     states: Tensor  # [sentence, position, feature]
     is_word: Tensor  # [sentence, position]
@@ -99,23 +91,15 @@ class GraphParser(nn.Module):
             return loss + self.label_weight * label_loss
 
     @torch.no_grad()
-    def predict(
-        self, vectors: Sequence[Tensor], ud_rules: bool, hints: Sequence[Hints] | None = None
-    ) -> list[Prediction]:
-        """With `ud_rules` the tree keeps to UD's guidelines, and `hints` add to its scores."""
+    def predict(self, vectors: Sequence[Tensor], ud_rules: bool) -> list[Prediction]:
+        """With `ud_rules` the tree keeps to UD's guidelines."""
         device = self.root.device
         lengths = np.array([len(rows) for rows in vectors])
         with autocast(device):
             scored = self._score(vectors)
-            tag_scores = self.tags(scored.states[scored.is_word]).float()
-            if hints:
-                tag_scores += torch.cat([hint.tags for hint in hints]).to(device)
-            if ud_rules:
-                heads, labels, sure = self._tree_by_rules(scored, lengths, hints)
-            else:
-                heads, labels, sure = self._tree(scored, lengths)
-            columns = (tag_scores.argmax(-1), heads, labels, sure)
-            words = list(zip(*(column.tolist() for column in columns), strict=True))
+            tags = self.tags(scored.states[scored.is_word]).argmax(-1)
+            basic = (self._tree_by_rules if ud_rules else self._tree)(scored, lengths)
+            words = list(zip(*(column.tolist() for column in (tags, *basic)), strict=True))
 
             chosen = decode_graphs(scored.graph.cpu().numpy(), lengths)
             graph = torch.from_numpy(chosen).to(device).nonzero().T
@@ -139,14 +123,9 @@ class GraphParser(nn.Module):
         labels, sure = _best(self.tree_labels(scored.states, tree), tree, self.tree_for_root)
         return tree[2], labels, sure * scored.tree[tuple(tree)].exp()
 
-    def _tree_by_rules(
-        self, scored: _Scored, lengths: NDArray[np.integer], hints: Sequence[Hints] | None
-    ) -> tuple[Tensor, ...]:
+    def _tree_by_rules(self, scored: _Scored, lengths: NDArray[np.integer]) -> tuple[Tensor, ...]:
         """The same, with heads and labels chosen together among each word's likeliest heads."""
-        scores = scored.tree.clone()
-        for i, hint in enumerate(hints or ()):
-            scores[i, : lengths[i] + 1, : lengths[i] + 1] += hint.heads.to(scores.device)
-        scores = scores.log_softmax(-1)
+        scores = scored.tree
         # The best tree is always among the options, so they hold at least one.
         best = torch.from_numpy(decode_trees(scores.cpu().numpy(), lengths)).to(scores.device)
         ranked = scores.scatter(2, best[..., None], 1.0)[scored.is_word]
@@ -155,8 +134,6 @@ class GraphParser(nn.Module):
         arcs = torch.cat([words, heads.flatten()[None]])
         labels = _of_right_kind(self.tree_labels(scored.states, arcs), arcs, self.tree_for_root)
         labels = labels.view(*heads.shape, -1)
-        if hints:
-            labels = labels + torch.cat([hint.labels for hint in hints]).to(labels.device)[:, None]
         joint = scores[tuple(arcs)].view(*heads.shape, 1) + labels.log_softmax(-1)
         by_sentence = (np.split(t.cpu().numpy(), lengths.cumsum()[:-1]) for t in (heads, joint))
         decoded = [self.rules.decode(*options) for options in zip(*by_sentence, strict=True)]

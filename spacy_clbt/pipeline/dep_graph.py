@@ -26,7 +26,7 @@ from ..models.ace_embedder import active_layers
 from ..models.architectures import learn_graphs, parse_graphs, torch_module, torch_shim
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
 from ..models.labels import LabelSet, Target
-from ..models.parser import GraphParser, Hints
+from ..models.parser import GraphParser
 from ..models.resizing import copy_into_larger, keep_inputs
 from .batched import BatchedPipe
 from .chunks import noun_chunks
@@ -96,13 +96,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         parser = self._build(other.label_set, int(inputs.sum()))
         parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
 
-    def predict(
-        self, docs: Iterable[Doc], hints: list[Hints] | None = None
-    ) -> list[list[Sentence]]:
-        """`hints` has one entry for each sentence, and needs `ud_rules`."""
+    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
         inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
-        predictions = iter(parse_graphs(self.model, inputs, self.ud_rules, hints))
+        predictions = iter(parse_graphs(self.model, inputs, self.ud_rules))
         lemmatize = partial(find_lemma, lang=self.lang or "xx")
         annotate = partial(
             self.label_set.annotate,
