@@ -1,5 +1,6 @@
 """What UD's rules give a parser in languages that it never saw, on gold words and with no map."""
 
+import numpy as np
 import typer
 
 from spacy_clbt import Graph
@@ -24,10 +25,24 @@ def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:
     }
 
 
+def calibration(gold: list[Graph], system: list[Graph]) -> str:
+    """How well basic arcs' probabilities filter them, and their calibration error in 10 bins."""
+    wanted, found = ([word for graph in side for word in graph.words] for side in (gold, system))
+    arcs = ([(word.head, universal(word.deprel)) for word in side] for side in (wanted, found))
+    right = np.array([a == b for a, b in zip(*arcs, strict=True)])
+    sure = np.array([word.head_probability for word in found])
+    gaps = np.bincount(np.minimum(10 * sure, 9).astype(int), sure - right)
+    lines = [f"Calibration error {100 * np.abs(gaps).sum() / len(sure):.1f}"]
+    for least in (0.8, 0.95, 0.99):
+        kept = sure >= least
+        lines.append(f"From {least}: {kept.mean():.1%} kept, LAS {100 * right[kept].mean():.1f}")
+    return "\n".join(lines)
+
+
 def main(
     pipeline: str = "pipelines/en_clbt_dep", languages: str = "bg,it,nl,sv", split: str = "test"
 ) -> None:
-    source = load_pipeline(pipeline)
+    source, all_gold, all_system = load_pipeline(pipeline), [], []
     for lang in languages.split(","):
         gold, nlp = treebank(lang, "2.7", split), in_language(source, lang)
         docs = [doc_from_graphs(nlp.vocab, [words_only(graph)]) for graph in gold]
@@ -40,6 +55,9 @@ def main(
             figures = [f"{name} {100 * scores[name].f1:.2f}" for name in ("LAS", "ELAS", "EULAS")]
             extra = 200 * len(wanted & found) / (len(wanted) + len(found))
             print(lang, f"ud_rules={rules}", *figures, f"extra arcs {extra:.2f}", flush=True)
+        all_gold += gold
+        all_system += system
+    print(calibration(all_gold, all_system))
 
 
 if __name__ == "__main__":
