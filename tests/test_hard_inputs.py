@@ -44,7 +44,10 @@ HARD = [
 def spanish(pipeline):
     """All that a transferred pipeline has: Spanish rules, lemmas and a trained splitter."""
     source, nlp = (
-        spacy.load(pipeline, config={"components.dep_graph.lang": "es"}),
+        spacy.load(
+            pipeline,
+            config={"components.dep_graph.lang": "es", "components.dep_graph.ud_rules": True},
+        ),
         blank_pipeline("es"),
     )
     lines = (tiny.SAMPLE / "es.txt").read_text(encoding="utf-8").splitlines()

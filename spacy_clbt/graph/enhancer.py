@@ -45,11 +45,11 @@ class _Enhancer:
             label = next(own, None) or with_placeholder(word.deprel or "dep")
             self.deps[word.id] = {head: Dep(head, label, word.head_probability)}
 
-    def below(self, head: str) -> list[Node]:
-        """All words under a head, each after its own head."""
+    def below(self, head: str, skipped: str | None = None) -> list[Node]:
+        """The words under a head, each after its own, except those under a `skipped` relation."""
         words = list(self.children[head])
         for word in words:
-            words += self.children[word.id]
+            words += self.children[word.id] if word.deprel != skipped else ()
         return words
 
     def share_head(self, word: Node) -> None:
@@ -83,7 +83,7 @@ class _Enhancer:
         if clause.deprel != "acl:relcl" or not clause.head:
             return
         noun = self.words[str(clause.head)]
-        pronouns = (word for word in self.below(clause.id) if _is_reference(word))
+        pronouns = (word for word in self.below(clause.id, "acl:relcl") if _is_reference(word))
         pronoun = min(pronouns, key=lambda word: int(word.id), default=None)
         if pronoun and not any(dep.label == "ref" for dep in self.deps[pronoun.id].values()):
             for dep in self.deps[pronoun.id].values():

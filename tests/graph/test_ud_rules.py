@@ -105,3 +105,15 @@ def test_control_reaches_down_a_chain_and_stray_arcs_are_dropped():
     ana, _, luis, *_ = enhance(Graph(tuple(nodes))).words
     assert ana.deps == (Dep("2", "nsubj", 0.9),)
     assert luis.deps[1:] == (Dep("4", "nsubj:xsubj", 0.81), Dep("5", "nsubj:xsubj", 0.729))
+
+
+def test_clause_with_no_pronoun_leaves_that_of_an_inner_clause_alone():
+    rows = [("book", 0, "root"), ("gave", 1, "acl:relcl"), ("man", 2, "iobj"), ("who", 5, "nsubj")]
+    nodes = [
+        Node(str(i), form, head=head, deprel=label, deps=(Dep("3", "ref"),) * (form == "who"))
+        for i, (form, head, label) in enumerate([*rows, ("left", 3, "acl:relcl")], 1)
+    ]
+    book, _, man, who, _ = enhance(Graph(tuple(nodes))).words
+    assert [dep[:2] for word in (book, man, who) for dep in word.deps] == [
+        *(("0", "root"), ("2", "iobj"), ("5", "nsubj"), ("3", "ref"))
+    ]
