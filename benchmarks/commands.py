@@ -1,11 +1,13 @@
 """Running `clbt` and `spacy` as a user would, and keeping each figure so that a run can go on."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 from typing import Any
 
 from spacy_clbt.files import writing
@@ -13,6 +15,15 @@ from spacy_clbt.files import writing
 
 def clbt(*arguments: object) -> None:
     _run("spacy_clbt", *arguments)
+
+
+def measured_clbt(*arguments: object) -> tuple[float, float]:
+    """Run a command, and return its seconds and its peak memory in MiB."""
+    start, command = perf_counter(), [sys.executable, "-m", "spacy_clbt", *map(str, arguments)]
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    if status:
+        raise SystemExit(f"clbt {arguments[0]} failed.")
+    return perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def spacy(*arguments: object) -> None:

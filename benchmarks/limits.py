@@ -1,26 +1,13 @@
 """Time and peak memory of `clbt parse` at a usual size and at ten times that, in several shapes."""
 
-import os
-import subprocess
-import sys
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import typer
 
+from .commands import measured_clbt
 from .data import paragraphs, treebank
-
-
-def run(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak MiB of one command."""
-    start = perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "spacy_clbt", *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"clbt {arguments[0]} failed.")
-    return perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def main(
@@ -39,7 +26,7 @@ def main(
         given, parsed = Path(scratch, "in.txt"), Path(scratch, "out.conllu")
         for name, (kind, text) in inputs.items():
             given.write_text(text, encoding="utf-8")
-            seconds, memory = run("parse", pipeline, given, "--input", kind, "-o", parsed)
+            seconds, memory = measured_clbt("parse", pipeline, given, "--input", kind, "-o", parsed)
             print(f"{name}: {seconds:.1f} s, {memory:,.0f} MiB", flush=True)
 
 

@@ -1,7 +1,5 @@
 """Peak memory of `clbt transfer` as the parallel text grows. NTREX is repeated to make it."""
 
-import os
-import sys
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +9,7 @@ import typer
 from spacy_clbt.files import read_lines
 from spacy_clbt.workflow.catalogue import parallel_file
 
+from .commands import measured_clbt
 from .data import asset
 
 
@@ -22,13 +21,10 @@ def main(
             for lang in ("en", "es"):
                 lines = islice(cycle(read_lines(asset(parallel_file(lang)))), count)
                 Path(scratch, lang).write_text("".join(lines), encoding="utf-8")
-            command = [sys.executable, "-m", "spacy_clbt", "transfer", pipeline, "--lang", "es"]
-            command += ["--source-text", f"{scratch}/en", "--target-text", f"{scratch}/es"]
-            command += ["-o", f"{scratch}/out", "--gpu-id", str(gpu_id)]
-            _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-        if status:
-            raise SystemExit("The transfer failed.")
-        print(f"{count:,} pairs: {usage.ru_maxrss / 1024:,.0f} MiB at the peak", flush=True)
+            texts = ["--source-text", f"{scratch}/en", "--target-text", f"{scratch}/es"]
+            options = ["--lang", "es", "-o", f"{scratch}/out", "--gpu-id", gpu_id]
+            _, memory = measured_clbt("transfer", pipeline, *texts, *options)
+        print(f"{count:,} pairs: {memory:,.0f} MiB at the peak", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..files import display_name, writing
-from ..graph.conllu import read_conllu
 from ..graph.drawing import UNSURE_BELOW
 from ..graph.page import page_html
 from ..graph.probabilities import probabilities_from_misc
@@ -34,7 +33,7 @@ def view(
 
     def graphs() -> Iterator[Graph]:
         count, has_probabilities = 0, False
-        for graph in read_graphs(file, encoding) if file else read_conllu(None, encoding):
+        for graph in read_graphs(file, encoding):
             graph = probabilities_from_misc(graph)
             count += 1
             has_probabilities |= graph.words[0].head_probability is not None

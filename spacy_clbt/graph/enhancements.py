@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .encoding import STEP, collapse_empty_nodes
 from .markers import MARKER, has_case, labels_without_markers
 from .scoring import Comparison
-from .types import Dep, Graph, Node, universal
+from .types import Dep, Graph, Node, relation_of
 
 KINDS = (
     *("shared head", "shared dependent", "control", "relative clause", "gapping", "other arc"),
@@ -69,23 +69,19 @@ def kinds_of_arcs(graph: Graph) -> Iterator[list[str]]:
 
 def _extra_kind(graph: Graph, word: Node, dep: Dep) -> str:
     above = list(_up_from(graph, int(dep.head)))
-    if dep.label == "ref" or any(n.head == int(word.id) and _is(n, "acl") for n in above):
+    if dep.label == "ref" or any(n.head == int(word.id) and relation_of(n) == "acl" for n in above):
         return "relative clause"
-    if _is(word, "conj") and word.head:
+    if relation_of(word) == "conj" and word.head:
         first = graph.words[word.head - 1]
         if dep.head in (str(first.head), *(other.head for other in first.deps)):
             return "shared head"
-    predicate = next((node for node in above if not _is(node, "conj")), None)
-    if predicate and _is(predicate, "xcomp") and "subj" in dep.label:
+    predicate = next((node for node in above if relation_of(node) != "conj"), None)
+    if predicate and relation_of(predicate) == "xcomp" and "subj" in dep.label:
         return "control"
-    return "shared dependent" if above and _is(above[0], "conj") else "other arc"
+    return "shared dependent" if above and relation_of(above[0]) == "conj" else "other arc"
 
 
 def _up_from(graph: Graph, number: int | None) -> Iterator[Node]:
     while number:
         yield graph.words[number - 1]
         number = graph.words[number - 1].head
-
-
-def _is(word: Node, relation: str) -> bool:
-    return universal(word.deprel or "") == relation

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from .markers import with_placeholder
-from .types import Dep, Graph, Node, sort_deps, universal
+from .types import Dep, Graph, Node, relation_of, sort_deps, universal
 
 _SUBJECTS = ("nsubj", "csubj")
 # A conjunct does not inherit these from the first conjunct.
@@ -39,7 +39,7 @@ class _Enhancer:
         # The arcs so far, by dependent and head.
         self.deps: dict[str, dict[str, Dep]] = {}
         for word in graph.words:
-            head, relation = str(word.head), _relation(word)
+            head, relation = str(word.head), relation_of(word)
             self.children[head].append(word)
             own = (d.label for d in word.deps if d.head == head and universal(d.label) == relation)
             label = next(own, None) or with_placeholder(word.deprel or "dep")
@@ -53,15 +53,15 @@ class _Enhancer:
         return words
 
     def share_head(self, word: Node) -> None:
-        if _relation(word) == "conj" and word.head:
+        if relation_of(word) == "conj" and word.head:
             for dep in list(self.deps[str(word.head)].values()):
                 if universal(dep.label) not in _NOT_INHERITED:
                     self._add(word, dep.head, dep.label, dep, word)
 
     def share_dependents(self, word: Node) -> None:
-        if _relation(word) != "conj" or not word.head:
+        if relation_of(word) != "conj" or not word.head:
             return
-        own = {_relation(child) for child in self.children[word.id]}
+        own = {relation_of(child) for child in self.children[word.id]}
         if own.isdisjoint(_SUBJECTS) and (
             word.upos == "VERB" or not own.isdisjoint(("cop", "aux"))
         ):
@@ -69,7 +69,7 @@ class _Enhancer:
                 self._add(subject, word.id, dep.label, dep, word)
         for other in self.children[str(word.head)]:
             for dep in other.deps:
-                if dep.head == word.id and universal(dep.label) == _relation(other) != "conj":
+                if dep.head == word.id and universal(dep.label) == relation_of(other) != "conj":
                     self.deps[other.id].setdefault(word.id, dep)
 
     def control(self, word: Node) -> None:
@@ -101,10 +101,6 @@ class _Enhancer:
             sure = round(source.probability * link.head_probability, 4)
         if head != word.id:
             self.deps[word.id].setdefault(head, Dep(head, label, sure))
-
-
-def _relation(word: Node) -> str:
-    return universal(word.deprel or "")
 
 
 def _is_reference(word: Node) -> bool:

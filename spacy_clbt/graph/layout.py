@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .types import Dep, Graph, Node, has_enhanced_graph, universal
+from .types import Dep, Graph, Node, has_enhanced_graph, relation_of, universal
 
 WORD_SIZE, LABEL_SIZE = 16, 11
 _GAP, _PORT_STEP = 14, 8
@@ -114,7 +114,7 @@ def is_right_to_left(graph: Graph) -> bool:
 
 def _twin_of_basic_arc(node: Node) -> Dep | None:
     same = (dep for dep in node.deps if dep.head == str(node.head))
-    return next((dep for dep in same if universal(dep.label) == universal(node.deprel or "")), None)
+    return next((dep for dep in same if universal(dep.label) == relation_of(node)), None)
 
 
 def _order_at(line: Line, place: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import exp, lgamma, log
 
-from .types import Graph, universal
+from .types import Graph, relation_of
 
 
 def mcnemar(gold: Sequence[Graph], a: Sequence[Graph], b: Sequence[Graph], labelled: bool) -> float:
@@ -22,5 +22,5 @@ def mcnemar(gold: Sequence[Graph], a: Sequence[Graph], b: Sequence[Graph], label
 def _correct(gold: Sequence[Graph], system: Sequence[Graph], labelled: bool) -> Iterator[bool]:
     for expected, found in zip(gold, system, strict=True):
         for g, s in zip(expected.words, found.words, strict=True):
-            same_label = universal(g.deprel or "") == universal(s.deprel or "")
+            same_label = relation_of(g) == relation_of(s)
             yield g.head == s.head and (same_label or not labelled)

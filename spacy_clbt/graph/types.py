@@ -177,3 +177,8 @@ def sort_deps(deps: Iterable[Dep]) -> tuple[Dep, ...]:
 
 def universal(label: str) -> str:
     return label.partition(":")[0]
+
+
+def relation_of(word: Node) -> str:
+    """The universal part of a word's basic label, or "" if it has none."""
+    return universal(word.deprel or "")

@@ -9,6 +9,8 @@ from simplemma.strategies import (
     DictionaryLookupStrategy,
 )
 
+from .facts import fold
+
 # Codes under which simplemma has a language that spaCy and UD call otherwise.
 _CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
 _OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
@@ -47,7 +49,7 @@ def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
 @lru_cache(maxsize=2**15)
 def _lemma(form: str, upos: str | None, lang: str) -> str:
     """The dictionary knows no parts of speech, so the tag decides how far to trust it."""
-    lower = form.lower().replace("’", "'")
+    lower = fold(form)
     if upos in _UNINFLECTED:
         # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
         listed = listed_lemma(lower, lang) or lower

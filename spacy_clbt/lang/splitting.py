@@ -1,7 +1,7 @@
 """From tokens to syntactic words, by a language's contractions and clitics."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from os.path import commonprefix
 
 from .dictionary import has_dictionary, listed_lemma
@@ -24,9 +24,8 @@ class WordRules:
         """Whether two tokens with no space between them are one multiword token in UD."""
         return right in self._enclitics or left + right in self._fused
 
-    def split(self, forms: Sequence[str], i: int) -> list[str]:
-        """The words of token `i` of a sentence."""
-        form = forms[i]
+    def split(self, previous: str, form: str, following: str) -> list[str]:
+        """The words of a token between its neighbours, which are empty beyond the sentence."""
         words = self.facts.contractions.get(form)
         if (
             words is None
@@ -36,7 +35,6 @@ class WordRules:
             words = self._split_clitics(form)
         if words is None:
             return [form]
-        previous, following = forms[i - 1] if i else "", forms[i + 1] if i + 1 < len(forms) else ""
         contexts = (whole for whole in self.facts.whole if form in whole.forms)
         return [form] if any(self._holds(c, previous, following) for c in contexts) else words
 
@@ -75,9 +73,8 @@ class WordRules:
         for spell in (str, _without_acute):
             form = spell(match.expand(host.form))
             wanted = spell(match.expand(host.infinitive)) if host.infinitive else form
-            lemma = self._verb_of(wanted)
-            if host.listed_as == "any word":
-                lemma = listed_lemma(wanted, self.lang)
+            any_word = host.listed_as == "any word"
+            lemma = listed_lemma(wanted, self.lang) if any_word else self._verb_of(wanted)
             if lemma and (lemma == wanted or not host.infinitive):
                 return None if self._is_other_word(token, lemma, host) else form
         return None

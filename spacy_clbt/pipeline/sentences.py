@@ -64,9 +64,10 @@ def learn_sentences(texts: Iterable[str], make_doc: Callable[[str], Doc]) -> Sen
     if len(sentences) < MIN_SENTENCES:
         return None
     # Sentences stand apart as the words of the language do.
-    spaced = [flag for sentence in sentences for flag in sentence.spaced[1:]]
+    spaced = [flag for sentence in sentences for flag in sentence.spaced[1:]][:1000]
+    uses_spaces = 4 * sum(spaced) >= len(spaced)
     for sentence in sentences:
-        sentence.spaced[0] = 4 * sum(spaced[:1000]) >= len(spaced[:1000])
+        sentence.spaced[0] = uses_spaces
     return train_tagger(sentences, starts_by_rule)
 
 

@@ -40,13 +40,13 @@ class WordSplitter:
             self.edits = (self.edits or WordEdits()).learned(examples)
 
     def _cases(self, tokens: Sequence[str]) -> Iterator[Case]:
-        forms = [fold(token) for token in tokens]
-        around = ["", *forms, ""]
-        for i, form in enumerate(forms):
-            by_rule = self.rules.split(forms, i)
+        forms = ["", *map(fold, tokens), ""]
+        for i in range(len(tokens)):
+            previous, form, following = forms[i : i + 3]
+            by_rule = self.rules.split(previous, form, following)
             if len(by_rule) > 1 and self._is_name(tokens, i):
                 by_rule = [form]
-            yield Case(around[i], form, around[i + 2], by_rule)
+            yield Case(previous, form, following, by_rule)
 
     def _is_name(self, tokens: Sequence[str], i: int) -> bool:
         """Inside a sentence a capital marks a name, such as Al Jazeera, unless a quote opens."""

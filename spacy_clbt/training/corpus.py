@@ -38,9 +38,9 @@ def read_docbin(path: Path) -> Iterator[Graph]:
         yield from annotated_graphs(doc)
 
 
-def read_graphs(path: Path, encoding: str | None = None) -> Iterator[Graph]:
-    """Stream the sentences of a `.spacy` or CoNLL-U file."""
-    return read_docbin(path) if path.suffix == ".spacy" else read_conllu(path, encoding)
+def read_graphs(path: Path | None, encoding: str | None = None) -> Iterator[Graph]:
+    """Stream the sentences of a `.spacy` or CoNLL-U file, or with no path of standard input."""
+    return read_docbin(path) if path and path.suffix == ".spacy" else read_conllu(path, encoding)
 
 
 def read_treebank(path: Path) -> tuple[Graph, ...]:
