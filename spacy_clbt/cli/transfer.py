@@ -45,6 +45,9 @@ def transfer(
     alignments: Annotated[
         Path | None, Option(help="Take word links from a Pharaoh file, and align nothing.")
     ] = None,
+    teach: Annotated[
+        bool, Option(help="Also train the pipeline on the parallel text, and estimate its LAS.")
+    ] = True,
     tokenized: Tokenized = False,
     tokenizer: TokenizerName = None,
     words: Words = None,
@@ -65,6 +68,7 @@ def transfer(
     from ..transfer.links import read_pharaoh
     from ..transfer.maps import read_map
     from ..transfer.parallel import ParallelText, word_splitter
+    from ..transfer.teaching import Recipe
 
     fits = not map_file and kind != MapKind.identity
     if fits and not (source_text and target_text):
@@ -95,6 +99,9 @@ def transfer(
         report.append(text.summary())
         for name, result in reports.items():
             report += [f"{name}: " * (len(reports) > 1) + line for line in result.lines()]
+        if teach and job.can_teach:
+            estimate = job.teach(Recipe())
+            report.append(estimate.line() if estimate else "LAS: too few pairs for an estimate")
     else:
         job.import_map(read_map(map_file) if map_file else None)
     description = f"A Universal Dependencies parser, transferred from {full_name(source)}."

@@ -11,7 +11,7 @@ from torch import Tensor
 from ..errors import ClbtError
 from .batching import batch_by_length
 from .labels import Prediction, Target
-from .parser import GraphParser, ParserShape
+from .parser import Decoding, GraphParser, ParserShape
 from .pieces import Words
 from .shim import TorchShim
 
@@ -92,15 +92,18 @@ def _parse(
 ) -> tuple[list[Prediction], Callable[[object], None]]:
     if is_train:
         raise ClbtError("The graph_parser learns from gold graphs, through dep_graph's update().")
-    return parse_graphs(model, sentences, ud_rules=False), lambda gradient: None
+    return parse_graphs(model, sentences, Decoding()), lambda gradient: None
 
 
-def parse_graphs(model: Model[Any, Any], sentences: list[Doc], ud_rules: bool) -> list[Prediction]:
+def parse_graphs(
+    model: Model[Any, Any], sentences: list[Doc], decoding: Decoding, hints: Sequence[Tensor] = ()
+) -> list[Prediction]:
     parser: GraphParser = torch_module(model).eval()
     arrays = model.get_ref("tok2vec").predict(sentences) if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
     predictions: dict[int, Prediction] = {}
     for batch in batch_by_length([len(rows) for rows in vectors], _BUDGET, _BUDGET // 4):
-        found = parser.predict([vectors[i] for i in batch], ud_rules)
+        hinted = [hints[i] for i in batch] if hints else ()
+        found = parser.predict([vectors[i] for i in batch], decoding, hinted)
         predictions.update(zip(batch, found, strict=True))
     return [predictions[i] for i in range(len(vectors))]

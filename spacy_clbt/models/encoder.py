@@ -3,11 +3,12 @@
 import copy
 import hashlib
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from itertools import accumulate, chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -16,11 +17,22 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from .batching import batch_by_length
 from .layers import FastDropout
 from .pieces import PieceTokenizer, Window, Words
-from .precision import autocast, uses_bf16
+from .precision import autocast, uses_bf16, uses_int8
+
+if TYPE_CHECKING:
+    from .int8 import Int8Transformer
 
 # Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
 _BUDGET = {"cpu": 2048}
 _GPU_BUDGET = 16384
+
+
+class _Reader(Protocol):
+    """A way to run the transformer."""
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]: ...
+
+    def read(self, windows: list[Window]) -> Tensor: ...
 
 
 class WordEncoder(nn.Module):
@@ -32,6 +44,10 @@ class WordEncoder(nn.Module):
     def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
         super().__init__()
         self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
+        # The share of words that training replaces by the mask piece.
+        self.masked = 0.0
+        # By process: a runtime's threads do not survive a fork.
+        self._int8: dict[int, Int8Transformer | None] = {}
         # The word embeddings stay frozen: one language's text would move only its own pieces,
         # away from their translations. They are most of the weights, so they stay in fp16.
         embeddings = transformer.get_input_embeddings()
@@ -49,29 +65,43 @@ class WordEncoder(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_bf16_transformer", "fingerprint")
+        return {k: v for k, v in self.__dict__.items() if k not in derived} | {"_int8": {}}
+
+    def twin(self) -> "WordEncoder":
+        """A copy that can be trained apart from this one. They share what is frozen."""
+        frozen = (weight for weight in self.parameters() if not weight.requires_grad)
+        return copy.deepcopy(self, {id(shared): shared for shared in (self.pieces, *frozen)})
+
+    def top_layers(self, count: int) -> list[nn.Module]:
+        depth = self.transformer.config.num_hidden_layers
+        stacks = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
+        return next((list(s)[max(0, depth - count) :] for s in stacks if len(s) == depth), [])
+
     def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
         """Return [words, width] for each sentence, with dropout and gradients, for training."""
+        reader, pieces = _TorchReader(self.transformer.train(), self.layers), self.pieces
+        split = pieces.masked(sentences, self.masked) if self.masked else pieces.split(sentences)
         # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
         with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
-            return self._encode(self.transformer.train(), self.pieces.split(sentences), False)
+            return self._encode(reader, split, False)
 
     def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
         """Return [words, width] for each sentence."""
         with torch.no_grad():
-            return self._encode(self.for_inference(), self.pieces.split(sentences), False)
+            return self._encode(self._for_inference(), self.pieces.split(sentences), False)
 
     def predict_pieces(self, sentences: list[list[list[int]]]) -> list[Tensor]:
         """Return [pieces, width] for each sentence that `self.pieces` has split."""
         with torch.no_grad():
-            return self._encode(self.for_inference(), sentences, True)
-
-    def for_inference(self) -> Any:
-        return self._bf16_transformer if uses_bf16(self.device) else self.transformer.eval()
+            return self._encode(self._for_inference(), sentences, True)
 
     def weights_changed(self) -> None:
         """Forget what was derived from the weights."""
         self.__dict__.pop("_bf16_transformer", None)
         self.__dict__.pop("fingerprint", None)
+        self._int8.clear()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -92,23 +122,43 @@ class WordEncoder(nn.Module):
                     shared[id(weight)] = nn.Parameter(weight.detach().bfloat16(), False)
         return copy.deepcopy(self.transformer, shared).eval()
 
+    def _for_inference(self) -> _Reader:
+        if uses_int8(self.device):
+            from .int8 import Int8Transformer
+
+            if (process := os.getpid()) not in self._int8:
+                self._int8[process] = Int8Transformer.of(self.transformer, self.pieces, self.layers)
+            if fast := self._int8[process]:
+                return fast
+        transformer = self._bf16_transformer if uses_bf16(self.device) else self.transformer.eval()
+        return _TorchReader(transformer, self.layers)
+
     def _encode(
-        self, transformer: Any, sentences: list[list[list[int]]], every_piece: bool
+        self, reader: _Reader, sentences: list[list[list[int]]], every_piece: bool
     ) -> list[Tensor]:
         by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
         windows = list(chain.from_iterable(by_sentence))
         if not windows:
             return [torch.zeros(0, self.width, device=self.device) for _ in sentences]
         starts = [0, *accumulate(len(window.read) for window in windows)]
-        budget = _BUDGET.get(self.device.type, _GPU_BUDGET)
         vectors = torch.empty(starts[-1], self.width, device=self.device)
-        for batch in batch_by_length([len(w.pieces) for w in windows], budget, budget // 12):
+        for batch in reader.batches([len(window.pieces) for window in windows]):
             rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
-            vectors[rows] = self._read(transformer, [windows[i] for i in batch])
+            vectors[rows] = reader.read([windows[i] for i in batch])
         return list(vectors.split([sum(len(w.read) for w in ws) for ws in by_sentence]))
 
-    def _read(self, transformer: Any, windows: list[Window]) -> Tensor:
-        config = transformer.config
+
+class _TorchReader:
+    def __init__(self, transformer: Any, layers: list[int]) -> None:
+        self.transformer, self.layers = transformer, layers
+        self.device: torch.device = next(transformer.parameters()).device
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        budget = _BUDGET.get(self.device.type, _GPU_BUDGET)
+        return batch_by_length(lengths, budget, budget // 12)
+
+    def read(self, windows: list[Window]) -> Tensor:
+        config = self.transformer.config
         length = max(len(window.pieces) for window in windows)
         padding = config.pad_token_id or 0
         padded = [w.pieces + [padding] * (length - len(w.pieces)) for w in windows]
@@ -117,7 +167,7 @@ class WordEncoder(nn.Module):
         mask = torch.arange(length, device=self.device) < lengths[:, None]
         only_last = self.layers == [config.num_hidden_layers]
         with autocast(self.device):
-            output = transformer(
+            output = self.transformer(
                 pieces, attention_mask=mask.long(), output_hidden_states=not only_last
             )
         if only_last:

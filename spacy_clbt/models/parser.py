@@ -15,6 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from ..graph.constraints import TreeRules
 from ..graph.decoding import decode_graphs, decode_trees
+from .calibration import Calibration
 from .labels import UNKNOWN, LabelSet, Prediction, Target
 from .layers import ArcScorer, BiLSTM, LabelScorer, SharedDropout, TreePaths
 from .precision import autocast
@@ -31,6 +32,11 @@ class ParserShape:
     label_width: int
     dropout: float
     label_share: float
+
+
+class Decoding(NamedTuple):
+    ud_rules: bool = False  # whether the tree keeps to UD's guidelines
+    calibration: Calibration | None = None
 
 
 class _Scored(NamedTuple):
@@ -91,22 +97,27 @@ class GraphParser(nn.Module):
             return loss + self.label_weight * label_loss
 
     @torch.no_grad()
-    def predict(self, vectors: Sequence[Tensor], ud_rules: bool) -> list[Prediction]:
-        """With `ud_rules` the tree keeps to UD's guidelines."""
+    def predict(
+        self, vectors: Sequence[Tensor], decoding: Decoding, hints: Sequence[Tensor] = ()
+    ) -> list[Prediction]:
+        """Each sentence's `hints`, [dependent, head], are added to the scores of its basic arcs."""
+        calibrated = decoding.calibration or torch.as_tensor
         device = self.root.device
         lengths = np.array([len(rows) for rows in vectors])
         with autocast(device):
-            scored = self._score(vectors)
+            scored = self._score(vectors, hints)
             tags = self.tags(scored.states[scored.is_word]).argmax(-1)
-            basic = (self._tree_by_rules if ud_rules else self._tree)(scored, lengths)
-            words = list(zip(*(column.tolist() for column in (tags, *basic)), strict=True))
+            tree = self._tree_by_rules if decoding.ud_rules else self._tree
+            heads, labels, sure = tree(scored, lengths)
+            columns = (tags, heads, labels, calibrated(sure))
+            words = list(zip(*(column.tolist() for column in columns), strict=True))
 
             chosen = decode_graphs(scored.graph.cpu().numpy(), lengths)
             graph = torch.from_numpy(chosen).to(device).nonzero().T
             labels, sure = _best(
                 self.graph_labels(scored.states, graph), graph, self.graph_for_root
             )
-            sure = sure * scored.graph[tuple(graph)].sigmoid()
+            sure = calibrated(sure * scored.graph[tuple(graph)].sigmoid())
             arcs = list(zip(*(t.tolist() for t in (graph[1], graph[2], labels, sure)), strict=True))
 
         word_ends, arc_ends = [0, *lengths.cumsum()], [0, *chosen.sum((1, 2)).cumsum()]
@@ -143,7 +154,7 @@ class GraphParser(nn.Module):
         word = torch.arange(len(heads))
         return heads[word, option], label, joint[word, option, label].exp()
 
-    def _score(self, vectors: Sequence[Tensor]) -> _Scored:
+    def _score(self, vectors: Sequence[Tensor], hints: Sequence[Tensor] = ()) -> _Scored:
         device = self.root.device
         lengths = torch.tensor([len(rows) + 1 for rows in vectors], device=device)
         words = self.project(self.dropout(_padded(vectors, lengths - 1)))
@@ -156,7 +167,10 @@ class GraphParser(nn.Module):
         present = positions < lengths[:, None]
         is_word = present & (positions > 0)
         possible = is_word[:, :, None] & present[:, None, :] & (positions[:, None] != positions)
-        tree = self.tree_arcs(states).masked_fill(~possible, -1e9).log_softmax(-1)
+        tree = self.tree_arcs(states)
+        for i, hint in enumerate(hints):
+            tree[i, : len(hint), : len(hint)] += hint.to(device)
+        tree = tree.masked_fill(~possible, -1e9).log_softmax(-1)
         parent = tree.detach().exp() * possible
         graph = self.graph_arcs(states) + self.graph_paths(states, parent)
         return _Scored(states, is_word, possible, tree, graph)

@@ -1,5 +1,6 @@
 """From words to the pieces that a transformer reads."""
 
+import random
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -39,6 +40,13 @@ class PieceTokenizer:
         normal = [unicodedata.normalize("NFC", form) for form in forms]
         known = dict(zip(forms, map(self._tidy, normal, self._encode(normal)), strict=True))
         return [[known[word] for word in words] for words in sentences]
+
+    def masked(self, sentences: Sequence[Words], share: float) -> list[list[list[int]]]:
+        """As `split`, but a random `share` of the words is hidden."""
+        masks = map(self.tokenizer.token_to_id, ("<mask>", "[MASK]"))
+        hidden = [next((piece for piece in masks if piece is not None), self.unknown)]
+        split = self.split(sentences)
+        return [[hidden if random.random() < share else word for word in words] for words in split]
 
     def windows(self, words: list[list[int]], every_piece: bool = False) -> list[Window]:
         """Cover a sentence so that each word's first piece is read once, in order.

@@ -1,7 +1,8 @@
-"""Choosing between bf16 and fp32 for matrix products."""
+"""Choosing between int8, bf16 and fp32 for matrix products."""
 
 import os
 from functools import cache
+from importlib.util import find_spec
 
 import torch
 
@@ -15,14 +16,32 @@ if hasattr(os, "register_at_fork"):
 
 def uses_bf16(device: torch.device) -> bool:
     """bf16 is several times faster where the hardware has it, and far slower where emulated."""
-    choice = os.environ.get("CLBT_PRECISION") or "auto"
-    if choice not in ("auto", "bf16", "fp32"):
-        raise ClbtError(f"CLBT_PRECISION is {choice!r}, but must be auto, bf16 or fp32.")
+    choice = _choice()
     return _has_fast_bf16(device.type) if choice == "auto" else choice == "bf16"
+
+
+def uses_int8(device: torch.device) -> bool:
+    """Whether encoders predict in 8 bits. Training and the parser never use them."""
+    choice = _choice()
+    if choice == "int8" and not _has_runtime():
+        raise ClbtError("CLBT_PRECISION=int8 needs ONNX Runtime: pip install 'spacy-clbt[onnx]'")
+    return device.type == "cpu" and choice in ("auto", "int8") and _has_runtime()
 
 
 def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bf16(device))
+
+
+def _choice() -> str:
+    choice = os.environ.get("CLBT_PRECISION") or "auto"
+    if choice not in ("auto", "int8", "bf16", "fp32"):
+        raise ClbtError(f"CLBT_PRECISION is {choice!r}, but must be auto, int8, bf16 or fp32.")
+    return choice
+
+
+@cache
+def _has_runtime() -> bool:
+    return all(map(find_spec, ("onnx", "onnxruntime")))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
@@ -24,9 +24,10 @@ from ..graph.types import Graph, has_tree
 from ..lang.dictionary import find_lemma
 from ..models.ace_embedder import active_layers
 from ..models.architectures import learn_graphs, parse_graphs, torch_module, torch_shim
+from ..models.calibration import Calibration
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
 from ..models.labels import LabelSet, Target
-from ..models.parser import GraphParser
+from ..models.parser import Decoding, GraphParser
 from ..models.resizing import copy_into_larger, keep_inputs
 from .batched import BatchedPipe
 from .chunks import noun_chunks
@@ -53,6 +54,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.lang, self.ud_rules = lang, ud_rules
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         self.label_set = LabelSet([], [], [], enhanced=False)
+        # Set by a transfer. It holds until the parser learns again.
+        self.calibration: Calibration | None = None
         # A warning to give whenever the component is loaded.
         self.notice: str | None = None
 
@@ -96,10 +99,12 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         parser = self._build(other.label_set, int(inputs.sum()))
         parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
+    def predict(self, docs: Iterable[Doc], hints: Sequence[Tensor] = ()) -> list[list[Sentence]]:
+        """`hints` has, for each sentence, scores to add to those of its basic arcs."""
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
         inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
-        predictions = iter(parse_graphs(self.model, inputs, self.ud_rules))
+        decoding = Decoding(self.ud_rules, self.calibration)
+        predictions = iter(parse_graphs(self.model, inputs, decoding, hints))
         lemmatize = partial(find_lemma, lang=self.lang or "xx")
         annotate = partial(
             self.label_set.annotate,
@@ -137,6 +142,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             inputs += word_docs(example.predicted, sentences)
             targets += map(self.label_set.target, gold)
         if targets:
+            self.calibration = None
             set_dropout_rate(self.model, drop)
             losses[self.name] += learn_graphs(self.model, inputs, targets)
             if sgd:
@@ -151,6 +157,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         if parser is None:
             return {}
         settings = {"labels": asdict(self.label_set), "width": parser.n_in, "notice": self.notice}
+        settings["calibration"] = self.calibration and self.calibration._asdict()
         return {
             "parser.json": json.dumps(settings, ensure_ascii=False, indent=1).encode(),
             "weights.safetensors": safetensors.torch.save(
@@ -164,7 +171,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.embedder.from_bytes(files["tok2vec.msgpack"])
         parser = self._build(LabelSet(**settings["labels"]), settings["width"])
         parser.load_state_dict(safetensors.torch.load(files["weights.safetensors"]))
-        self.notice = settings["notice"]
+        line = settings.get("calibration")
+        self.calibration, self.notice = line and Calibration(**line), settings["notice"]
         if self.notice:
             warnings.warn(self.notice, stacklevel=2)
 

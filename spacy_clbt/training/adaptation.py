@@ -6,16 +6,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spacy.language import Language
-from thinc.api import Adam, fix_random_seed, warmup_linear
-from tqdm import tqdm
+from thinc.api import fix_random_seed
 
 from ..graph.types import Graph
 from ..pipeline.languages import blank_pipeline, facts_code
 from ..pipeline.segmenter import Segmenter, segmenter_of
 from ..pipeline.word_encoder import frozen_encoders
 from .assembly import inherit_settings, parser_of
-from .corpus import count_batches, length_batcher, make_example
-from .loop import Schedule, run_updates
+from .corpus import count_batches, make_example
+from .loop import train_briefly
 
 _WORDS_PER_BATCH = 250
 _EPOCHS, _MIN_UPDATES = 10, 80
@@ -36,14 +35,10 @@ def adapt(nlp: Language, treebank: Sequence[Graph], epochs: float | None, seed: 
     examples = [make_example(nlp.vocab, graph, parser.reads_upos) for graph in treebank]
     batches = count_batches(treebank, _WORDS_PER_BATCH)
     steps = ceil(epochs * batches) if epochs else max(_MIN_UPDATES, _EPOCHS * batches)
-    rate = warmup_linear(_RATE, steps // 10, steps)
-    optimizer = Adam(rate, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
-    schedule = Schedule(optimizer, length_batcher(_WORDS_PER_BATCH), steps)
     with TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         for encoder in frozen_encoders(nlp):
             encoder.fill_cache(Path(cache), examples)
-        for _ in tqdm(run_updates(nlp, examples, schedule), "Training", steps, mininterval=2):
-            pass
+        train_briefly(nlp, examples, steps, _WORDS_PER_BATCH, _RATE)
         for encoder in frozen_encoders(nlp):
             encoder.close_cache()
 

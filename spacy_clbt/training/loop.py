@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from spacy.language import Language
 from spacy.training import Example
-from thinc.api import Optimizer
+from thinc.api import Adam, Optimizer, warmup_linear
+from tqdm import tqdm
+
+from .corpus import length_batcher
 
 
 class Schedule(NamedTuple):
@@ -17,6 +20,17 @@ class Schedule(NamedTuple):
     max_steps: int
     dropout: float = 0.1
     eval_frequency: int = 0
+
+
+def train_briefly(
+    nlp: Language, examples: Sequence[Example], steps: int, words: int, rate: float
+) -> None:
+    """Go on training a finished pipeline, with a rate that rises to `rate` and falls to zero."""
+    rates = warmup_linear(rate, steps // 10, steps)
+    optimizer = Adam(rates, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
+    updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps))
+    for _ in tqdm(updates, "Training", steps, mininterval=2):
+        pass
 
 
 def run_updates(nlp: Language, examples: Sequence[Example], schedule: Schedule) -> Iterator[int]:

@@ -19,13 +19,16 @@ from ..pipeline.segmenter import segmenter_of
 from ..pipeline.word_encoder import WordEncoderPipe
 from ..training.assembly import full_name, inherit_settings, parser_of
 from .coverage import warn_if_unfamiliar
+from .estimate import Estimate
 from .fitting import fit_map
 from .kinds import MapKind
+from .lessons import Lessons
 from .linking import Spaces, link_text
 from .links import Links
 from .parallel import ParallelText
 from .report import Report
 from .statistical_aligner import align_statistically
+from .teaching import Recipe, teach
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class OwnEmbeddings:
 class Transfer:
     """Adds the source's components to `target`, which only segments, and fits its maps.
 
-    The two pipelines share the weights that they have in common.
+    The two pipelines share the weights that they have in common, until the target is taught.
     """
 
     def __init__(self, source: Language, target: Language, own: OwnEmbeddings) -> None:
@@ -51,6 +54,8 @@ class Transfer:
         inherit_settings(target, source)
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
         self.spaces: dict[str, Spaces] = {}
+        self._encoder_names: dict[str, str] = {}
+        self._lessons = Lessons()
         for encoder in encoders:
             self._add_encoder(encoder, own, "" if len(encoders) == 1 else f"_{encoder.name}")
         if own.vectors:
@@ -78,9 +83,23 @@ class Transfer:
         reports = {}
         for name, spaces in self.spaces.items():
             chosen = MapKind.svd if name == "vectors" else _choose_kind(kind, spaces)
-            weight, reports[name] = fit_map(link_text(text, spaces, links), chosen)
+            batches = link_text(text, spaces, links)
+            if self.can_teach:
+                batches = self._lessons.watch(self._encoder_names.get(name, name), batches)
+            weight, reports[name] = fit_map(batches, chosen)
             self._set_map(name, weight)
         return reports
+
+    @property
+    def can_teach(self) -> bool:
+        """A parser that is given tags cannot read the parallel text, which has none."""
+        return not parser_of(self.source).reads_upos
+
+    def teach(self, recipe: Recipe) -> Estimate | None:
+        """Train the target on the text of `fit`, and calibrate it to its estimated accuracy."""
+        estimate = teach(self.source, self.target, self._lessons.kept, recipe)
+        parser_of(self.target).calibration = estimate and estimate.calibration()
+        return estimate
 
     def learn_sentences(self, text: ParallelText) -> None:
         """The target side is one sentence a line, which is all that a splitter needs."""
@@ -138,6 +157,7 @@ class Transfer:
         name = f"clbt_projector{suffix}"
         self.target.add_pipe("clbt_projector", name, config={"upstream": encoder.name})
         self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
+        self._encoder_names[name] = encoder.name
 
     def _add_parser(self, parser: DepGraphParser) -> None:
         config = self.source.get_pipe_config(parser.name).copy()

@@ -1,0 +1,63 @@
+"""The steps of `clbt transfer` and `clbt evaluate`, with the parallel text encoded only once."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+
+from spacy_clbt import Graph
+from spacy_clbt.graph.scoring import Comparison, percentages
+from spacy_clbt.graph.types import has_enhanced_graphs, relation_of, universal
+from spacy_clbt.models.cache import FeatureCache
+from spacy_clbt.pipeline.factories import ENCODER
+from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.training.assembly import load_pipeline
+from spacy_clbt.training.evaluation import parse_gold_words
+from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
+from spacy_clbt.transfer.kinds import MapKind
+from spacy_clbt.transfer.linking import Spaces
+
+from .data import ntrex
+
+
+def mapped(source: str, lang: str, kind: MapKind | None = None) -> Transfer:
+    """A transfer whose map is fitted, and which is yet to be taught."""
+    nlp, vectors = _loaded(source)
+    job = Transfer(nlp, blank_pipeline(lang), OwnEmbeddings())
+    job.spaces = dict.fromkeys(job.spaces, Spaces(vectors.read, vectors.read))
+    job.fit(ntrex(lang), kind, None)
+    return job
+
+
+def scores(nlp: Language, gold: list[Graph]) -> dict[str, Any]:
+    """On gold words: the official figures, and each basic arc's probability and correctness."""
+    system = list(parse_gold_words(nlp, gold))
+    figures: dict[str, Any] = percentages(Comparison(gold, system).scores())
+    wanted, found = extra_arcs(gold), extra_arcs(system)
+    figures["extra"] = 200 * len(wanted & found) / max(1, len(wanted) + len(found))
+    if not has_enhanced_graphs(gold):
+        del figures["ELAS"], figures["EULAS"], figures["extra"]
+    words = ([word for graph in side for word in graph.words] for side in (gold, system))
+    figures["arcs"] = [
+        (ours.head_probability, (ours.head, relation_of(ours)) == (word.head, relation_of(word)))
+        for word, ours in zip(*words, strict=True)
+    ]
+    return figures
+
+
+def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:
+    """The enhanced arcs between words whose head is not the dependent's basic head."""
+    return {
+        (number, word.id, dep.head, universal(dep.label))
+        for number, graph in enumerate(graphs)
+        for word in graph.words
+        for dep in word.deps
+        if dep.head != str(word.head) and "." not in dep.head
+    }
+
+
+@cache
+def _loaded(source: str) -> tuple[Language, FeatureCache]:
+    nlp = load_pipeline(f"pipelines/{source}")
+    return nlp, FeatureCache(Path("cache"), nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]

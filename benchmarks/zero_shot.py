@@ -1,0 +1,131 @@
+"""The default transfer on every language that has a test set, beside the CLBT paper's figures.
+
+Each language's figures are kept as they come, so an interrupted run goes on where it was.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import correlation, linear_regression, mean
+from typing import Any
+
+import spacy
+import torch
+import typer
+
+from spacy_clbt.training.assembly import parser_of
+from spacy_clbt.transfer.estimate import Estimate
+from spacy_clbt.transfer.teaching import Recipe
+
+from .ablation import RELEASES, ablation
+from .commands import kept
+from .data import treebank
+from .paper_tables import published
+from .transferring import mapped, scores
+
+PAPER = [lang for lang, metric in published() if metric == "LAS" and lang != "en"]
+_ONLY_ENHANCED = ["lt", "ta", "uk"]
+_FOUR = ("bg", "it", "nl", "sv")
+
+Results = dict[str, dict[str, Any]]
+Table = list[list[str]]
+
+
+def results_of(source: str, lang: str) -> dict[str, Any]:
+    def measure(scratch: Path) -> dict[str, Any]:
+        job = mapped(source, lang)
+        estimate = job.teach(Recipe())
+        assert estimate
+        # Raw probabilities are kept, so that the tables can show them before and after.
+        parser_of(job.target).calibration = None
+        sets = {release: treebank(lang, release, "test") for release in ("2.2", "2.7")}
+        scored = {release: scores(job.target, gold) for release, gold in sets.items() if gold}
+        return {**estimate._asdict(), "sets": scored}
+
+    return dict(kept(f"zero_shot/{source}/{lang}", measure))
+
+
+def accuracy_table(results: Results) -> Table:
+    rows, theirs = {}, published()
+    for lang, ours in results.items():
+        best = max(float(theirs[lang, "LAS"][column]) for column in ("svd", "gd"))
+        test = ours["sets"]["2.2"]
+        figures = [test["UPOS"], test["UAS"], test["LAS"], best, test["LAS"] - best]
+        rows[lang] = [*figures, 100 * _estimate(ours).las]
+    rows[f"Mean of {len(rows)}"] = _means(rows.values())
+    return _table(["UD 2.2", "UPOS", "UAS", "LAS", "CLBT's LAS", "Gain", "Estimate"], rows)
+
+
+def enhanced_table(results: Results) -> Table:
+    sets = {lang: ours["sets"]["2.7"] for lang, ours in results.items() if "2.7" in ours["sets"]}
+    columns = ("LAS", "ELAS", "EULAS", "extra")
+    rows = {lang: [test[c] for c in columns] for lang, test in sets.items() if "extra" in test}
+    if rows.keys() >= set(_FOUR):
+        rows[f"Mean of {', '.join(_FOUR)}"] = _means(rows[lang] for lang in _FOUR)
+    return _table(["UD 2.7", "LAS", "ELAS", "EULAS", "Extra arcs"], rows)
+
+
+def estimate_table(results: Results) -> Table:
+    """The estimate's line is fitted on these languages, so each is judged by a line without it."""
+    points = [(ours["agreement"], ours["sets"]["2.2"]["LAS"] / 100) for ours in results.values()]
+    errors = []
+    for i, (agreement, las) in enumerate(points):
+        slope, intercept = linear_regression(*zip(*points[:i], *points[i + 1 :], strict=True))
+        errors.append(100 * abs(slope * agreement + intercept - las))
+    sides = list(zip(*points, strict=True))
+    figures = [*linear_regression(*sides), correlation(*sides), mean(errors), max(errors)]
+    header = ["", "Slope", "Intercept", "Correlation", "Mean error", "Largest error"]
+    return _table(header, {"LAS from agreement": figures})
+
+
+def filtering_table(results: Results) -> Table:
+    """Accuracy against coverage, as means over the languages."""
+    limits = (0.5, 0.7, 0.8, 0.9)
+    by_kind: dict[str, list[list[float]]] = {"Raw": [], "Calibrated": []}
+    for ours in results.values():
+        raw, right = torch.tensor(ours["sets"]["2.2"]["arcs"]).T
+        for rows, sure in zip(
+            by_kind.values(), (raw, _estimate(ours).calibration()(raw)), strict=True
+        ):
+            gaps = (10 * sure).long().clamp(max=9).bincount(sure - right)
+            shares = [gaps.abs().sum() / len(sure)]
+            for least in limits:
+                shares += [(sure >= least).float().mean(), right[sure >= least].mean()]
+            rows.append([100 * float(share) for share in shares])
+    header = ["", "Calibration error", *(c for x in limits for c in (f"Kept from {x}", "LAS"))]
+    return _table(header, {kind: _means(rows) for kind, rows in by_kind.items()})
+
+
+def _estimate(ours: dict[str, Any]) -> Estimate:
+    return Estimate(*(ours[field] for field in Estimate._fields))
+
+
+def _means(rows: Iterable[list[float]]) -> list[float]:
+    return [mean(column) for column in zip(*rows, strict=True)]
+
+
+def _table(header: list[str], rows: dict[str, list[float]]) -> Table:
+    return [header, *([name, *(f"{value:.2f}" for value in row)] for name, row in rows.items())]
+
+
+def main(
+    languages: list[str] = typer.Argument(None),  # noqa: B008
+    source: str = "en_ewt22_dep",
+    ablate: bool = False,
+) -> None:
+    spacy.prefer_gpu()
+    if ablate:
+        tables = [ablation(source, languages or list(RELEASES))]
+    else:
+        results = {lang: results_of(source, lang) for lang in languages or PAPER + _ONLY_ENHANCED}
+        tables = [enhanced_table(results)]
+        if paper := {lang: ours for lang, ours in results.items() if lang in PAPER}:
+            tables += [accuracy_table(paper), filtering_table(paper)]
+        if len(paper) > 2:
+            tables.append(estimate_table(paper))
+    for header, *rows in tables:
+        rule = ["---"] + ["--:"] * (len(header) - 1)
+        print(*(f"| {' | '.join(row)} |" for row in (header, rule, *rows)), sep="\n", end="\n\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,40 @@
+"""Linear layers with 8-bit weights and inputs.
+
+Each piece's input gets a scale of its own at run time, so no sentence affects another's rounding.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+# How much of a feature's spread moves from the input into the weights (Xiao et al. 2023).
+_SMOOTHING = 0.7
+
+
+class Int8Linear(NamedTuple):
+    """x ↦ ((x - centre) * gain) @ weight * scale + bias"""
+
+    weight: Tensor  # int8 [inputs, outputs]
+    scale: Tensor
+    bias: Tensor
+    centre: Tensor
+    gain: Tensor
+
+
+def quantize_linear(weight: Tensor, bias: Tensor, sample: Tensor | None = None) -> Int8Linear:
+    """`weight` is [outputs, inputs], and `sample` holds typical inputs as its rows.
+
+    A transformer has a few features that are fifty times as large as the rest, and would take up
+    the whole 8-bit range. The sample shows which they are.
+    """
+    centre, gain = torch.zeros(weight.shape[1]), torch.ones(weight.shape[1])
+    if sample is not None:
+        centre, spread = sample.mean(0), sample.std(0)
+        gain = spread.clamp(min=max(float(spread.median()), 1e-6)) ** -_SMOOTHING
+    smoothed = weight / gain
+    # AVX2 adds neighbouring products in 16 bits. They fit if each two weights add up to 8 bits.
+    pairs = smoothed[:, ::2] + smoothed[:, 1::2]
+    scale = torch.maximum(smoothed.abs().amax(1), pairs.abs_().amax(1)).clamp(min=1e-12) / 127
+    rounded = smoothed.div_(scale[:, None]).round_().to(torch.int8)
+    return Int8Linear(rounded.T.contiguous(), scale, bias + weight @ centre, centre, gain)

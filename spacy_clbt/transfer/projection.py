@@ -1,0 +1,70 @@
+"""Carrying a source sentence's arcs over the word links to its translation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..graph.enhancer import enhance
+from ..graph.markers import remove_markers
+from ..graph.types import Dep, Graph, Node, relation_of
+from .links import Links
+
+
+class Parsed(NamedTuple):
+    """A sentence pair with a parse of each side. The links are one-to-one."""
+
+    source: Graph
+    target: Graph
+    links: Links
+
+    def partners(self) -> list[Node | None]:
+        """For each target word, the source word that it is linked to."""
+        linked = {j: self.source.words[i] for i, j in self.links}
+        return [linked.get(j) for j in range(len(self.target.words))]
+
+
+def head_hints(source: Graph, links: Links, length: int) -> Tensor:
+    """[dependent, head] for a translation: how sure the source's parser was of the linked arc."""
+    hints, places = torch.zeros(length + 1, length + 1), _places(links)
+    for i, j in links:
+        word = source.words[i]
+        if word.head in places:
+            hints[j + 1, places[word.head]] = word.head_probability or 0.0
+    return hints
+
+
+def with_projected_graph(pair: Parsed) -> Graph:
+    """The target's enhanced graph, with placeholders for markers, after the source's arcs join it.
+
+    Of those, `enhance` keeps the relative pronouns and shared dependents that fit the target's tree.
+    """
+    places = {str(i): str(j) for i, j in _places(pair.links).items()}
+    pair = pair._replace(source=remove_markers(pair.source), target=remove_markers(pair.target))
+    if len(pair.target.nodes) > len(pair.target.words):
+        return pair.target
+    words = []
+    for word, partner in zip(pair.target.words, pair.partners(), strict=True):
+        extra = (d for d in partner.deps if d.head != str(partner.head)) if partner else ()
+        projected = (Dep(places[dep.head], dep.label) for dep in extra if dep.head in places)
+        words.append(replace(word, deps=(*word.deps, *projected)))
+    return enhance(replace(pair.target, nodes=tuple(words)))
+
+
+def agreement(pairs: Iterable[Parsed]) -> float:
+    """The share of the source's linked arcs that the target's parse has too, with their label."""
+    hits = []
+    for source, target, links in pairs:
+        places = _places(links)
+        for word, twin in ((source.words[i], target.words[j]) for i, j in links):
+            if word.head in places:
+                same_head = twin.head == places[word.head]
+                hits.append(same_head and relation_of(twin) == relation_of(word))
+    return sum(hits) / max(1, len(hits))
+
+
+def _places(links: Links) -> dict[int, int]:
+    """Each linked source word's id in the translation. The root is linked to the root."""
+    return {0: 0} | {i + 1: j + 1 for i, j in links}
