@@ -70,6 +70,8 @@ setup(
     ],
     extras_require={
         "benchmarks": ["matplotlib", "scikit-learn"],
+        "dask": ["dask[distributed]>=2026.1"],
+        "onnx": ["onnx>=1.17,<2", "onnxruntime>=1.32,<2"],
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
         "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "udtools"],

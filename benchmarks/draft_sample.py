@@ -1,11 +1,13 @@
 """Label the embedded sample with the real pipelines. Run it after `make` has built them."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.files import writing
-from spacy_clbt.graph.conllu import format_valid_conllu
-from spacy_clbt.pipeline.streams import parse_file
 from spacy_clbt.training.assembly import load_pipeline, parser_of
+
+from .commands import clbt
 
 SAMPLE = Path("assets/sample")
 SPLITS = {
@@ -15,12 +17,13 @@ SPLITS = {
 
 if __name__ == "__main__":
     for lang, splits in SPLITS.items():
-        nlp = load_pipeline(f"pipelines/{lang}_clbt_dep")
-        if parser_of(nlp).notice:
+        pipeline = f"pipelines/{lang}_clbt_dep"
+        if parser_of(load_pipeline(pipeline)).notice:
             raise SystemExit("The sample must be labelled by the real pipelines.")
-        sentences = list(
-            format_valid_conllu(parse_file(nlp, SAMPLE / f"{lang}.txt", "lines", None))
-        )
+        with TemporaryDirectory() as scratch:
+            parsed = Path(scratch, "parsed.conllu")
+            clbt("parse", pipeline, SAMPLE / f"{lang}.txt", "--input", "lines", "-o", parsed)
+            sentences = list(map(format_conllu, read_conllu(parsed)))
         for split, part in splits.items():
             with writing(SAMPLE / f"{lang}-{split}.conllu") as out:
                 out.writelines(sentences[part])

@@ -1,55 +1,85 @@
 """Reading users' text files, and writing results so that no half-written one is left."""
 
 import codecs
+import gzip
 import hashlib
 import io
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TextIO, cast
+from typing import NamedTuple, TextIO, cast
 
 from .errors import ClbtError
 
 _BOM = "\ufeff"
+_GZIP = b"\x1f\x8b\x08"
 
 
 def display_name(path: Path | None) -> str:
     return "standard input" if path is None else str(path)
 
 
-def read_lines(path: Path | None, encoding: str | None = None, limit: int = -1) -> Iterator[str]:
-    """Stream the lines of a file or of standard input, with their ends and without a BOM.
+class Line(NamedTuple):
+    number: int
+    text: str
+    fault: str | None  # why the line is not text
+
+
+def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
+    """Stream the lines of a file or of standard input, with their ends and without a BOM."""
+    for line in read_numbered_lines(path, encoding):
+        if line.fault:
+            raise ClbtError(line.fault)
+        yield line.text
+
+
+def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1) -> Iterator[Line]:
+    """As `read_lines`, but it goes on after a bad line. One over `limit` characters comes in parts.
 
     Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers. In a file that has
-    no LF at all, CR does. A line of more than `limit` characters comes in parts.
+    no LF at all, CR does.
     """
-    with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
-        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
-        encoding = encoding or _detect_encoding(buffer.peek(4))
-        try:
-            text = io.TextIOWrapper(buffer, encoding, errors="clbt.mark", newline="\n")
-        except LookupError:
-            raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
-        try:
-            number = 1
+    name, number = display_name(path), 1
+    try:
+        with _decoded(path, encoding) as text:
+            encoding = text.encoding
             while line := text.readline(limit):
+                fault = None
                 if _UNDECODABLE in line or "\0" in line:
-                    raise ClbtError(
-                        f"{display_name(path)}, line {number}: this is not {encoding} text. "
+                    fault = (
+                        f"{name}, line {number}: this is not {encoding} text. "
                         "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
                     )
                 # Files joined with `cat` keep their BOMs, at the start of later lines.
                 line = line.removeprefix(_BOM)
-                if number == 1 and "\r" in line and not line.endswith("\n"):
-                    yield from io.StringIO(line, newline="\r")
+                if number == 1 and "\r" in line and not line.endswith("\n") and not fault:
+                    parts = enumerate(io.StringIO(line, newline="\r"), 1)
+                    yield from (Line(*part, None) for part in parts)
                 else:
-                    yield line
+                    yield Line(number, line, fault)
                 number += line.endswith("\n")
-        except UnicodeError as error:
-            raise ClbtError(f"{display_name(path)} is not {encoding} text: {error}.") from None
+    except UnicodeError as error:
+        raise ClbtError(f"{name} is not {encoding} text: {error}.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise ClbtError(f"{name}, line {number}: the gzip file is damaged or cut off.") from None
+
+
+@contextmanager
+def _decoded(path: Path | None, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
+        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
+        content = gzip.GzipFile(fileobj=buffer) if buffer.peek(3).startswith(_GZIP) else buffer
+        encoding = encoding or _detect_encoding(content.peek(4))
+        try:
+            text = io.TextIOWrapper(content, encoding, errors="clbt.mark", newline="\n")
+        except LookupError:
+            raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
+        try:
+            yield text
         finally:
             text.detach()
 

@@ -18,10 +18,11 @@ from oracles import assert_valid, assert_well_formed
 from spacy.tokens import Doc, DocBin
 
 from spacy_clbt import ClbtError, format_conllu
-from spacy_clbt.graph.conllu import format_valid_conllu, parse_conllu
+from spacy_clbt.corpora import documents
+from spacy_clbt.graph.conllu import parse_conllu
 from spacy_clbt.graph.markers import remove_markers, restore_markers
+from spacy_clbt.graph.numbering import format_valid_conllu
 from spacy_clbt.models import encoder as encoder_module
-from spacy_clbt.pipeline import streams
 from spacy_clbt.pipeline.languages import blank_pipeline
 
 HARD = [
@@ -132,28 +133,29 @@ def test_long_text_among_short_ones_adds_no_padding(spanish, monkeypatch):
     texts = ["Ana likes tea."] * 40 + ["Ana likes tea " * 100] + ["Luis left."] * 40
     alone, read, sizes = (
         [spanish(text)._.conllu for text in texts],
-        encoder_module.WordEncoder._read,
+        encoder_module._TorchReader.read,
         [],
     )
 
-    def counting(self, transformer, windows):
+    def counting(self, windows):
         lengths = [len(window.pieces) for window in windows]
         sizes.append((sum(lengths), len(lengths) * max(lengths)))
-        return read(self, transformer, windows)
+        return read(self, windows)
 
-    monkeypatch.setattr(encoder_module.WordEncoder, "_read", counting)
+    monkeypatch.setattr(encoder_module._TorchReader, "read", counting)
     assert [doc._.conllu for doc in spanish.pipe(texts)] == alone
     needed, padded = map(sum, zip(*sizes, strict=True))
     assert padded < 1.25 * needed
 
 
 def test_one_line_past_max_length_is_streamed(nlp, tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(documents, "MAX_CHARACTERS", 1000)
     (path := tmp_path / "a.txt").write_text("Ana likes tea. " * 1_500_000)
     nlp("Ana likes tea.")
     tracemalloc.start()
     try:
-        assert next(streams.parse_file(nlp, path, "text", None)).text == "Ana likes tea."
+        stream = documents.read_documents([documents.Input.of(path, None)], None)
+        assert nlp(next(stream).text)._.dep_graph.sents[0].text == "Ana likes tea."
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
     finally:
         tracemalloc.stop()

@@ -9,6 +9,7 @@ from tiny import ROOT
 
 LAYERS = [
     "cli",
+    "corpora",
     "workflow",
     "search",
     "transfer",

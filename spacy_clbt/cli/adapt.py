@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..graph.types import has_tree
-from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline, use_gpu
+from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline
 
 
 def adapt(
@@ -31,6 +31,7 @@ def adapt(
         full_name,
         load_pipeline,
         save_pipeline,
+        use_gpu,
     )
     from ..training.corpus import read_graphs
 

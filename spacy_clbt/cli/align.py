@@ -16,7 +16,6 @@ from .options import (
     Tokenized,
     TokenizerName,
     Words,
-    use_gpu,
 )
 
 
@@ -40,6 +39,7 @@ def align(
     """Write one line of source-target word links per sentence pair. Words count from 0."""
     from ..models.encoder_io import depth_of, load_pretrained
     from ..pipeline.languages import blank_pipeline
+    from ..training.assembly import use_gpu
     from ..transfer.coverage import warn_if_unfamiliar
     from ..transfer.links import format_links
     from ..transfer.parallel import ParallelText, word_splitter

@@ -9,7 +9,7 @@ from ..errors import ClbtError
 from ..files import writing
 from ..graph.scoring import Comparison, format_scores, percentages
 from ..graph.types import has_enhanced_graphs
-from .options import GpuId, Pipeline, use_gpu
+from .options import GpuId, Pipeline
 
 
 def evaluate(
@@ -24,7 +24,7 @@ def evaluate(
 ) -> None:
     """Score a pipeline on a treebank's gold words. `spacy evaluate` starts from raw text."""
     from ..pipeline.projector import Projector
-    from ..training.assembly import full_name, load_pipeline, parser_of
+    from ..training.assembly import full_name, load_pipeline, parser_of, use_gpu
     from ..training.corpus import read_treebank
     from ..training.evaluation import parse_gold_words
 

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import ClbtError
 from ..transfer.kinds import Aligner
 
 Pipeline = Annotated[str, Argument(help="An installed pipeline's name, or a folder.")]
@@ -33,13 +32,3 @@ Words = Annotated[
 AlignerOption = Annotated[
     Aligner, Option(help="By the encoder's vectors, or the CLBT paper's way, which needs eflomal.")
 ]
-
-
-def use_gpu(gpu_id: int) -> None:
-    if gpu_id >= 0:
-        import spacy
-
-        try:
-            spacy.require_gpu(gpu_id)
-        except ValueError as error:
-            raise ClbtError(f"Cannot use GPU {gpu_id}: {error}") from error

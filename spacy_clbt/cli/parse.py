@@ -1,55 +1,83 @@
-from enum import StrEnum
+import os
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from uuid import uuid4
 
-from tqdm import tqdm
 from typer import Argument, Option
 
-from ..files import writing
-from ..graph.conllu import format_valid_conllu, read_sentence_ids
-from ..graph.probabilities import probabilities_to_misc, without_probabilities
-from .options import Encoding, GpuId, Output, Pipeline, use_gpu
+from ..corpora.documents import Input, InputKind
+from ..errors import ClbtError
+from .options import Encoding, GpuId, Pipeline
 
-
-class InputKind(StrEnum):
-    text = "text"
-    lines = "lines"
-    tokens = "tokens"
-    conllu = "conllu"
+if TYPE_CHECKING:
+    from ..corpora.run import Runner
 
 
 def parse(
     pipeline: Pipeline,
-    file: Annotated[Path | None, Argument(help="The input. Default: standard input.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="The input, plain or gzipped. Default: standard input.")
+    ] = None,
     kind: Annotated[
         InputKind | None,
         Option(
             "--input",
-            help="Running text, one sentence a line, the same with words between spaces, or "
-            "CoNLL-U. Default: conllu for a .conllu file, and otherwise text.",
+            help="Running text, one sentence a line, the same with words between spaces, CoNLL-U, "
+            "or JSON Lines with `text` and `id`. Default: by the file's name, and otherwise text.",
         ),
     ] = None,
-    output: Output = None,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", help="A file, or FOLDER/ for one file for each part."),
+    ] = None,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Write each arc's probability to MISC.")
     ] = False,
+    workers: Annotated[
+        int | None, Option(min=1, help="Start a local Dask cluster of one-thread workers.")
+    ] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a running Dask cluster.")] = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Parse text and write CoNLL-U."""
-    from ..pipeline.streams import parse_file
-    from ..training.assembly import load_pipeline
-
-    file = None if file == Path("-") else file
-    if file:
+    inputs = [Input.of(None if file == Path("-") else file, kind) for file in files or [Path("-")]]
+    for file in filter(None, (file for file, _ in inputs)):
         file.stat()  # A mistyped name is reported before the slow load.
-    if kind is None:
-        kind = InputKind.conllu if file and file.suffix.lower() == ".conllu" else InputKind.text
-    rereadable = file if kind == InputKind.conllu and file and file.is_file() else None
-    taken = read_sentence_ids(rereadable, encoding) if rereadable else set()
-    use_gpu(gpu_id)
-    with writing(output) as out:
-        graphs = parse_file(load_pipeline(pipeline), file, kind, encoding)
-        graphs = map(probabilities_to_misc if probabilities else without_probabilities, graphs)
-        progress = tqdm(graphs, unit=" sentences", disable=out.isatty() or None)
-        out.writelines(format_valid_conllu(progress, taken))
+    runner = _runner(workers, scheduler)
+    from ..corpora.parsing import Job
+    from ..corpora.run import Run
+
+    path = Path(output) if output else None
+    in_parts = bool(output and path and (output.endswith(("/", os.sep)) or path.is_dir()))
+    is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"
+    # What is left out of a file that is parsed in place would be gone.
+    in_place = path and path.exists() and any(file and file.samefile(path) for file, _ in inputs)
+    if scheduler and Path(pipeline).exists():
+        pipeline = str(Path(pipeline).resolve())
+    job = Job(pipeline, probabilities, gpu_id, uuid4().hex)
+    run = Run(job, runner, inputs, encoding, strict=bool(in_place or not is_corpus))
+    if path and in_parts:
+        run.to_folder(path)
+    elif path and (path.is_file() or not path.exists()):
+        run.to_file(path)
+    else:
+        run.to_stream(path)
+    if run.faults:
+        raise ClbtError(f"Documents left out: {run.faults:,}. All others were written.")
+
+
+def _runner(workers: int | None, scheduler: str | None) -> "Runner":
+    if workers and scheduler:
+        raise ClbtError("--workers starts a cluster and --scheduler uses one. Give one of them.")
+    if not workers and not scheduler:
+        from ..corpora.parsing import parse_here
+
+        return parse_here
+    if not find_spec("distributed"):
+        raise ClbtError("--workers and --scheduler need Dask: pip install 'spacy-clbt[dask]'")
+    from ..corpora.cluster import parse_on_cluster
+
+    return partial(parse_on_cluster, workers=workers, scheduler=scheduler)

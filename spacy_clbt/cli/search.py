@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from .options import GpuId, use_gpu
+from .options import GpuId
 
 
 def search(
@@ -24,7 +24,7 @@ def search(
     from spacy.util import load_config
 
     from ..search.loop import Search
-    from ..training.assembly import check_destination, save_pipeline
+    from ..training.assembly import check_destination, save_pipeline, use_gpu
 
     overrides = parse_config_overrides(context.args)
     import_code(code)

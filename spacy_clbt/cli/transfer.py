@@ -16,7 +16,6 @@ from .options import (
     Tokenized,
     TokenizerName,
     Words,
-    use_gpu,
 )
 
 
@@ -63,6 +62,7 @@ def transfer(
         full_name,
         load_pipeline,
         save_pipeline,
+        use_gpu,
     )
     from ..transfer.building import OwnEmbeddings, Transfer
     from ..transfer.links import read_pharaoh

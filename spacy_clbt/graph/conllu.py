@@ -1,9 +1,7 @@
 """Lossless CoNLL-U. Columns stay as they are written; only the structure is checked."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,7 +9,7 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from ..errors import ClbtError
-from ..files import display_name, read_lines
+from ..files import display_name, read_lines, read_numbered_lines
 from .types import ROOT, Dep, Graph, Node, Range
 
 _SENT_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
@@ -30,8 +28,8 @@ def read_conllu(path: Path | None, encoding: str | None = None) -> Iterator[Grap
     return _parse_lines(read_lines(path, encoding), display_name(path))
 
 
-def parse_conllu(text: str) -> list[Graph]:
-    return list(_parse_lines(text.split("\n"), "CoNLL-U text"))
+def parse_conllu(text: str, source: str = "CoNLL-U text", first_line: int = 1) -> list[Graph]:
+    return list(_parse_lines(text.split("\n"), source, first_line))
 
 
 def format_conllu(graph: Graph) -> str:
@@ -50,34 +48,13 @@ def format_conllu(graph: Graph) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def read_sentence_ids(path: Path, encoding: str | None) -> set[str]:
-    return {match[1] for line in read_lines(path, encoding) if (match := _SENT_ID.match(line))}
+def read_sentence_ids(path: Path, encoding: str | None) -> Iterator[str]:
+    lines = read_numbered_lines(path, encoding)
+    return (match[1] for line in lines if (match := _SENT_ID.match(line.text)))
 
 
-def format_valid_conllu(graphs: Iterable[Graph], taken: Iterable[str] = ()) -> Iterator[str]:
-    """Format sentences as UD requires them: in NFC, each with a `sent_id` and a `text`.
-
-    A new id differs from the earlier ones, and from those that later sentences have `taken`.
-    """
-    given_ids: set[str | None] = set(taken)
-    last_id = 0
-    for number, graph in enumerate(graphs, 1):
-        metadata = graph.metadata
-        comments = list(graph.comments)
-        if "sent_id" in metadata:
-            given_ids.add(metadata["sent_id"])
-        else:
-            last_id = max(number, last_id + 1)
-            while str(last_id) in given_ids:
-                last_id += 1
-            comments.append(f"# sent_id = {last_id}")
-        if "text" not in metadata:
-            comments.append(f"# text = {graph.text}")
-        yield unicodedata.normalize("NFC", format_conllu(replace(graph, comments=tuple(comments))))
-
-
-def _parse_lines(lines: Iterable[str], source: str) -> Iterator[Graph]:
-    for block in _blocks(lines):
+def _parse_lines(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Graph]:
+    for block in sentence_blocks(lines, first_line):
         try:
             yield _parse_sentence(block)
         except _LineError as error:
@@ -86,10 +63,10 @@ def _parse_lines(lines: Iterable[str], source: str) -> Iterator[Graph]:
             raise ClbtError(f"{source}, line {error.number}{sentence}: {error.cause}") from None
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[list[_Line]]:
+def sentence_blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[list[_Line]]:
     """Group numbered lines into sentences. Comments that stand alone join the next sentence."""
     block: list[_Line] = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first_line):
         if line and not line.isspace():
             block.append((number, line.rstrip("\r\n")))
         elif block and not block[-1][1].startswith("#"):

@@ -18,6 +18,7 @@ from .batching import batch_by_length
 from .layers import FastDropout
 from .pieces import PieceTokenizer, Window, Words
 from .precision import autocast, uses_bf16, uses_int8
+from .quantization import Int8Embedding
 
 if TYPE_CHECKING:
     from .int8 import Int8Transformer
@@ -49,7 +50,7 @@ class WordEncoder(nn.Module):
         # By process: a runtime's threads do not survive a fork.
         self._int8: dict[int, Int8Transformer | None] = {}
         # The word embeddings stay frozen: one language's text would move only its own pieces,
-        # away from their translations. They are most of the weights, so they stay in fp16.
+        # away from their translations. They are most of the weights, so they never become fp32.
         embeddings = transformer.get_input_embeddings()
         embeddings.half().requires_grad_(False)
         embeddings.register_forward_hook(_as_float)
@@ -73,6 +74,16 @@ class WordEncoder(nn.Module):
         """A copy that can be trained apart from this one. They share what is frozen."""
         frozen = (weight for weight in self.parameters() if not weight.requires_grad)
         return copy.deepcopy(self, {id(shared): shared for shared in (self.pieces, *frozen)})
+
+    @property
+    def has_rounded_table(self) -> bool:
+        return isinstance(self.transformer.get_input_embeddings(), Int8Embedding)
+
+    def round_table(self) -> None:
+        """Keep the word embeddings in 8 bits, unless they do more than look rows up."""
+        if type(table := self.transformer.get_input_embeddings()) is nn.Embedding:
+            self.transformer.set_input_embeddings(Int8Embedding.of(table.weight))
+            self.weights_changed()
 
     def top_layers(self, count: int) -> list[nn.Module]:
         depth = self.transformer.config.num_hidden_layers
@@ -109,7 +120,7 @@ class WordEncoder(nn.Module):
         settings = [self.layers, self.pieces.max_pieces, self.pieces.tokenizer.to_str()]
         digest = hashlib.sha256(json.dumps(settings).encode())
         for _, weight in sorted(self.transformer.named_parameters()):
-            digest.update(weight.detach().half().cpu().numpy().data)
+            digest.update(as_stored(weight).cpu().numpy().data)
         return digest.hexdigest()[:24]
 
     @cached_property
@@ -177,6 +188,10 @@ class _TorchReader:
         read = [row * length + i for row, window in enumerate(windows) for i in window.read]
         index = torch.tensor(read, dtype=torch.long, device=self.device)
         return states.flatten(0, 1).index_select(0, index).float()
+
+
+def as_stored(weight: Tensor) -> Tensor:
+    return (weight.half() if weight.is_floating_point() else weight).detach().contiguous()
 
 
 def _as_float(module: nn.Module, inputs: object, output: Tensor) -> Tensor:

@@ -18,8 +18,9 @@ from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
 from ..errors import ClbtError
-from .encoder import WordEncoder
+from .encoder import WordEncoder, as_stored
 from .pieces import PieceTokenizer
+from .quantization import Int8Embedding
 
 _MAX_PIECES = 512
 
@@ -76,7 +77,7 @@ def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
 def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
     """Return the encoder's files. Without its frozen weights it needs its base model to load."""
     weights = {
-        name: weight.detach().half().contiguous()
+        name: as_stored(weight)
         for name, weight in encoder.transformer.named_parameters()
         if weight.requires_grad or not omit_frozen
     }
@@ -85,6 +86,7 @@ def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
         "layers": encoder.layers,
         "unknown_piece": encoder.pieces.unknown,
         "max_pieces": encoder.pieces.max_pieces,
+        "rounded_table": encoder.has_rounded_table,
         "complete": not omit_frozen,
         "fingerprint": encoder.fingerprint,
     }
@@ -105,6 +107,8 @@ def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
         return WordEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])
     encoder.transformer.load_state_dict(weights, strict=False)
+    if settings.get("rounded_table"):
+        encoder.round_table()
     if encoder.fingerprint != settings["fingerprint"]:
         raise ClbtError(
             f"This checkpoint takes its frozen weights from {base_name}, "
@@ -121,6 +125,10 @@ def _check_layers(name: str, depth: int, layers: Sequence[int]) -> None:
 def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
     with no_init_weights():
         transformer = _without_pooler(AutoModel.from_config(config, dtype=torch.float16))
+    table = transformer.get_input_embeddings()
+    name = next(name for name, module in transformer.named_modules() if module is table)
+    if (scale := weights.get(f"{name}.scale")) is not None:
+        transformer.set_input_embeddings(Int8Embedding(weights[f"{name}.weight"], scale))
     if missing := sorted(dict(transformer.named_parameters()).keys() - weights.keys()):
         raise ClbtError(f"The stored encoder lacks the weights {missing[0]}.")
     transformer.load_state_dict(weights, strict=False, assign=True)

@@ -1,15 +1,35 @@
-"""Linear layers with 8-bit weights and inputs.
+"""Embedding tables and linear layers in 8 bits.
 
-Each piece's input gets a scale of its own at run time, so no sentence affects another's rounding.
+Each piece's input to a linear layer gets a scale of its own at run time, so no sentence affects
+another's rounding.
 """
 
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 # How much of a feature's spread moves from the input into the weights (Xiao et al. 2023).
 _SMOOTHING = 0.7
+
+
+class Int8Embedding(nn.Module):
+    """A frozen table with one scale for each row."""
+
+    def __init__(self, weight: Tensor, scale: Tensor) -> None:
+        super().__init__()
+        self.weight, self.scale = nn.Parameter(weight, False), nn.Parameter(scale, False)
+
+    @classmethod
+    def of(cls, table: Tensor) -> "Int8Embedding":
+        scales, rows = [], []
+        for block in table.split(4096):  # in fp32 the whole table would take a gigabyte
+            scales.append((block.float().abs().amax(1, keepdim=True) / 127).clamp(min=1e-4).half())
+            rows.append((block.float() / scales[-1]).round().clamp(-127, 127).to(torch.int8))
+        return cls(torch.cat(rows), torch.cat(scales))
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        return self.weight[pieces].float() * self.scale[pieces]
 
 
 class Int8Linear(NamedTuple):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from spacy.tokens import Doc, Span, Token
 
 from ..errors import ClbtError
-from ..graph.conllu import format_valid_conllu
 from ..graph.export import Part, to_json, to_networkx
+from ..graph.numbering import format_valid_conllu
 from ..graph.page import notebook_html
 from ..graph.types import Arc, Graph, Node, has_tree, id_order
 from .storage import Sentence, content_tokens, load_sentence, load_sentences

@@ -30,7 +30,7 @@ _Encode = Callable[[list[list[str]]], list[Tensor]]
 class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     """Computes one vector per syntactic word, for the listeners that name this component."""
 
-    FORMAT = 1
+    FORMAT = 2
 
     def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str, frozen: bool) -> None:
         super().__init__(vocab, model, name)

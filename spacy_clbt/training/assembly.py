@@ -13,6 +13,16 @@ from ..errors import ClbtError
 from ..files import check_replaceable, replacing
 from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.donors import pipeline_folder
+from ..pipeline.word_encoder import WordEncoderPipe
+
+
+def use_gpu(gpu_id: int) -> None:
+    """Put what is loaded from now on on a GPU, unless the id is negative."""
+    if gpu_id >= 0:
+        try:
+            spacy.require_gpu(gpu_id)
+        except ValueError as error:
+            raise ClbtError(f"Cannot use GPU {gpu_id}: {error}") from error
 
 
 def load_pipeline(name: str) -> Language:
@@ -97,6 +107,9 @@ def save_pipeline(nlp: Language, path: Path, description: str) -> None:
         requirements=[f"spacy-clbt>={__version__}"],
     )
     _forget_training_run(nlp)
+    for _, component in nlp.pipeline:
+        if isinstance(component, WordEncoderPipe):
+            component.encoder.round_table()
     with replacing(path) as scratch:
         nlp.to_disk(scratch)
 

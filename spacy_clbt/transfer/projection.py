@@ -39,7 +39,7 @@ def head_hints(source: Graph, links: Links, length: int) -> Tensor:
 def with_projected_graph(pair: Parsed) -> Graph:
     """The target's enhanced graph, with placeholders for markers, after the source's arcs join it.
 
-    Of those, `enhance` keeps the relative pronouns and shared dependents that fit the target's tree.
+    Of those, `enhance` keeps the relative pronouns and shared dependents that fit the tree.
     """
     places = {str(i): str(j) for i, j in _places(pair.links).items()}
     pair = pair._replace(source=remove_markers(pair.source), target=remove_markers(pair.target))

@@ -9,8 +9,8 @@ from oracles import assert_valid, official_counts
 from spacy.cli.evaluate import evaluate
 from tiny import TREEBANK
 
+from spacy_clbt.corpora import documents
 from spacy_clbt.graph.conllu import parse_conllu
-from spacy_clbt.pipeline import streams
 
 TEXT = "We don't know. Ana left\n\nLuis left.\n"
 
@@ -50,14 +50,14 @@ def test_conllu_input_keeps_what_the_parser_does_not_write(clbt, pipeline, tmp_p
 @given(st.lists(st.text("aB. \n", max_size=60)))
 def test_long_text_is_cut_with_nothing_lost(lines):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "_MAX_CHARACTERS", 20)
-        chunks = list(streams._chunks(lines))
+        patch.setattr(documents, "MAX_CHARACTERS", 20)
+        chunks = list(documents._chunks(lines))
     assert "".join(chunks) == "".join(lines)
     assert max(map(len, chunks)) <= 20
 
 
 def test_sentences_are_whole_and_numbered_across_chunks(clbt, pipeline, tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_MAX_CHARACTERS", 100)
+    monkeypatch.setattr(documents, "MAX_CHARACTERS", 100)
     (path := tmp_path / "in.txt").write_text("Ana likes tea. " * 30)
     graphs = parse_conllu(clbt("parse", pipeline, path).out)
     assert [g.metadata for g in graphs] == [

@@ -22,8 +22,9 @@ SAME = ("--source-text", ENGLISH, "--target-text", ENGLISH)
 
 @pytest.fixture
 def transfer(clbt, pipeline, tmp_path):
-    def run(lang, *arguments, source=pipeline):
+    def run(lang, *arguments, source=pipeline, teach=False):
         folder = tmp_path / f"{lang}_clbt_dep"
+        arguments += ("--teach" if teach else "--no-teach",)
         outcome = clbt("transfer", source, "--lang", lang, "-o", folder, *arguments)
         assert outcome.error is None
         return spacy.load(folder), outcome.out
@@ -36,7 +37,9 @@ def weight(nlp):
 
 
 def test_writes_a_pipeline_and_a_report(transfer):
-    nlp, report = transfer("es", *TEXTS)
+    nlp, report = transfer("es", *TEXTS, teach=True)
+    assert re.search(r"Estimated LAS, from 30 held-out pairs: about \d+", report)
+    assert nlp.get_pipe("dep_graph").calibration.slope < 1
     assert "Sentence pairs: 300 used, 0 skipped" in report
     assert re.search(
         r"aligned: \d.*\n.*30 held-out pairs: [\d.]+% before the map, [\d.]+% after", report
@@ -83,7 +86,7 @@ def test_missing_tokenizer_package_is_named(clbt, transfer, pipeline, tmp_path, 
 @pytest.mark.parametrize("kind", ["ridge", "svd", "gd"])
 def test_own_encoder_of_another_width(transfer, tmp_path, kind):
     own = tiny.make_encoder(tmp_path / "own", width=48, seed=1)
-    nlp, report = transfer("de", *SAME, "--encoder", own, "--map", kind)
+    nlp, report = transfer("de", *SAME, "--encoder", own, "--map", kind, teach=kind == "ridge")
     assert weight(nlp).shape == (32, 48)
     assert float(re.search(r"n/a before the map, ([\d.]+)% after", report)[1]) > 15
     assert_well_formed(nlp("Ana mag Tee."))

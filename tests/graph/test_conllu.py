@@ -4,7 +4,8 @@ from oracles import assert_valid
 from tiny import TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu, read_conllu
-from spacy_clbt.graph.conllu import format_valid_conllu, parse_conllu
+from spacy_clbt.graph.conllu import parse_conllu
+from spacy_clbt.graph.numbering import format_valid_conllu
 
 CLEAN = TREEBANK.read_text(encoding="utf-8")
 ODD = """\

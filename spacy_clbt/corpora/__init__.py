@@ -1,0 +1,1 @@
+"""Parsing corpora of any size in flat memory, on one machine or on many."""

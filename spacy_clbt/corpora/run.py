@@ -1,0 +1,126 @@
+"""A whole run of `clbt parse`: which parts are left to do, and where their results go."""
+
+import hashlib
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import ClbtError
+from ..files import sha256, writing
+from ..graph.conllu import read_sentence_ids
+from ..graph.numbering import Numbering
+from ..pipeline.donors import pipeline_folder
+from .documents import Input, read_documents
+from .parsing import Job, Parsed, Part, in_parts
+from .store import Finished, PartStore
+
+Runner = Callable[[Job, Iterable[Part]], Generator[Parsed, None, None]]
+
+# Files up to this size tell a pipeline from any other: a parser's weights are among them.
+_SMALL_FILE = 2**25
+
+
+@dataclass
+class Run:
+    job: Job
+    runner: Runner
+    inputs: Sequence[Input]
+    encoding: str | None
+    # Whether a bad document ends the run. Otherwise it is reported and left out.
+    strict: bool
+    faults: int = 0
+    _numbering: Numbering = field(default_factory=Numbering)
+
+    def to_stream(self, path: Path | None) -> None:
+        """To standard output or a pipe, which cannot be taken up again."""
+        with writing(path) as out:
+            out.writelines(conllu for conllu, _ in self._parse(self._parts(), out.isatty()))
+
+    def to_folder(self, folder: Path) -> None:
+        self._fill(PartStore(folder), may_replace=False)
+
+    def to_file(self, path: Path) -> None:
+        store = PartStore(path.resolve().with_name(f".{path.resolve().name}.parts"))
+        try:
+            self._fill(store, may_replace=True)
+        finally:
+            if not store.finished:
+                store.remove()
+        with writing(path) as out:
+            store.join(out)
+        store.remove()
+
+    def _fill(self, store: PartStore, may_replace: bool) -> None:
+        parts, done = self._parts(), 0
+        for record in store.finished:
+            part = next(parts, None)
+            is_same = part is not None and part[0] == record.digest
+            if not is_same and not may_replace:
+                raise ClbtError(
+                    f"{store.folder} holds the results of another input, pipeline or setting. "
+                    "Name another folder, or remove this one."
+                )
+            if not (is_same and store.has(done)):
+                parts = chain([part] if part else [], parts)
+                break
+            self._numbering.sentences, self._numbering.last_id = record.sentences, record.last_id
+            self._report(record.faults)
+            done += 1
+        if done:
+            print(f"Going on after {done:,} finished parts.", file=sys.stderr)
+        store.keep(done)
+        for conllu, record in self._parse(parts, quiet=False):
+            store.add(conllu, record)
+
+    def _parts(self) -> Iterator[tuple[str, Part]]:
+        """Each part with a digest of all that its result depends on."""
+        for path, kind in self.inputs:
+            if kind == "conllu" and path and path.is_file():
+                with suppress(ClbtError, OSError):  # The same fault comes up in its turn.
+                    ids = read_sentence_ids(path, self.encoding)
+                    self._numbering.taken.update(filter(str.isdecimal, ids))
+        digest = hashlib.sha256(f"{_identity(self.job.pipeline)} {self.job.probabilities}".encode())
+        for part in in_parts(read_documents(self.inputs, self.encoding)):
+            digest.update(ascii([(d.kind.value, d.text, d.opens, d.fault) for d in part]).encode())
+            yield digest.hexdigest()[:32], part
+
+    def _parse(
+        self, parts: Iterator[tuple[str, Part]], quiet: bool
+    ) -> Iterator[tuple[str, Finished]]:
+        digests: deque[str] = deque()
+
+        def taken() -> Iterator[Part]:
+            for digest, part in parts:
+                digests.append(digest)
+                yield part
+
+        numbering = self._numbering
+        progress = tqdm(initial=numbering.sentences, unit=" sentences", disable=quiet or None)
+        with progress, closing(self.runner(self.job, taken())) as results:
+            for sentences, faults in results:
+                self._report(faults)
+                conllu = "".join(map(numbering.format, sentences))
+                counts = numbering.sentences, numbering.last_id
+                yield conllu, Finished(digests.popleft(), *counts, faults)
+                progress.update(len(sentences))
+
+    def _report(self, faults: list[str]) -> None:
+        for fault in faults:
+            if self.strict:
+                raise ClbtError(fault)
+            tqdm.write(f"Left out: {fault}", sys.stderr)
+        self.faults += len(faults)
+
+
+def _identity(pipeline: str) -> str:
+    try:
+        files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
+    except ClbtError:
+        return pipeline  # Only the workers have it.
+    return " ".join(sha256(path) for path in files if path.stat().st_size < _SMALL_FILE)
