@@ -10,6 +10,8 @@ vars:
   data: ud
   # The config under configs/: finetuned, or frozen for a quick build.
   recipe: finetuned
+  # The encoder of the small pipelines.
+  small_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   # The paper's setting: its encoders, and paper_small or the full-size parser, paper.
   bert: google-bert/bert-base-uncased
   mbert: google-bert/bert-base-multilingual-uncased
@@ -39,6 +41,21 @@ workflows:
     - package-source
     - package-target
     - install
+  small:
+    - fetch
+    - convert-source
+    - convert-target
+    - train
+    - assemble
+    - align
+    - transfer
+    - small-source
+    - small-target
+    - small-package
+  zero-shot:
+    - paper-fetch
+    - zero-shot-train
+    - zero-shot-tables
   ace:
     - ace-fetch
     - ace-tune
@@ -138,7 +155,7 @@ commands:
       - training/${vars.lang}/links.txt
 
   - name: transfer
-    help: Fit the map, and assemble the target language's pipeline
+    help: Fit the map, and teach the target language's pipeline
     script:
       - >-
         python -m spacy_clbt transfer pipelines/en_clbt_dep --lang ${vars.lang}
@@ -190,6 +207,69 @@ commands:
       - >-
         python -m spacy_clbt install packages/en_clbt_dep-${vars.version}-py3-none-any.whl
         packages/${vars.lang}_clbt_dep-${vars.version}-py3-none-any.whl
+
+  - name: small-source
+    help: Distil and score en_clbt_dep_sm
+    script:
+      - >-
+        python -m spacy_clbt distill pipelines/en_clbt_dep assets/en/train.conllu
+        --encoder ${vars.small_encoder} --output pipelines/en_clbt_dep_sm --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt evaluate pipelines/en_clbt_dep_sm corpus/en/test.spacy
+        --output metrics/en_clbt_dep_sm.json --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_clbt_dep
+      - assets/en
+    outputs:
+      - pipelines/en_clbt_dep_sm
+      - metrics/en_clbt_dep_sm.json
+
+  - name: small-target
+    help: Distil and score the target language's small pipeline
+    script:
+      - >-
+        python -m spacy_clbt distill pipelines/${vars.lang}_clbt_dep assets/${vars.lang}/target.txt
+        --encoder pipelines/en_clbt_dep_sm --output pipelines/${vars.lang}_clbt_dep_sm
+        --gpu-id ${vars.gpu}
+      - >-
+        python -m spacy_clbt evaluate pipelines/${vars.lang}_clbt_dep_sm
+        corpus/${vars.lang}/test.spacy --output metrics/${vars.lang}_clbt_dep_sm.json --missing-ok
+        --gpu-id ${vars.gpu}
+    deps:
+      - pipelines/en_clbt_dep_sm
+      - pipelines/${vars.lang}_clbt_dep
+    outputs:
+      - pipelines/${vars.lang}_clbt_dep_sm
+
+  - name: small-package
+    help: Build and install the wheels of the two small pipelines
+    script:
+      - python -m spacy_clbt package pipelines/en_clbt_dep_sm --output packages --version ${vars.version}
+      - >-
+        python -m spacy_clbt package pipelines/${vars.lang}_clbt_dep_sm --output packages
+        --version ${vars.version}
+      - >-
+        python -m spacy_clbt install packages/en_clbt_dep_sm-${vars.version}-py3-none-any.whl
+        packages/${vars.lang}_clbt_dep_sm-${vars.version}-py3-none-any.whl
+
+  - name: zero-shot-train
+    help: Train the default recipe on EWT 2.2, which the CLBT paper used
+    script:
+      - >-
+        python -m spacy train configs/finetuned.cfg --output training/en_ewt22 --gpu-id ${vars.gpu}
+        --paths.train assets/paper/en/train.conllu --paths.dev assets/paper/en/dev.conllu
+        --paths.state training/en_ewt22/state.safetensors
+      - python -m spacy_clbt assemble training/en_ewt22/model-last --output pipelines/en_ewt22_dep
+    deps:
+      - configs/finetuned.cfg
+      - assets/paper/en
+    outputs:
+      - pipelines/en_ewt22_dep
+
+  - name: zero-shot-tables
+    help: Transfer that parser to 20 languages, and print the tables
+    script:
+      - python -m benchmarks.zero_shot
 
   - name: ace-fetch
     help: Fetch and verify a UD 2.7 treebank, or check your own

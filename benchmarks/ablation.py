@@ -1,17 +1,14 @@
 """The transfer recipe with one part taken out at a time, on development sets."""
 
-import random
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from spacy_clbt import Graph
 from spacy_clbt.training.assembly import parser_of
 from spacy_clbt.transfer.teaching import Recipe
 
 from .commands import kept
-from .data import treebank
+from .data import sample, treebank
 from .transferring import mapped, scores
 
 RELEASES = {"es": "2.16", "de": "2.16", "fi": "2.7"}
@@ -27,13 +24,6 @@ _RECIPES = {
 _UNTAUGHT = ("No teaching", "No teaching or map", "No teaching, map or UD rules")
 
 
-def development_sample(lang: str, release: str, words: int = _WORDS) -> list[Graph]:
-    graphs = treebank(lang, release, "dev")
-    random.Random(0).shuffle(graphs)
-    totals = accumulate(len(graph.words) for graph in graphs)
-    return [graph for graph, total in zip(graphs, totals, strict=True) if total <= words]
-
-
 def run_variant(source: str, lang: str, variant: str, scratch: Path) -> dict[str, Any]:
     job = mapped(source, lang)
     if variant in _RECIPES:
@@ -42,7 +32,8 @@ def run_variant(source: str, lang: str, variant: str, scratch: Path) -> dict[str
     elif variant != "No teaching":
         job.import_map(None)
         parser_of(job.target).ud_rules = "UD rules" not in variant
-    return scores(job.target, development_sample(lang, RELEASES[lang]))
+    gold = treebank(lang, RELEASES[lang], "dev")
+    return scores(job.target, sample(gold, _WORDS, lambda graph: len(graph.words)))
 
 
 def ablation(source: str, languages: list[str]) -> list[list[str]]:

@@ -1,12 +1,18 @@
 """The public data that the benchmarks read, fetched and verified as the workflows do it."""
 
+import random
+from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
+from typing import TypeVar
 
 from spacy_clbt import Graph, read_conllu
 from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.transfer.parallel import ParallelText, word_splitter
 from spacy_clbt.workflow.catalogue import find_assets, parallel_file, treebank_files
 from spacy_clbt.workflow.download import download
+
+_Item = TypeVar("_Item")
 
 DOWNLOADS = Path("assets/downloads")
 
@@ -20,6 +26,13 @@ def treebank(lang: str, release: str, split: str) -> list[Graph]:
     """All of a language's treebanks in a release, joined."""
     paths = (download(path, DOWNLOADS) for path in treebank_files(lang, release, split))
     return [graph for path in paths for graph in read_conllu(path)]
+
+
+def sample(items: list[_Item], total: int, size: Callable[[_Item], int]) -> list[_Item]:
+    """A seeded choice of items whose sizes add up to at most `total`."""
+    random.Random(0).shuffle(items := list(items))
+    sums = accumulate(map(size, items))
+    return [item for item, so_far in zip(items, sums, strict=True) if so_far <= total]
 
 
 def paragraphs(sentences: list[Graph]) -> list[str]:

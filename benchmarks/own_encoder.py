@@ -17,7 +17,7 @@ def measure(kind: str, gpu_id: int, scratch: Path) -> dict[str, float]:
     clbt(
         *("transfer", "pipelines/en_clbt_dep", "--lang", "es", "--map", kind, *texts),
         *("--encoder", "google-bert/bert-base-multilingual-cased"),
-        *("-o", scratch, "--gpu-id", gpu_id),
+        *("--no-teach", "-o", scratch, "--gpu-id", gpu_id),
     )
     sets = {split: asset(f"*/r2.16/es_gsd-ud-{split}.conllu") for split in ("dev", "test")}
     return {split: evaluate(scratch, path, gpu_id)["LAS"] for split, path in sets.items()}

@@ -1,18 +1,47 @@
-"""Words a second of `nlp.pipe` on raw text, against the bare transformer in the same run."""
+"""Our pipelines beside spaCy's, on the same raw text and cores, with the limits of the hardware.
 
+Each runs in a process of its own. spaCy's are `en_core_web_trf`, which needs
+`spacy-curated-transformers<1`, and `en_core_web_sm`. What is not installed is left out.
+"""
+
+import os
+import resource
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
 from time import perf_counter
+from typing import Any, NamedTuple
 
+import spacy
 import torch
 import typer
 
-from spacy_clbt.models.batching import batch_by_length
-from spacy_clbt.models.precision import autocast, uses_bf16
-from spacy_clbt.pipeline.factories import ENCODER
-from spacy_clbt.training.assembly import load_pipeline
+from spacy_clbt.models.precision import uses_bf16, uses_int8
 
-from .data import paragraphs, treebank
+from .data import paragraphs, sample, treebank
+
+PEER = "en_core_web_trf"
+# The peers give a tree and tags, as ours do. Their entities and lemmas would only slow them.
+_EXCLUDED = ["ner", "lemmatizer", "attribute_ruler", "senter"]
+_BATCH_SIZES = (1, 4, 16, 64)
+
+
+class Text(NamedTuple):
+    paragraphs: list[str]
+    sentences: list[str]
+    words: int
+
+
+class Figures(NamedTuple):
+    rate: float
+    latency: float
+    load: float
+    memory: float
+    in_encoder: float  # the share of the time, or 0 for a peer
+    note: str
 
 
 def seconds(job: Callable[[], object]) -> float:
@@ -21,33 +50,87 @@ def seconds(job: Callable[[], object]) -> float:
     return perf_counter() - start
 
 
-def main(pipeline: str = "pipelines/en_clbt_dep", lang: str = "en", rounds: int = 3) -> None:
-    nlp = load_pipeline(pipeline)
-    gold = treebank(lang, "2.16", "test")
-    texts = paragraphs(gold)
-    sentences = [[word.form for word in graph.words] for graph in gold]
+def measure(name: str, precision: str, text: Text) -> Figures:
+    os.environ["CLBT_PRECISION"] = precision
+    start, is_peer = perf_counter(), name.startswith("en_core")
+    nlp = spacy.load(name, exclude=_EXCLUDED)
+    nlp("Ana likes tea.")
+    load, in_encoder = perf_counter() - start, []
 
-    # The limit: the transformer alone, on ready-made tensors of length-sorted sentences.
-    encoder = nlp.get_pipe(ENCODER).encoder  # type: ignore[attr-defined]
-    transformer = encoder.for_inference()
-    windows = [w.pieces for s in encoder.pieces.split(sentences) for w in encoder.pieces.windows(s)]
-    padding = transformer.config.pad_token_id
-    batches = [
-        torch.nn.utils.rnn.pad_sequence([torch.tensor(windows[i]) for i in batch], True, padding)
-        for batch in batch_by_length(list(map(len, windows)), 2048, 2048 // 12)
-    ]
+    def run(texts: list[str], size: int) -> float:
+        return seconds(lambda: list(nlp.pipe(texts, batch_size=size)))
 
-    def bare() -> None:
-        with torch.no_grad(), autocast(encoder.device):
-            for pieces in batches:
-                transformer(pieces, attention_mask=pieces != padding)
+    size = nlp.batch_size
+    if is_peer:
+        run(text.paragraphs[:4], 4)
+        size = min(_BATCH_SIZES, key=partial(run, text.paragraphs[:16]))
+    else:
+        _time_encoder(nlp.get_pipe("clbt_word_encoder").encoder, in_encoder)  # type: ignore[attr-defined]
+    total = run(text.paragraphs, size)
+    share = sum(in_encoder) / total
+    latency = median(seconds(partial(nlp, sentence)) for sentence in text.sentences[:51])
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    note = f"batches of {size}" if is_peer else precision
+    return Figures(text.words / total, latency, load, memory, share, note)
 
-    list(nlp.pipe(texts[:20]))
-    times = [(seconds(bare), seconds(lambda: list(nlp.pipe(texts)))) for _ in range(rounds)]
-    bare_rate, rate = (sum(map(len, sentences)) / median(side) for side in zip(*times, strict=True))
-    print(f"{torch.get_num_threads()} threads, {'bf16' if uses_bf16(encoder.device) else 'fp32'}")
-    print(f"Bare encoder  {bare_rate:6,.0f} words a second")
-    print(f"nlp.pipe      {rate:6,.0f} words a second, {rate / bare_rate:.0%} of that")
+
+def _time_encoder(encoder: Any, times: list[float]) -> None:
+    predict = encoder.predict
+
+    def timed(sentences: list[list[str]]) -> object:
+        start = perf_counter()
+        vectors = predict(sentences)
+        times.append(perf_counter() - start)
+        return vectors
+
+    encoder.predict = timed
+
+
+def matrix_products() -> str:
+    """The speed of torch's plain product, in the shape of an encoder's largest."""
+    rates = []
+    for dtype in [torch.float32] + [torch.bfloat16] * uses_bf16(torch.device("cpu")):
+        left, right = torch.randn(1024, 768, dtype=dtype), torch.randn(768, 3072, dtype=dtype)
+        best = min(seconds(partial(torch.mm, left, right)) for _ in range(20))
+        rates.append(f"{2 * 1024 * 768 * 3072 / best / 1e9:.0f} GFLOPS in {dtype}")
+    return ", ".join(rates)
+
+
+def main(
+    pipelines: str = "pipelines/en_clbt_dep,pipelines/en_clbt_dep_sm",
+    words: int = 10_000,
+    threads: int = torch.get_num_threads(),
+) -> None:
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
+    torch.set_num_threads(threads)
+    test = treebank("en", "2.16", "test")
+    runs = sample([test[i : i + 10] for i in range(0, len(test) - 9, 10)], words, _count)
+    gold = [graph for run in runs for graph in run]
+    text = Text(paragraphs(gold), [graph.text for graph in gold], _count(gold))
+    cpu = torch.device("cpu")
+    precisions = ["int8"] * uses_int8(cpu) + ["bf16"] * uses_bf16(cpu) + ["fp32"]
+    ours = [(name, p) for name in pipelines.split(",") if Path(name).exists() for p in precisions]
+    peers = [(name, "auto") for name in (PEER, "en_core_web_sm") if spacy.util.is_package(name)]
+
+    print(f"{text.words:,} words, {threads} threads. A plain product: {matrix_products()}.\n")
+    print("| | Words a second | Against the peer | Bare encoder | Outside it ", end="")
+    print("| One sentence, ms | Load, s | Peak MiB |\n| --- |" + " --: |" * 7)
+    peer_rate = None
+    for name, precision in peers + ours:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            rate, latency, load, memory, share, note = process.submit(
+                measure, name, precision, text
+            ).result()
+        peer_rate = rate if name == PEER else peer_rate
+        cells = [f"`{Path(name).name}`, {note}", f"{rate:,.0f}"]
+        cells.append(f"{rate / peer_rate:.1f}×" if peer_rate else "")
+        cells += [f"{rate / share:,.0f}", f"{1 - share:.0%}"] if share else ["", ""]
+        cells += [f"{1000 * latency:.0f}", f"{load:.1f}", f"{memory:,.0f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _count(graphs: list[Any]) -> int:
+    return sum(len(graph.words) for graph in graphs)
 
 
 if __name__ == "__main__":

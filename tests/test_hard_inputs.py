@@ -22,7 +22,6 @@ from spacy_clbt.corpora import documents
 from spacy_clbt.graph.conllu import parse_conllu
 from spacy_clbt.graph.markers import remove_markers, restore_markers
 from spacy_clbt.graph.numbering import format_valid_conllu
-from spacy_clbt.models import encoder as encoder_module
 from spacy_clbt.pipeline.languages import blank_pipeline
 
 HARD = [
@@ -129,23 +128,15 @@ def test_endless_text_is_cut_and_parsed_with_one_warning(spanish):
     assert len(forms(doc)) == 15_000
 
 
-def test_long_text_among_short_ones_adds_no_padding(spanish, monkeypatch):
+def test_long_text_among_short_ones_adds_no_padding(spanish):
     texts = ["Ana likes tea."] * 40 + ["Ana likes tea " * 100] + ["Luis left."] * 40
-    alone, read, sizes = (
-        [spanish(text)._.conllu for text in texts],
-        encoder_module._TorchReader.read,
-        [],
-    )
-
-    def counting(self, windows):
-        lengths = [len(window.pieces) for window in windows]
-        sizes.append((sum(lengths), len(lengths) * max(lengths)))
-        return read(self, windows)
-
-    monkeypatch.setattr(encoder_module._TorchReader, "read", counting)
-    assert [doc._.conllu for doc in spanish.pipe(texts)] == alone
-    needed, padded = map(sum, zip(*sizes, strict=True))
-    assert padded < 1.25 * needed
+    transformer, rows = spanish.get_pipe("clbt_word_encoder").encoder.transformer, []
+    layer = transformer.encoder.layer[0].intermediate
+    with layer.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].numel())):
+        alone = [spanish(text)._.conllu for text in texts]
+        needed = sum(rows)
+        assert [doc._.conllu for doc in spanish.pipe(texts)] == alone
+    assert sum(rows) == 2 * needed > 0
 
 
 def test_one_line_past_max_length_is_streamed(nlp, tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from .adapt import adapt
 from .align import align
 from .assemble import assemble
 from .convert import convert
+from .distill import distill
 from .evaluate import evaluate
 from .fetch import fetch, fetch_treebank
 from .package import install, package
@@ -26,7 +27,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (parse, view, convert, score, evaluate, align, transfer, adapt):
+for _command in (parse, view, convert, score, evaluate, align, transfer, adapt, distill):
     app.command()(_command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
 for _step in (fetch, fetch_treebank, assemble, package, install):

@@ -5,35 +5,20 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from itertools import accumulate, chain
-from typing import TYPE_CHECKING, Any, Protocol
+from itertools import chain
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from .batching import batch_by_length
 from .layers import FastDropout
-from .pieces import PieceTokenizer, Window, Words
-from .precision import autocast, uses_bf16, uses_int8
+from .pieces import PieceTokenizer, Words
+from .precision import uses_bf16, uses_int8
 from .quantization import Int8Embedding
-
-if TYPE_CHECKING:
-    from .int8 import Int8Transformer
-
-# Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
-_BUDGET = {"cpu": 2048}
-_GPU_BUDGET = 16384
-
-
-class _Reader(Protocol):
-    """A way to run the transformer."""
-
-    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]: ...
-
-    def read(self, windows: list[Window]) -> Tensor: ...
+from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_windows
 
 
 class WordEncoder(nn.Module):
@@ -45,10 +30,10 @@ class WordEncoder(nn.Module):
     def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
         super().__init__()
         self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
-        # The share of words that training replaces by the mask piece.
-        self.masked = 0.0
+        self._masked = 0.0
+        self._base: Base | None = None
         # By process: a runtime's threads do not survive a fork.
-        self._int8: dict[int, Int8Transformer | None] = {}
+        self._int8: dict[int, Reader | None] = {}
         # The word embeddings stay frozen: one language's text would move only its own pieces,
         # away from their translations. They are most of the weights, so they never become fp32.
         embeddings = transformer.get_input_embeddings()
@@ -85,15 +70,30 @@ class WordEncoder(nn.Module):
             self.transformer.set_input_embeddings(Int8Embedding.of(table.weight))
             self.weights_changed()
 
-    def top_layers(self, count: int) -> list[nn.Module]:
-        depth = self.transformer.config.num_hidden_layers
-        stacks = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
-        return next((list(s)[max(0, depth - count) :] for s in stacks if len(s) == depth), [])
+    @contextmanager
+    def tuning(self, layers: int, masked: float) -> Iterator[None]:
+        """For now only the top `layers` learn, with a share of the words `masked`."""
+        trainable = [weight for weight in self.parameters() if weight.requires_grad]
+        height = self.transformer.config.num_hidden_layers
+        depth = max(0, height - layers)
+        self.requires_grad_(False)
+        for stack in self.transformer.modules():
+            if isinstance(stack, nn.ModuleList) and len(stack) == height:
+                stack[depth:].requires_grad_(True)
+        if 0 < depth < height and depth <= min(self.layers) and (fast := self._in_8_bits([depth])):
+            self._base = Base(fast, depth)
+        self._masked = masked
+        try:
+            yield
+        finally:
+            self._base, self._masked = None, 0.0
+            for weight in trainable:
+                weight.requires_grad_(True).grad = None
 
     def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
         """Return [words, width] for each sentence, with dropout and gradients, for training."""
-        reader, pieces = _TorchReader(self.transformer.train(), self.layers), self.pieces
-        split = pieces.masked(sentences, self.masked) if self.masked else pieces.split(sentences)
+        reader, pieces = self._in_torch(self.transformer.train(), self._base), self.pieces
+        split = pieces.masked(sentences, self._masked) if self._masked else pieces.split(sentences)
         # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
         with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
             return self._encode(reader, split, False)
@@ -133,61 +133,35 @@ class WordEncoder(nn.Module):
                     shared[id(weight)] = nn.Parameter(weight.detach().bfloat16(), False)
         return copy.deepcopy(self.transformer, shared).eval()
 
-    def _for_inference(self) -> _Reader:
+    def _for_inference(self) -> Reader:
         if uses_int8(self.device):
-            from .int8 import Int8Transformer
-
             if (process := os.getpid()) not in self._int8:
-                self._int8[process] = Int8Transformer.of(self.transformer, self.pieces, self.layers)
+                self._int8[process] = self._in_8_bits(self.layers)
             if fast := self._int8[process]:
                 return fast
-        transformer = self._bf16_transformer if uses_bf16(self.device) else self.transformer.eval()
-        return _TorchReader(transformer, self.layers)
+        in_bf16 = uses_bf16(self.device)
+        return self._in_torch(self._bf16_transformer if in_bf16 else self.transformer.eval())
+
+    def _in_8_bits(self, layers: list[int]) -> Reader | None:
+        if not uses_int8(self.device):
+            return None
+        from .int8 import Int8Reader
+
+        return Int8Reader.of(self.transformer, self.pieces, layers)
+
+    def _in_torch(self, transformer: Any, base: Base | None = None) -> Reader:
+        if self.device.type == "cpu" and is_bert_like(transformer) and max(self.layers):
+            return PackedReader(transformer, self.layers, base)
+        return PaddedReader(transformer, self.layers)
 
     def _encode(
-        self, reader: _Reader, sentences: list[list[list[int]]], every_piece: bool
+        self, reader: Reader, sentences: list[list[list[int]]], every_piece: bool
     ) -> list[Tensor]:
         by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
         windows = list(chain.from_iterable(by_sentence))
-        if not windows:
-            return [torch.zeros(0, self.width, device=self.device) for _ in sentences]
-        starts = [0, *accumulate(len(window.read) for window in windows)]
-        vectors = torch.empty(starts[-1], self.width, device=self.device)
-        for batch in reader.batches([len(window.pieces) for window in windows]):
-            rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
-            vectors[rows] = reader.read([windows[i] for i in batch])
-        return list(vectors.split([sum(len(w.read) for w in ws) for ws in by_sentence]))
-
-
-class _TorchReader:
-    def __init__(self, transformer: Any, layers: list[int]) -> None:
-        self.transformer, self.layers = transformer, layers
-        self.device: torch.device = next(transformer.parameters()).device
-
-    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        budget = _BUDGET.get(self.device.type, _GPU_BUDGET)
-        return batch_by_length(lengths, budget, budget // 12)
-
-    def read(self, windows: list[Window]) -> Tensor:
-        config = self.transformer.config
-        length = max(len(window.pieces) for window in windows)
-        padding = config.pad_token_id or 0
-        padded = [w.pieces + [padding] * (length - len(w.pieces)) for w in windows]
-        pieces = torch.tensor(padded, device=self.device)  # [windows, pieces]
-        lengths = torch.tensor([len(window.pieces) for window in windows], device=self.device)
-        mask = torch.arange(length, device=self.device) < lengths[:, None]
-        only_last = self.layers == [config.num_hidden_layers]
-        with autocast(self.device):
-            output = self.transformer(
-                pieces, attention_mask=mask.long(), output_hidden_states=not only_last
-            )
-        if only_last:
-            states = output.last_hidden_state
-        else:
-            states = torch.cat([output.hidden_states[layer] for layer in self.layers], -1)
-        read = [row * length + i for row, window in enumerate(windows) for i in window.read]
-        index = torch.tensor(read, dtype=torch.long, device=self.device)
-        return states.flatten(0, 1).index_select(0, index).float()
+        counts = [sum(len(window.read) for window in windows) for windows in by_sentence]
+        vectors = torch.empty(sum(counts), self.width, device=self.device)
+        return list(read_windows(reader, windows, vectors).split(counts)) if counts else []
 
 
 def as_stored(weight: Tensor) -> Tensor:

@@ -3,18 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import accumulate
 from typing import Any
 
-import numpy as np
 import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from .onnx_graph import build_graph
 from .pieces import PieceTokenizer, Window
+from .readers import Batch, is_bert_like
 
-_ARCHITECTURES = ("bert", "camembert", "roberta", "xlm-roberta")
 # Any ordinary text shows which features are large. They are the same in all languages.
 _SAMPLE = (
     "When the ferry did n't come , Ana ( who was 27 ) walked to the old mill and bought bread . "
@@ -28,7 +26,7 @@ _BUDGET = 1024
 _LENGTH_STEP = 8
 
 
-class Int8Transformer:
+class Int8Reader:
     def __init__(self, transformer: Any, layers: Sequence[int], sample: Window) -> None:
         self.embeddings = transformer.embeddings
         with _one_thread():
@@ -41,21 +39,20 @@ class Int8Transformer:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        wanted = torch.cat([exact[layer][0, sample.read] for layer in layers], 1)
+        wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
         self.error = float((self.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm())
 
     @classmethod
     def of(
         cls, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]
-    ) -> "Int8Transformer | None":
+    ) -> "Int8Reader | None":
         """None for a transformer that has another architecture, or that 8 bits would harm."""
         config = transformer.config
         if (
-            config.model_type not in _ARCHITECTURES
+            not is_bert_like(transformer)
             or config.hidden_act != "gelu"
-            or config.is_decoder
             or config.hidden_size % 2 + config.intermediate_size % 2
-            or max(layers) != config.num_hidden_layers
+            or not max(layers)
         ):
             return None
         (words,) = pieces.split([_SAMPLE.split()])
@@ -77,23 +74,13 @@ class Int8Transformer:
             yield from (group[start::count] for start in range(count))
 
     def read(self, windows: list[Window]) -> Tensor:
-        """The vectors at the positions that the windows read."""
-        lengths = [len(window.pieces) for window in windows]
-        mask = np.arange(_padded_length(max(lengths))) < np.array(lengths)[:, None]
-        places = np.flatnonzero(mask)
-        pieces = np.zeros(mask.shape, np.int64)
-        pieces[mask] = [piece for window in windows for piece in window.pieces]
-        embedded = self.embeddings(torch.from_numpy(pieces[:, : max(lengths)]))
-        starts = accumulate(lengths, initial=0)
-        read = [start + i for w, start in zip(windows, starts, strict=False) for i in w.read]
-        inputs = {
-            "embedded": embedded.numpy()[mask[:, : max(lengths)]],
-            "rows": mask.cumsum(dtype=np.int64).reshape(mask.shape) - 1,
-            "mask": mask.astype(np.int32),
-            "places": places.astype(np.int64),
-            "read": np.array(read, np.int64),
-        }
-        return torch.from_numpy(self.session.run(None, inputs)[0])
+        longest = max(len(window.pieces) for window in windows)
+        batch = Batch.of(windows, _padded_length(longest), 0, torch.device("cpu"))
+        # Training leaves its dropout on, which belongs to no reader that does not learn.
+        embedded = self.embeddings.eval()(batch.pieces[:, :longest])[batch.mask[:, :longest]]
+        inputs = {**batch._asdict(), "mask": batch.mask.int(), "embedded": embedded}
+        arrays = {name: rows.numpy() for name, rows in inputs.items() if name != "pieces"}
+        return torch.from_numpy(self.session.run(None, arrays)[0])
 
 
 def _padded_length(length: int) -> int:
@@ -119,5 +106,7 @@ def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Mo
             if isinstance(module, nn.Linear):
                 hook = module.register_forward_pre_hook(lambda m, x: inputs.update({m: x[0][0]}))
                 stack.callback(hook.remove)
-        output = transformer(torch.tensor([sample.pieces]), output_hidden_states=True)
-    return output.hidden_states, inputs
+        # `output_hidden_states` would leave hooks behind that cannot be pickled.
+        last = transformer(torch.tensor([sample.pieces])).last_hidden_state[0]
+    below = (inputs[layer.attention.self.query] for layer in transformer.encoder.layer)
+    return [*below, last], inputs

@@ -16,10 +16,9 @@ from .quantization import quantize_linear
 _RUNTIME = "com.microsoft"
 _INPUTS = {
     "embedded": (TensorProto.FLOAT, ["pieces", "width"]),
-    # For each place of the padded batch: its row, and whether it holds a piece.
+    # The others are as in a `Batch`.
     "rows": (TensorProto.INT64, ["windows", "length"]),
     "mask": (TensorProto.INT32, ["windows", "length"]),
-    # The place of each row, and the rows whose vectors are wanted.
     "places": (TensorProto.INT64, ["pieces"]),
     "read": (TensorProto.INT64, ["words"]),
 }
@@ -33,11 +32,11 @@ def build_graph(
     """`samples` has typical inputs of each linear layer."""
     graph = _Graph(transformer.config, samples)
     states, read = "embedded", {}
-    for depth, layer in enumerate(transformer.encoder.layer):
+    for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
         if depth in layers:
             read[depth] = graph.add("Gather", states, "read")
         context, rows = graph.attention(layer.attention.self, states), "places"
-        if depth + 1 == len(transformer.encoder.layer):
+        if depth + 1 == max(layers):
             # No piece attends to the last layer, so the rest of it is computed for words alone.
             states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
         states = graph.output(layer.attention.output, graph.add("Gather", context, rows), states)

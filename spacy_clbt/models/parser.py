@@ -74,9 +74,24 @@ class GraphParser(nn.Module):
 
     def loss(self, vectors: Sequence[Tensor], targets: Sequence[Target]) -> Tensor:
         """The summed loss of all five tasks. What a target leaves unknown costs nothing."""
+        return self.loss_and_states(vectors, targets)[0]
+
+    def loss_and_states(
+        self, vectors: Sequence[Tensor], targets: Sequence[Target]
+    ) -> tuple[Tensor, Tensor]:
+        """The loss, and what the scorers read of each word."""
+        with autocast(self.root.device):
+            scored = self._score(vectors)
+        return self._loss(scored, targets), scored.states[scored.is_word].float()
+
+    def word_states(self, vectors: Sequence[Tensor]) -> Sequence[Tensor]:
+        with autocast(self.root.device):
+            scored = self._score(vectors)
+        return scored.states[scored.is_word].split([len(rows) for rows in vectors])
+
+    def _loss(self, scored: _Scored, targets: Sequence[Target]) -> Tensor:
         device = self.root.device
         with autocast(device):
-            scored = self._score(vectors)
             words = torch.tensor([row for target in targets for row in target.words], device=device)
             tags, heads, labels = words.T
             loss = _summed(self.tags(scored.states[scored.is_word]), tags)

@@ -27,6 +27,13 @@ class Donor(NamedTuple):
         return stored_width(self.encoder) * len(layers)
 
 
+def is_pipeline(name: str) -> bool:
+    try:
+        return bool(pipeline_folder(name))
+    except ClbtError:
+        return False
+
+
 def pipeline_folder(name: str) -> Path:
     """The folder of a pipeline that is given as a path or, failing that, as an installed name."""
     folder = Path(name)

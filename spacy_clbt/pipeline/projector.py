@@ -80,3 +80,7 @@ class Projector(StoredAsFiles, Pipe):
                 f"but {self.upstream} gives width {vectors.shape[-1]}."
             )
         return vectors @ self.weight.to(vectors.device).T
+
+
+def projectors_of(nlp: Language) -> list[Projector]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Projector)]

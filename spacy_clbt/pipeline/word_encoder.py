@@ -145,8 +145,12 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         ]
 
 
+def encoders_of(nlp: Language) -> list[WordEncoderPipe]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordEncoderPipe)]
+
+
 def frozen_encoders(nlp: Language) -> list[WordEncoderPipe]:
-    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordEncoderPipe) and pipe.frozen]
+    return [pipe for pipe in encoders_of(nlp) if pipe.frozen]
 
 
 def token_rows(doc: Doc, sentences: list[Sentence]) -> list[int]:

@@ -13,7 +13,7 @@ from ..errors import ClbtError
 from ..files import check_replaceable, replacing
 from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.donors import pipeline_folder
-from ..pipeline.word_encoder import WordEncoderPipe
+from ..pipeline.word_encoder import encoders_of
 
 
 def use_gpu(gpu_id: int) -> None:
@@ -107,9 +107,8 @@ def save_pipeline(nlp: Language, path: Path, description: str) -> None:
         requirements=[f"spacy-clbt>={__version__}"],
     )
     _forget_training_run(nlp)
-    for _, component in nlp.pipeline:
-        if isinstance(component, WordEncoderPipe):
-            component.encoder.round_table()
+    for pipe in encoders_of(nlp):
+        pipe.encoder.round_table()
     with replacing(path) as scratch:
         nlp.to_disk(scratch)
 

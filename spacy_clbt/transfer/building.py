@@ -16,7 +16,7 @@ from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.languages import facts_code
 from ..pipeline.projector import Projector
 from ..pipeline.segmenter import segmenter_of
-from ..pipeline.word_encoder import WordEncoderPipe
+from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
 from ..training.assembly import full_name, inherit_settings, parser_of
 from .coverage import warn_if_unfamiliar
 from .estimate import Estimate
@@ -49,7 +49,7 @@ class Transfer:
     def __init__(self, source: Language, target: Language, own: OwnEmbeddings) -> None:
         self.source, self.target = source, target
         parser = parser_of(source)
-        encoders = [pipe for _, pipe in source.pipeline if isinstance(pipe, WordEncoderPipe)]
+        encoders = encoders_of(source)
         _check_embeddings(source, own, len(encoders))
         inherit_settings(target, source)
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
@@ -65,7 +65,7 @@ class Transfer:
 
     @property
     def encoders(self) -> list[WordEncoderPipe]:
-        return [pipe for _, pipe in self.target.pipeline if isinstance(pipe, WordEncoderPipe)]
+        return encoders_of(self.target)
 
     def fit(
         self, text: ParallelText, kind: MapKind | None, links: Iterable[Links] | None

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..graph.types import Graph
 from ..models.handover import WordVectors, put_vectors
 from ..pipeline.docs import doc_from_graphs, graph_of_words
-from ..pipeline.projector import Projector
+from ..pipeline.projector import projectors_of
 from ..training.assembly import parser_of
 from .linking import Linked
 from .links import Links
@@ -57,7 +57,7 @@ class Lessons:
 
 def parse_sides(nlp: Language, sides: list[Side], hints: Sequence[Tensor] = ()) -> list[Graph]:
     """Parse from the kept vectors, so that nothing is encoded twice."""
-    projectors = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Projector)]
+    projectors = projectors_of(nlp)
     graphs: list[Graph] = []
     for start in range(0, len(sides), _PARSED_AT_ONCE):
         part, docs = slice(start, start + _PARSED_AT_ONCE), []

@@ -14,7 +14,7 @@ from thinc.api import fix_random_seed
 from ..graph.types import Graph
 from ..models.architectures import torch_shim
 from ..pipeline.docs import graph_of_words
-from ..pipeline.word_encoder import WordEncoderPipe
+from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
 from ..training.assembly import parser_of
 from ..training.corpus import count_batches, make_example
 from ..training.evaluation import parse_gold_words
@@ -97,8 +97,8 @@ def _train(nlp: Language, treebank: list[Graph], recipe: Recipe) -> None:
     examples = [make_example(nlp.vocab, graph, upos=False) for graph in treebank]
     steps = count_batches(treebank, _WORDS_PER_BATCH)
     with ExitStack() as stack:
-        for _, pipe in nlp.pipeline:
-            if isinstance(pipe, WordEncoderPipe) and not pipe.frozen:
+        for pipe in encoders_of(nlp):
+            if not pipe.frozen:
                 stack.enter_context(_tuning(pipe, recipe))
         train_briefly(nlp, examples, steps, _WORDS_PER_BATCH, _RATE)
 
@@ -107,14 +107,6 @@ def _train(nlp: Language, treebank: list[Graph], recipe: Recipe) -> None:
 def _tuning(pipe: WordEncoderPipe, recipe: Recipe) -> Iterator[None]:
     """Give the pipe an encoder of its own, of which only the top learns for now."""
     encoder = torch_shim(pipe.model).module = pipe.encoder.twin()
-    trainable = [weight for weight in encoder.parameters() if weight.requires_grad]
-    encoder.requires_grad_(False).masked = recipe.masked
-    for layer in encoder.top_layers(recipe.layers):
-        layer.requires_grad_(True)
-    try:
+    with encoder.tuning(recipe.layers, recipe.masked):
         yield
-    finally:
-        encoder.masked = 0.0
-        for weight in trainable:
-            weight.requires_grad_(True).grad = None
-        torch_shim(pipe.model).module = encoder  # This drops the optimiser's state.
+    torch_shim(pipe.model).module = encoder  # This drops the optimiser's state.

@@ -9,6 +9,7 @@ from spacy_clbt.models.batching import batch_by_length
 from spacy_clbt.models.cache import FeatureCache
 from spacy_clbt.models.encoder_io import dump_encoder, load_pretrained, restore_encoder
 from spacy_clbt.models.layers import BiLSTM, FastDropout
+from spacy_clbt.models.readers import PackedReader, PaddedReader
 
 XLMR = "FacebookAI/xlm-roberta-base"
 SENTENCES = [["Ana", "do", "n't", "unbelievably"], ["tea"], ["books"] * 150]
@@ -34,6 +35,17 @@ def test_vectors_are_the_first_pieces_of_the_chosen_layers(encoder, model):
     expected = torch.cat([states[1][0, first], states[2][0, first]], -1)
     torch.testing.assert_close(model.predict(SENTENCES)[0], expected, atol=5e-3, rtol=0)
     assert len(model.transformer.encoder.layer) == 2
+
+
+@pytest.mark.parametrize("name", ["model", "xlmr"])
+def test_packed_rows_give_the_vectors_and_gradients_of_the_model_itself(request, name):
+    model, results = request.getfixturevalue(name), []
+    windows = [w for words in model.pieces.split(SENTENCES) for w in model.pieces.windows(words)]
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    for reader in (PackedReader, PaddedReader):
+        vectors = reader(model.transformer.eval(), model.layers).read(windows)
+        results.append((vectors, torch.autograd.grad(vectors.sin().mean(), weights)))
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 
 
 def test_windows_read_each_word_once(model):

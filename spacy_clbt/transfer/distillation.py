@@ -1,0 +1,141 @@
+"""Giving a pipeline a smaller encoder, which learns from the pipeline's own."""
+
+import random
+from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
+
+import torch
+from spacy.language import Language
+from thinc.api import fix_random_seed
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from ..errors import ClbtError
+from ..graph.types import Graph, has_tree
+from ..models.architectures import torch_module, torch_shim
+from ..models.batching import batch_by_length
+from ..models.encoder import WordEncoder
+from ..models.labels import Target
+from ..models.parser import GraphParser
+from ..pipeline.projector import projectors_of
+from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
+from ..training.assembly import full_name, parser_of
+from .lessons import Side, parse_sides
+from .maps import Sums, fit_ridge
+
+_WORDS_PER_BATCH = 500
+_ENCODER_RATE, _RATE = 3e-4, 1e-3
+_MASKED = 0.1
+# Of the distance between the two parsers' states, as a share of their variance, beside the arcs.
+_STATE_WEIGHT = 4.0
+_SENTENCES_AT_ONCE = 1024
+
+
+class _Example(NamedTuple):
+    words: list[str]
+    target: Target
+    states: Tensor  # what the teacher's scorers read, in half precision
+
+
+def distill(
+    nlp: Language, name: str, student: WordEncoder, sentences: Sequence[Graph], epochs: float
+) -> None:
+    """Put `student`, which is the model `name`, in the place of the pipeline's encoder.
+
+    A map leads from it into the old encoder's space, so the parser starts as it is. All three then
+    learn each sentence's gold graph, or the pipeline's if it has none, and the parser's old states.
+    """
+    pipe, parser = _only_encoder(nlp), parser_of(nlp)
+    fix_random_seed(0)
+    examples, weight = _ask_teacher(nlp, pipe, student, sentences)
+    with student.tuning(max(student.layers), _MASKED):
+        weight = _train(student, weight, torch_module(parser.model), examples, epochs)
+    if not projectors_of(nlp):
+        nlp.add_pipe("clbt_projector", after=pipe.name, config={"upstream": pipe.name})
+    projectors_of(nlp)[0].set_map(weight)
+    torch_shim(pipe.model).module, pipe.frozen = student, False
+    config = nlp.get_pipe_config(pipe.name)
+    config["frozen"] = False
+    for settings in (config["model"], pipe.model.attrs):
+        settings.update(name=name, layers=student.layers)
+
+
+def _only_encoder(nlp: Language) -> WordEncoderPipe:
+    pipes = encoders_of(nlp)
+    sources = parser_of(nlp).embedder.layers
+    if len(pipes) != 1 or [source.name for source in sources] != ["encoder_listener"]:
+        raise ClbtError(f"{full_name(nlp)} cannot be distilled: it must read one encoder alone.")
+    return pipes[0]
+
+
+@torch.no_grad()
+def _ask_teacher(
+    nlp: Language, pipe: WordEncoderPipe, student: WordEncoder, sentences: Sequence[Graph]
+) -> tuple[list[_Example], Tensor]:
+    """The examples, and a first map from the student's vectors to those that the parser reads."""
+    parser, examples, weight = parser_of(nlp), [], None
+    shuffled = random.sample(sentences, len(sentences))
+    for start in tqdm(range(0, len(shuffled), _SENTENCES_AT_ONCE), "Asking the teacher"):
+        graphs = shuffled[start : start + _SENTENCES_AT_ONCE]
+        words = [[word.form for word in graph.words] for graph in graphs]
+        vectors = pipe.encoder.predict(words)
+        if bare := [i for i, graph in enumerate(graphs) if not has_tree(graph)]:
+            sides = [Side(words[i], {pipe.name: vectors[i]}) for i in bare]
+            for i, parsed in zip(bare, parse_sides(nlp, sides), strict=True):
+                graphs[i] = parsed
+        for projector in projectors_of(nlp):
+            vectors = list(map(projector.apply, vectors))
+        if weight is None:
+            weight = fit_ridge(Sums.of(torch.cat(student.predict(words)), torch.cat(vectors)))
+        for batch in batch_by_length(list(map(len, words)), 4 * _WORDS_PER_BATCH):
+            states = torch_module(parser.model).eval().word_states([vectors[i] for i in batch])
+            for i, rows in zip(batch, states, strict=True):
+                examples.append(_Example(words[i], parser.label_set.target(graphs[i]), rows.half()))
+    if weight is None:
+        raise ClbtError("There is no sentence to learn from.")
+    return examples, weight
+
+
+def _train(
+    student: WordEncoder,
+    start: Tensor,
+    parser: GraphParser,
+    examples: list[_Example],
+    epochs: float,
+) -> Tensor:
+    """Return the map."""
+    weight = nn.Parameter(start.to(student.device).contiguous())
+    groups = [
+        {"params": [w for w in student.parameters() if w.requires_grad], "lr": _ENCODER_RATE},
+        {"params": [weight], "lr": _ENCODER_RATE},
+        {"params": [w for w in parser.parameters() if w.requires_grad], "lr": _RATE},
+    ]
+    batches = [batch for _ in range(ceil(epochs)) for batch in _shuffled_batches(examples)]
+    batches = batches[: ceil(len(batches) * epochs / ceil(epochs))]
+    steps, adam = len(batches), torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        adam, lambda step: min(20 * (step + 1), steps - step) / steps
+    )
+    variance = torch.cat([eg.states for eg in examples[:_SENTENCES_AT_ONCE]]).float().var(0).sum()
+    for batch in tqdm(batches, "Training", mininterval=2):
+        words, targets, states = zip(*batch, strict=True)
+        lengths = list(map(len, words))
+        vectors = (torch.cat(student(words)) @ weight.T).split(lengths)
+        loss, own = parser.train().loss_and_states(vectors, targets)
+        distance = (own - torch.cat(states)).square().sum() / variance
+        ((loss + _STATE_WEIGHT * distance) / sum(lengths)).backward()
+        for group in adam.param_groups:
+            nn.utils.clip_grad_norm_(group["params"], 1.0)
+        adam.step()
+        adam.zero_grad(set_to_none=False)
+        rates.step()
+    adam.zero_grad()
+    student.weights_changed()
+    return weight.detach()
+
+
+def _shuffled_batches(examples: list[_Example]) -> list[list[_Example]]:
+    shuffled = random.sample(examples, len(examples))
+    groups = list(batch_by_length([len(eg.words) for eg in shuffled], _WORDS_PER_BATCH))
+    return [[shuffled[i] for i in group] for group in random.sample(groups, len(groups))]

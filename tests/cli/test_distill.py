@@ -1,0 +1,38 @@
+import json
+
+import pytest
+import spacy
+import tiny
+from oracles import assert_well_formed
+
+
+def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp_path, gold):
+    small = tiny.make_encoder(tmp_path / "small", width=24, seed=1)
+    (text := tmp_path / "in.txt").write_text("\n\n".join(g.text for g in gold.values()))
+
+    def las(name, *arguments):
+        assert clbt("distill", pipeline, *arguments, "-o", tmp_path / name).error is None
+        clbt("evaluate", tmp_path / name, tiny.TREEBANK, "-o", tmp_path / "scores.json")
+        return json.loads((tmp_path / "scores.json").read_text())["LAS"]
+
+    untrained = las("en_start", text, "--encoder", small, "--layer", 1, "--epochs", 1)
+    assert las("en_small", text, "--encoder", small, "--layer", 1, "--epochs", 200) > 90 > untrained
+    nlp = spacy.load(tmp_path / "en_small")
+    assert nlp.get_pipe("clbt_projector").weight.shape == (32, 24)
+    assert nlp.get_pipe_config("clbt_word_encoder")["model"]["name"] == small
+    # A pipeline lends its trained encoder, and a transfer starts from the student.
+    assert las("en_next", tiny.TREEBANK, "--encoder", tmp_path / "en_small", "--epochs", 1) > 80
+    texts = ("--source-text", tiny.SAMPLE / "en.txt", "--target-text", tiny.SAMPLE / "es.txt")
+    done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
+    assert done.error is None
+    assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
+
+
+@pytest.mark.parametrize(
+    ("content", "layer", "message"), [("\n", 1, "no sentence"), ("Tea.", 9, "has layers 0 to 3")]
+)
+def test_bad_input_writes_nothing(clbt, pipeline, encoder, tmp_path, content, layer, message):
+    (text := tmp_path / "in.txt").write_text(content)
+    arguments = ("--encoder", encoder, "--layer", layer, "-o", tmp_path / "x")
+    assert message in clbt("distill", pipeline, text, *arguments).error
+    assert list(tmp_path.iterdir()) == [text]

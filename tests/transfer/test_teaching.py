@@ -1,0 +1,144 @@
+import pytest
+import spacy
+import tiny
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_clbt.graph.types import Dep, Graph, Node
+from spacy_clbt.models.calibration import Calibration
+from spacy_clbt.pipeline.docs import doc_from_graphs, words_only
+from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.transfer import lessons
+from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
+from spacy_clbt.transfer.habits import without_habits
+from spacy_clbt.transfer.parallel import ParallelText
+from spacy_clbt.transfer.projection import Parsed, agreement, head_hints, with_projected_graph
+from spacy_clbt.transfer.teaching import Recipe
+
+pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
+
+
+def tree(text):
+    """Words as form/tag/head/label, each with any extra arcs as /head:label."""
+    nodes = []
+    for i, (form, tag, head, label, *extra) in enumerate((w.split("/") for w in text.split()), 1):
+        deps = [Dep(head, label), *(Dep(*arc.split(":", 1)) for arc in extra)]
+        columns = {"upos": tag, "head": int(head), "deprel": label, "deps": tuple(deps)}
+        nodes.append(Node(str(i), form, head_probability=0.5, **columns))
+    return Graph(tuple(nodes))
+
+
+def pair(source, target, links):
+    return Parsed(tree(source), tree(target), [(int(a), int(b)) for a, b in links.split()])
+
+
+RED_CARS = pair(
+    "the/DET/3/det red/ADJ/3/amod cars/NOUN/0/root",
+    "coches/NOUN/0/root rojos/ADJ/1/acl",
+    "11 20",
+)
+
+
+def test_hints_and_agreement_follow_the_links():
+    assert head_hints(RED_CARS.source, RED_CARS.links, 2).tolist() == [
+        [0, 0, 0],
+        [0.5, 0, 0],
+        [0, 0.5, 0],
+    ]
+    assert agreement([RED_CARS]) == 1 / 2
+    assert not head_hints(RED_CARS.source, [(1, 1)], 2).any()
+
+
+def test_hints_decide_the_tree(nlp, gold):
+    doc = nlp.get_pipe("clbt_word_encoder")(
+        doc_from_graphs(nlp.vocab, [words_only(gold["shared"])])
+    )
+    size = len(gold["shared"].words)
+    chain = 1000 * torch.ones(size).diag(-1)
+    ((sentence,),) = nlp.get_pipe("dep_graph").predict([doc], [chain])
+    assert [word.head for word in sentence.graph.words] == list(range(size))
+
+
+@pytest.mark.parametrize(("label", "arcs"), [("obj", ["1:obj", "3:obj"]), ("obl", ["1:obl"])])
+def test_shared_dependent_is_projected_where_it_fits_the_tree(label, arcs):
+    source = "buy/VERB/0/root and/CCONJ/3/cc sell/VERB/1/conj tea/NOUN/1/obj/3:obj"
+    target = f"comprar/VERB/0/root y/CCONJ/3/cc vender/VERB/1/conj té/NOUN/1/{label}"
+    graph = with_projected_graph(pair(source, target, "00 11 22 33"))
+    assert [f"{dep.head}:{dep.label}" for dep in graph.words[3].deps] == arcs
+
+
+HIS = pair("his/PRON/2/nmod:poss car/NOUN/0/root", "su/PRON/2/nmod:poss auto/NOUN/0/root", "00 11")
+ANAS = pair("Ana/PROPN/2/nmod:poss car/NOUN/0/root", "Anas/PROPN/2/nmod:poss bil/NOUN/0/root", "00")
+OF = pair("car/NOUN/0/root Ana/PROPN/1/nmod", "Anan/PROPN/2/compound auto/NOUN/0/root", "01 10")
+TEA = pair("tea/NOUN/2/compound cup/NOUN/0/root", "cha/NOUN/2/compound bei/NOUN/0/root", "00 11")
+SE = pair("left/VERB/0/root", "se/PRON/2/nsubj fue/VERB/0/root", "01")
+SE_AUX = pair("sold/VERB/0/root", "se/AUX/2/aux:pass vende/VERB/0/root", "01")
+I_AM = pair("I/PRON/2/nsubj left/VERB/0/root", "se/PRON/2/nsubj fue/VERB/0/root", "00 11")
+DER = pair("the/DET/2/det town/NOUN/0/root", "der/DET/2/det Ort/NOUN/0/root", "00 11")
+DER_CASE = pair("town/NOUN/0/root", "der/ADP/2/case Stadt/NOUN/0/root", "01")
+TO_THE = pair("town/NOUN/0/root", "der/ADP/3/case die/DET/3/det Stadt/NOUN/0/root", "02")
+
+
+@pytest.mark.parametrize(
+    ("pairs", "label"),
+    [
+        ([HIS] * 30, "det"),
+        ([HIS] * 5, "nmod:poss"),
+        ([HIS, ANAS] * 30, "nmod:poss"),
+        ([TEA, OF] * 30, "nmod"),
+        ([TEA, ANAS] * 30, "compound"),
+        ([SE, SE_AUX] * 30, "expl"),
+        ([SE] * 30, "nsubj"),
+        ([I_AM, SE_AUX] * 30, "nsubj"),
+        ([DER_CASE, DER] * 30, "det"),
+        ([TO_THE, DER] * 30, "case"),
+    ],
+)
+def test_habits_are_mended_only_on_evidence(pairs, label):
+    assert without_habits(pairs)[0].words[0].deprel == label
+
+
+@given(st.floats(0.05, 0.95), st.lists(st.floats(0, 1), min_size=1))
+def test_calibration_meets_its_mean_and_keeps_the_order(mean, values):
+    probabilities = torch.tensor(sorted(values))
+    calibrated = Calibration.with_mean(mean, probabilities, 0.5)(probabilities)
+    assert calibrated.mean() == pytest.approx(mean, abs=1e-3)
+    assert (calibrated.diff() >= -1e-6).all()
+
+
+@pytest.fixture
+def job(pipeline):
+    job = Transfer(spacy.load(pipeline), blank_pipeline("es"), OwnEmbeddings())
+    job.text = ParallelText((tiny.SAMPLE / "en.txt", tiny.SAMPLE / "es.txt"), (str.split,) * 2)
+    return job
+
+
+def test_teaching_moves_the_top_of_the_target_and_nothing_of_the_source(job, tmp_path):
+    job.fit(job.text, None, None)
+    source, weight = job.source.to_bytes(exclude=["vocab"]), job.target.pipeline[2][1].weight
+    estimate = job.teach(Recipe(layers=1))
+    assert job.source.to_bytes(exclude=["vocab"]) == source
+    assert torch.equal(job.target.get_pipe("clbt_projector").weight, weight)
+    old, new = (nlp.get_pipe("clbt_word_encoder").encoder for nlp in (job.source, job.target))
+    weights = list(zip(old.named_parameters(), new.parameters(), strict=True))
+    moved = [name for (name, a), b in weights if not torch.equal(a, b)]
+    assert moved
+    assert all(".layer.1." in name for name in moved)
+    assert all(a.requires_grad == b.requires_grad for (_, a), b in weights)
+
+    job.target.to_disk(tmp_path)
+    held_out = [spacy.tokens.Doc(job.target.vocab, p.target) for p in list(job.text)[::10]]
+    parser = spacy.load(tmp_path).get_pipe("dep_graph")
+    assert parser.calibration == estimate.calibration()
+    docs = job.target.pipe(held_out)
+    sure = [w.head_probability for d in docs for g in d._.dep_graph.sents for w in g.words]
+    assert sum(sure) / len(sure) == pytest.approx(estimate.las, abs=0.03)
+
+
+def test_long_text_teaches_from_its_start_and_a_short_one_gives_no_estimate(job, monkeypatch):
+    monkeypatch.setattr(lessons, "MAX_WORDS", 100)
+    job.fit(job.text, None, None)
+    lengths = [len(lesson.target.words) for lesson in job._lessons.kept]
+    assert sum(lengths[:-1]) < 100 <= sum(lengths)
+    assert job.teach(Recipe()) is None
