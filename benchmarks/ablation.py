@@ -1,7 +1,7 @@
-"""The transfer recipe with one part taken out at a time, on development sets."""
+"""The transfer recipe built up one part at a time, on UD 2.2's development sets."""
 
-from functools import partial
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from spacy_clbt.training.assembly import parser_of
@@ -9,40 +9,39 @@ from spacy_clbt.transfer.teaching import Recipe
 
 from .commands import kept
 from .data import sample, treebank
-from .transferring import mapped, scores
+from .transferring import mapped, scores, taught
 
-RELEASES = {"es": "2.16", "de": "2.16", "fi": "2.7"}
+LANGUAGES = ["de", "fi", "sk"]
 _WORDS = 12_000
+_UNTAUGHT = ("The English parser", "+ UD's rules", "+ the map")
 _RECIPES = {
-    "The recipe": Recipe(),
-    "Another seed": Recipe(seed=1),
-    "Habits not mended": Recipe(mends_habits=False),
-    "No projected arcs": Recipe(hint=0, projects_graphs=False),
-    "No masked words": Recipe(masked=0),
-    "The encoder does not learn": Recipe(layers=0),
+    "+ its own parses, with masks": Recipe(
+        hint=0, projects_graphs=False, mends_labels=False, mends_punctuation=False
+    ),
+    "+ projected arcs": Recipe(mends_labels=False, mends_punctuation=False),
+    "+ mended labels": Recipe(mends_punctuation=False),
+    "+ mended punctuation": Recipe(),
 }
-_UNTAUGHT = ("No teaching", "No teaching or map", "No teaching, map or UD rules")
 
 
-def run_variant(source: str, lang: str, variant: str, scratch: Path) -> dict[str, Any]:
-    job = mapped(source, lang)
-    if variant in _RECIPES:
-        job.teach(_RECIPES[variant])
-        parser_of(job.target).calibration = None
-    elif variant != "No teaching":
-        job.import_map(None)
-        parser_of(job.target).ud_rules = "UD rules" not in variant
-    gold = treebank(lang, RELEASES[lang], "dev")
-    return scores(job.target, sample(gold, _WORDS, lambda graph: len(graph.words)))
+def step_scores(source: str, lang: str, step: str) -> dict[str, Any]:
+    def measure(scratch: Path) -> dict[str, Any]:
+        if step in _RECIPES:
+            nlp, _ = taught(source, lang, _RECIPES[step])
+        else:
+            nlp = (job := mapped(source, lang)).target
+            parser_of(nlp).ud_rules = step != _UNTAUGHT[0]
+            if step != _UNTAUGHT[2]:
+                job.import_map(None)
+        gold = sample(treebank(lang, "2.2", "dev"), _WORDS, lambda graph: len(graph.words))
+        return scores(nlp, gold)
+
+    return dict(kept(f"zero_shot/{source}/ablation/{lang} {step}", measure))
 
 
 def ablation(source: str, languages: list[str]) -> list[list[str]]:
-    rows = [["LAS (F1 on extra arcs)", *languages]]
-    for variant in (*_RECIPES, *_UNTAUGHT):
-        rows.append([variant])
-        for lang in languages:
-            name = f"zero_shot/{source}/ablation/{lang} {variant}"
-            figures = kept(name, partial(run_variant, source, lang, variant))
-            extra = f" ({figures['extra']:.1f})" if "extra" in figures else ""
-            rows[-1].append(f"{figures['LAS']:.2f}{extra}")
+    rows = [["LAS", *languages, "Mean"]]
+    for step in (*_UNTAUGHT, *_RECIPES):
+        figures = [step_scores(source, lang, step)["LAS"] for lang in languages]
+        rows.append([step, *(f"{figure:.2f}" for figure in (*figures, mean(figures)))])
     return rows

@@ -1,6 +1,6 @@
 """The steps of `clbt transfer` and `clbt evaluate`, with the parallel text encoded only once."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +12,33 @@ from spacy_clbt.graph.types import has_enhanced_graphs, relation_of, universal
 from spacy_clbt.models.cache import FeatureCache
 from spacy_clbt.pipeline.factories import ENCODER
 from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.training.assembly import load_pipeline
+from spacy_clbt.training.assembly import load_pipeline, parser_of
 from spacy_clbt.training.evaluation import parse_gold_words
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
-from spacy_clbt.transfer.kinds import MapKind
+from spacy_clbt.transfer.estimate import Estimate
 from spacy_clbt.transfer.linking import Spaces
+from spacy_clbt.transfer.teaching import Recipe
 
 from .data import ntrex
 
 
-def mapped(source: str, lang: str, kind: MapKind | None = None) -> Transfer:
+def mapped(source: str, lang: str) -> Transfer:
     """A transfer whose map is fitted, and which is yet to be taught."""
     nlp, vectors = _loaded(source)
     job = Transfer(nlp, blank_pipeline(lang), OwnEmbeddings())
     job.spaces = dict.fromkeys(job.spaces, Spaces(vectors.read, vectors.read))
-    job.fit(ntrex(lang), kind, None)
+    job.fit(ntrex(lang), None, None)
     return job
+
+
+@lru_cache(maxsize=1)
+def taught(source: str, lang: str, recipe: Recipe) -> tuple[Language, Estimate]:
+    """The pipeline gives raw probabilities, so that tables can show them before and after."""
+    job = mapped(source, lang)
+    estimate = job.teach(recipe)
+    assert estimate
+    parser_of(job.target).calibration = None
+    return job.target, estimate
 
 
 def scores(nlp: Language, gold: list[Graph]) -> dict[str, Any]:

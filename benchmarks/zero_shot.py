@@ -12,15 +12,14 @@ import spacy
 import torch
 import typer
 
-from spacy_clbt.training.assembly import parser_of
 from spacy_clbt.transfer.estimate import Estimate
 from spacy_clbt.transfer.teaching import Recipe
 
-from .ablation import RELEASES, ablation
+from .ablation import LANGUAGES, ablation
 from .commands import kept
 from .data import treebank
 from .paper_tables import published
-from .transferring import mapped, scores
+from .transferring import scores, taught
 
 PAPER = [lang for lang, metric in published() if metric == "LAS" and lang != "en"]
 _ONLY_ENHANCED = ["lt", "ta", "uk"]
@@ -32,13 +31,9 @@ Table = list[list[str]]
 
 def results_of(source: str, lang: str) -> dict[str, Any]:
     def measure(scratch: Path) -> dict[str, Any]:
-        job = mapped(source, lang)
-        estimate = job.teach(Recipe())
-        assert estimate
-        # Raw probabilities are kept, so that the tables can show them before and after.
-        parser_of(job.target).calibration = None
+        nlp, estimate = taught(source, lang, Recipe())
         sets = {release: treebank(lang, release, "test") for release in ("2.2", "2.7")}
-        scored = {release: scores(job.target, gold) for release, gold in sets.items() if gold}
+        scored = {release: scores(nlp, gold) for release, gold in sets.items() if gold}
         return {**estimate._asdict(), "sets": scored}
 
     return dict(kept(f"zero_shot/{source}/{lang}", measure))
@@ -114,7 +109,7 @@ def main(
 ) -> None:
     spacy.prefer_gpu()
     if ablate:
-        tables = [ablation(source, languages or list(RELEASES))]
+        tables = [ablation(source, languages or LANGUAGES)]
     else:
         results = {lang: results_of(source, lang) for lang in languages or PAPER + _ONLY_ENHANCED}
         tables = [enhanced_table(results)]

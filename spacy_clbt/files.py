@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -49,7 +50,7 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
             encoding = text.encoding
             while line := text.readline(limit):
                 fault = None
-                if _UNDECODABLE in line or "\0" in line:
+                if _is_bad(line):
                     fault = (
                         f"{name}, line {number}: this is not {encoding} text. "
                         "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
@@ -68,16 +69,31 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
         raise ClbtError(f"{name}, line {number}: the gzip file is damaged or cut off.") from None
 
 
+def check_encoding(encoding: str | None) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
+    except LookupError:
+        raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
+
+
+def without_bad_stretches(text: str) -> str:
+    """Blank what is not text, as far as the nearest line ends or full stops."""
+    parts = re.split(r"(?<=[.!?]\s)|(?<=[\n。])", text)
+    return "".join(re.sub(r"[^\n]", " ", part) if _is_bad(part) else part for part in parts)
+
+
+def _is_bad(text: str) -> bool:
+    return _UNDECODABLE in text or "\0" in text
+
+
 @contextmanager
 def _decoded(path: Path | None, encoding: str | None) -> Iterator[io.TextIOWrapper]:
     with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
         buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
         content = gzip.GzipFile(fileobj=buffer) if buffer.peek(3).startswith(_GZIP) else buffer
         encoding = encoding or _detect_encoding(content.peek(4))
-        try:
-            text = io.TextIOWrapper(content, encoding, errors="clbt.mark", newline="\n")
-        except LookupError:
-            raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
+        check_encoding(encoding)
+        text = io.TextIOWrapper(content, encoding, errors="clbt.mark", newline="\n")
         try:
             yield text
         finally:

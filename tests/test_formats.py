@@ -12,7 +12,7 @@ from spacy_clbt import ClbtError, format_conllu
 from spacy_clbt.pipeline.storage import load_sentences
 from spacy_clbt.training.corpus import read_docbin
 
-V1 = FIXTURES / "format-1"
+V1, V2 = FIXTURES / "format-1", FIXTURES / "format-2"
 
 
 def without_lemmas(conllu):
@@ -40,6 +40,21 @@ def test_docbins_of_format_1_open_whole():
     (graph,) = read_docbin(V1 / "parsed.spacy")
     assert [arc.label for arc in graph.arcs] == ["root", "case", "det", "obl:de", "punct"]
     assert all(0.5 < arc.probability <= 1 for arc in graph.arcs)
+
+
+def test_pipeline_with_an_encoder_of_format_2_parses_as_it_did():
+    nlp = spacy.load(V2 / "pipeline")
+    assert nlp.get_pipe("clbt_word_encoder").encoder.has_rounded_table
+    doc = nlp("Vengo del mercado.")
+    assert without_lemmas(doc._.conllu) == (V1 / "parsed.conllu").read_text(encoding="utf-8")
+    # Its calibration is flat.
+    assert {arc.probability for arc in doc._.dep_graph.arcs} == {0.5}
+
+
+def test_parts_of_format_1_are_taken_up(clbt, tmp_path):
+    folder = shutil.copytree(V1 / "parts", tmp_path / "parts")
+    done = clbt("parse", V2 / "pipeline", folder / "in.jsonl", "-o", folder)
+    assert (done.error, "after 1 finished parts" in done.err) == (None, True)
 
 
 def test_search_of_format_1_goes_on(clbt, tmp_path):

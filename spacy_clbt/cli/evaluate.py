@@ -39,6 +39,8 @@ def evaluate(
         nlp = load_pipeline(pipeline)
         for name, component in nlp.pipeline:
             if no_map and isinstance(component, Projector):
+                if component.weight is not None and len(set(component.weight.shape)) > 1:
+                    raise ClbtError(f"{name} joins two widths, so it cannot be switched off.")
                 nlp.disable_pipe(name)
         scores = Comparison(graphs, parse_gold_words(nlp, graphs)).scores()
         shown = ["UPOS", "UAS", "LAS", *(["ELAS", "EULAS"] if has_enhanced_graphs(graphs) else [])]

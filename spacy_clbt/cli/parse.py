@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..corpora.documents import Input, InputKind
 from ..errors import ClbtError
+from ..files import check_encoding
 from .options import Encoding, GpuId, Pipeline
 
 if TYPE_CHECKING:
@@ -44,12 +45,18 @@ def parse(
 ) -> None:
     """Parse text and write CoNLL-U."""
     inputs = [Input.of(None if file == Path("-") else file, kind) for file in files or [Path("-")]]
+    # A mistyped argument is reported before the slow load, and is no fault of a document.
+    check_encoding(encoding)
     for file in filter(None, (file for file, _ in inputs)):
-        file.stat()  # A mistyped name is reported before the slow load.
+        if not file.exists() or file.is_file() or file.is_dir():  # A pipe opens only once.
+            file.open("rb").close()
     runner = _runner(workers, scheduler)
     from ..corpora.parsing import Job
     from ..corpora.run import Run
+    from ..pipeline.donors import pipeline_folder
 
+    if not scheduler:
+        pipeline_folder(pipeline)
     path = Path(output) if output else None
     in_parts = bool(output and path and (output.endswith(("/", os.sep)) or path.is_dir()))
     is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClbtError
-from ..files import Line, display_name, read_numbered_lines
+from ..files import Line, display_name, read_numbered_lines, without_bad_stretches
 from ..graph.conllu import sentence_blocks
 
 MAX_CHARACTERS = 50_000
@@ -70,9 +70,9 @@ def _readable(path: Path | None, encoding: str | None, limit: int) -> Iterator[L
     try:
         yield from read_numbered_lines(path, encoding, limit)
     except ClbtError as error:
-        yield Line(0, "?", str(error))
+        yield Line(0, "\0", str(error))
     except OSError as error:
-        yield Line(0, "?", f"{display_name(path)}: {error.strerror or error}.")
+        yield Line(0, "\0", f"{display_name(path)}: {error.strerror or error}.")
 
 
 def _running_text(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
@@ -82,8 +82,8 @@ def _running_text(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
         for line in lines:
             if line.fault:
                 faults.append(blank._replace(line=line.number, fault=line.fault))
-            # Spaces in its place keep the line numbers, and let the faults out as the text goes by.
-            yield re.sub(r"[^\n]", " ", line.text) if line.fault else line.text
+            # Blanks keep the line numbers, and let the faults out as the text goes by.
+            yield without_bad_stretches(line.text) if line.fault else line.text
 
     number = 1
     for text in _chunks(readable()):

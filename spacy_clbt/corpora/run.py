@@ -2,11 +2,12 @@
 
 import hashlib
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
@@ -22,8 +23,8 @@ from .store import Finished, PartStore
 
 Runner = Callable[[Job, Iterable[Part]], Generator[Parsed, None, None]]
 
-# Files up to this size tell a pipeline from any other: a parser's weights are among them.
-_SMALL_FILE = 2**25
+# Larger files are encoders, which are slow to read and never change without their parser.
+_SMALL_FILE = 2**27
 
 
 @dataclass
@@ -52,6 +53,9 @@ class Run:
         finally:
             if not store.finished:
                 store.remove()
+        if self.faults and not self._numbering.sentences:
+            store.remove()
+            raise ClbtError(f"No document could be parsed, so {path} was not written.")
         with writing(path) as out:
             store.join(out)
         store.remove()
@@ -74,25 +78,44 @@ class Run:
             done += 1
         if done:
             print(f"Going on after {done:,} finished parts.", file=sys.stderr)
-        store.keep(done)
-        for conllu, record in self._parse(parts, quiet=False):
-            store.add(conllu, record)
+        if redone := len(store.finished) - done:
+            warnings.warn(
+                f"{redone:,} parts in {store.folder} are damaged or of another run, and are about "
+                "to be replaced.",
+                stacklevel=2,
+            )
+        results = self._parse(parts, quiet=False)
+        with closing(results):
+            first = list(islice(results, 1))  # A run that cannot start must discard nothing.
+            store.keep(done)
+            for conllu, record in chain(first, results):
+                store.add(conllu, record)
 
     def _parts(self) -> Iterator[tuple[str, Part]]:
         """Each part with a digest of all that its result depends on."""
-        for path, kind in self.inputs:
-            if kind == "conllu" and path and path.is_file():
-                with suppress(ClbtError, OSError):  # The same fault comes up in its turn.
-                    ids = read_sentence_ids(path, self.encoding)
-                    self._numbering.taken.update(filter(str.isdecimal, ids))
+        self._reserve_given_ids()
         digest = hashlib.sha256(f"{_identity(self.job.pipeline)} {self.job.probabilities}".encode())
+        digest.update(" ".join(sorted(self._numbering.taken)).encode())
         for part in in_parts(read_documents(self.inputs, self.encoding)):
             digest.update(ascii([(d.kind.value, d.text, d.opens, d.fault) for d in part]).encode())
             yield digest.hexdigest()[:32], part
 
+    def _reserve_given_ids(self) -> None:
+        taken = self._numbering.taken
+        for path, kind in self.inputs:
+            if kind == "conllu" and path and path.is_file():
+                with suppress(ClbtError, OSError):  # The same fault comes up in its turn.
+                    ids = set(filter(str.isdecimal, read_sentence_ids(path, self.encoding)))
+                    if not taken.isdisjoint(ids):
+                        warnings.warn(
+                            f"{path} repeats sentence ids of an earlier file. They are kept.",
+                            stacklevel=2,
+                        )
+                    taken |= ids
+
     def _parse(
         self, parts: Iterator[tuple[str, Part]], quiet: bool
-    ) -> Iterator[tuple[str, Finished]]:
+    ) -> Generator[tuple[str, Finished], None, None]:
         digests: deque[str] = deque()
 
         def taken() -> Iterator[Part]:
@@ -107,7 +130,7 @@ class Run:
                 self._report(faults)
                 conllu = "".join(map(numbering.format, sentences))
                 counts = numbering.sentences, numbering.last_id
-                yield conllu, Finished(digests.popleft(), *counts, faults)
+                yield conllu, Finished(digests.popleft(), *counts, faults, len(conllu.encode()))
                 progress.update(len(sentences))
 
     def _report(self, faults: list[str]) -> None:

@@ -20,6 +20,7 @@ class Finished(NamedTuple):
     sentences: int  # so far, and likewise the last new id
     last_id: int
     faults: list[str]
+    size: int  # in bytes
 
 
 class PartStore:
@@ -50,7 +51,8 @@ class PartStore:
         self.finished.append(record)
 
     def has(self, index: int) -> bool:
-        return self._path(index).exists()
+        path = self._path(index)
+        return path.exists() and path.stat().st_size == self.finished[index].size
 
     def join(self, out: TextIO) -> None:
         for index in range(len(self.finished)):

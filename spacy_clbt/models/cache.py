@@ -15,6 +15,7 @@ from tqdm import tqdm
 from ..files import replacing
 from .encoder import WordEncoder
 from .pieces import Words
+from .precision import uses_int8
 
 # Part of the folder's name. A change to how words become vectors starts a new cache.
 _VERSION = 1
@@ -25,8 +26,8 @@ class FeatureCache:
     """Memory-mapped fp16 vectors, keyed by the encoder's weights and layers and by the words."""
 
     def __init__(self, root: Path, encoder: WordEncoder) -> None:
-        self.encoder = encoder
-        self.folder = root / f"v{_VERSION}-{encoder.fingerprint}"
+        self.encoder, rounding = encoder, "-int8" * uses_int8(encoder.device)
+        self.folder = root / f"v{_VERSION}-{encoder.fingerprint}{rounding}"
         self._places: dict[bytes, tuple[Any, int, int]] = {}
         for path in sorted(self.folder.glob("*.safetensors")):
             try:

@@ -76,10 +76,11 @@ class WordEncoder(nn.Module):
         trainable = [weight for weight in self.parameters() if weight.requires_grad]
         height = self.transformer.config.num_hidden_layers
         depth = max(0, height - layers)
-        self.requires_grad_(False)
-        for stack in self.transformer.modules():
-            if isinstance(stack, nn.ModuleList) and len(stack) == height:
-                stack[depth:].requires_grad_(True)
+        lists = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
+        # Where the layers share their weights there is no such stack, and all of them learn.
+        if stack := next((layers for layers in lists if len(layers) == height), None):
+            self.requires_grad_(False)
+            stack[depth:].requires_grad_(True)
         if 0 < depth < height and depth <= min(self.layers) and (fast := self._in_8_bits([depth])):
             self._base = Base(fast, depth)
         self._masked = masked

@@ -1,9 +1,13 @@
 """Running a transformer in 8 bits on ONNX Runtime, which is the extra `onnx`."""
 
+import ctypes
+import os
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from weakref import WeakSet
 
 import onnxruntime
 import torch
@@ -25,6 +29,20 @@ _MAX_ERROR = 0.2
 _BUDGET = 1024
 _LENGTH_STEP = 8
 
+# Building hooks into a model and sets the number of threads, which are both shared.
+_building = threading.Lock()
+_readers: "WeakSet[Int8Reader]" = WeakSet()
+
+
+def _abandon_sessions() -> None:
+    """A forked process that frees a session, even at its exit, waits for threads that it lacks."""
+    for reader in _readers:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(reader.session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_sessions)
+
 
 class Int8Reader:
     def __init__(self, transformer: Any, layers: Sequence[int], sample: Window) -> None:
@@ -39,6 +57,7 @@ class Int8Reader:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        _readers.add(self)
         wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
         self.error = float((self.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm())
 
@@ -56,7 +75,7 @@ class Int8Reader:
         ):
             return None
         (words,) = pieces.split([_SAMPLE.split()])
-        with torch.no_grad():
+        with _building, torch.no_grad():
             fast = cls(transformer.eval(), layers, pieces.windows(words, every_piece=True)[0])
         return fast if fast.error <= _MAX_ERROR else None
 

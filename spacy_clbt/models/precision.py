@@ -21,7 +21,7 @@ def uses_bf16(device: torch.device) -> bool:
 
 
 def uses_int8(device: torch.device) -> bool:
-    """Whether encoders predict in 8 bits. Training and the parser never use them."""
+    """Whether encoders predict in 8 bits. Weights that learn, and the parser, never do."""
     choice = _choice()
     if choice == "int8" and not _has_runtime():
         raise ClbtError("CLBT_PRECISION=int8 needs ONNX Runtime: pip install 'spacy-clbt[onnx]'")

@@ -89,9 +89,9 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         grown = self._build(self.label_set.extended(LabelSet.collect(treebank)), old.n_in)
         copy_into_larger(old, grown)
 
-    def forget_spellings(self) -> None:
-        """How one treebank spells its markers says nothing about another language."""
-        self.label_set = replace(self.label_set, spellings={})
+    def forget_language(self) -> None:
+        """One language's spelling of markers, and its calibration, say nothing about another."""
+        self.label_set, self.calibration = replace(self.label_set, spellings={}), None
 
     def take_over(self, other: "DepGraphParser", inputs: Tensor) -> None:
         """Become `other`, but read only the input columns that the booleans `inputs` keep."""

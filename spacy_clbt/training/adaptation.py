@@ -58,5 +58,5 @@ def in_language(nlp: Language, code: str) -> Language:
         twin = copy.add_pipe(factory, name, config=config)
         if hasattr(component, "to_bytes") and hasattr(twin, "from_bytes"):
             twin.from_bytes(component.to_bytes(exclude=["vocab"]), exclude=["vocab"])
-    parser_of(copy).forget_spellings()
+    parser_of(copy).forget_language()
     return copy

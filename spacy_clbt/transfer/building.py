@@ -166,7 +166,7 @@ class Transfer:
         copy = self.target.add_pipe(config.pop("factory"), parser.name, config=config)
         assert isinstance(copy, DepGraphParser)
         copy.restore_files(parser.dump_files())
-        copy.forget_spellings()
+        copy.forget_language()
 
 
 def _check_embeddings(source: Language, own: OwnEmbeddings, encoders: int) -> None:

@@ -1,6 +1,7 @@
 """Giving a pipeline a smaller encoder, which learns from the pipeline's own."""
 
 import random
+import warnings
 from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
@@ -30,6 +31,7 @@ _MASKED = 0.1
 # Of the distance between the two parsers' states, as a share of their variance, beside the arcs.
 _STATE_WEIGHT = 4.0
 _SENTENCES_AT_ONCE = 1024
+_MAX_SENTENCE = 500
 
 
 class _Example(NamedTuple):
@@ -75,7 +77,10 @@ def _ask_teacher(
 ) -> tuple[list[_Example], Tensor]:
     """The examples, and a first map from the student's vectors to those that the parser reads."""
     parser, examples, weight = parser_of(nlp), [], None
-    shuffled = random.sample(sentences, len(sentences))
+    shuffled = [graph for graph in sentences if len(graph.words) <= _MAX_SENTENCE]
+    if skipped := len(sentences) - len(shuffled):
+        warnings.warn(f"Skipped {skipped:,} sentences of over {_MAX_SENTENCE} words.", stacklevel=2)
+    random.shuffle(shuffled)
     for start in tqdm(range(0, len(shuffled), _SENTENCES_AT_ONCE), "Asking the teacher"):
         graphs = shuffled[start : start + _SENTENCES_AT_ONCE]
         words = [[word.form for word in graph.words] for graph in graphs]
@@ -117,13 +122,13 @@ def _train(
     rates = torch.optim.lr_scheduler.LambdaLR(
         adam, lambda step: min(20 * (step + 1), steps - step) / steps
     )
-    variance = torch.cat([eg.states for eg in examples[:_SENTENCES_AT_ONCE]]).float().var(0).sum()
+    variance = torch.cat([eg.states for eg in examples[:_SENTENCES_AT_ONCE]]).float().var()
     for batch in tqdm(batches, "Training", mininterval=2):
         words, targets, states = zip(*batch, strict=True)
         lengths = list(map(len, words))
         vectors = (torch.cat(student(words)) @ weight.T).split(lengths)
         loss, own = parser.train().loss_and_states(vectors, targets)
-        distance = (own - torch.cat(states)).square().sum() / variance
+        distance = (own - torch.cat(states)).square().mean(1).sum() / variance
         ((loss + _STATE_WEIGHT * distance) / sum(lengths)).backward()
         for group in adam.param_groups:
             nn.utils.clip_grad_norm_(group["params"], 1.0)

@@ -4,6 +4,7 @@ The pipeline parses that side itself, and its translation's arcs tip the balance
 give those parses with some of the words hidden, which is where most of the gain comes from.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -11,11 +12,11 @@ from dataclasses import dataclass, replace
 from spacy.language import Language
 from thinc.api import fix_random_seed
 
+from ..graph.punctuation import attach_punctuation
 from ..graph.types import Graph
 from ..models.architectures import torch_shim
 from ..pipeline.docs import graph_of_words
 from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
-from ..training.assembly import parser_of
 from ..training.corpus import count_batches, make_example
 from ..training.evaluation import parse_gold_words
 from ..training.loop import train_briefly
@@ -26,9 +27,10 @@ from .projection import Parsed, head_hints, with_projected_graph
 
 _WORDS_PER_BATCH = 400
 _RATE = 0.0015
-# The target's arcs that are less likely than this teach nothing.
+# The target's basic arcs that are less likely than this teach nothing.
 _LEAST_PROBABILITY = 0.5
 _HOLD_OUT_EVERY, _MIN_HELD_OUT, _MAX_HELD_OUT = 10, 20, 200
+_MIN_LINKS = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Recipe:
     # What a projected arc adds to the log-probability of the target's.
     hint: float = 4.0
     projects_graphs: bool = True
-    mends_habits: bool = True
+    mends_labels: bool = True
+    mends_punctuation: bool = True
     masked: float = 0.2
     # The encoder's top layers that learn. The others would double the time and gain nothing.
     layers: int = 4
@@ -49,7 +52,8 @@ def teach(
     source: Language, target: Language, lessons: Sequence[Lesson], recipe: Recipe
 ) -> Estimate | None:
     """Train `target`, and estimate its accuracy if there are enough pairs to hold some out."""
-    parser_of(target).calibration = None
+    if not lessons:
+        warnings.warn("No pair of sentences is short enough to learn from.", stacklevel=2)
     graphs = parse_sides(source, [lesson.source for lesson in lessons])
     pairs = [
         Parsed(graph, graph_of_words(lesson.target.words), lesson.links)
@@ -65,14 +69,16 @@ def teach(
     ]
     blended = parse_sides(target, [lessons[i].target for i in taught], hints)
     _train(target, _treebank(_with_targets([pairs[i] for i in taught], blended), recipe), recipe)
-    if not held_out:
+    if sum(len(pairs[i].links) for i in held_out) < _MIN_LINKS:
         return None
     parses = list(parse_gold_words(target, (pairs[i].target for i in held_out)))
     return Estimate.of(_with_targets([pairs[i] for i in held_out], parses))
 
 
 def _treebank(pairs: list[Parsed], recipe: Recipe) -> list[Graph]:
-    if recipe.mends_habits:
+    if recipe.mends_punctuation:
+        pairs = [pair._replace(target=attach_punctuation(pair.target)) for pair in pairs]
+    if recipe.mends_labels:
         pairs = _with_targets(pairs, without_habits(pairs))
     if not recipe.projects_graphs:
         pairs = [pair._replace(links=[]) for pair in pairs]
@@ -84,7 +90,7 @@ def _with_targets(pairs: list[Parsed], targets: list[Graph]) -> list[Parsed]:
 
 
 def _without_unsure_arcs(graph: Graph) -> Graph:
-    """A word with no head costs nothing in training."""
+    """A word with no head teaches no basic arc. The enhanced graph is learned whole."""
     nodes = (
         node if (node.head_probability or 0) >= _LEAST_PROBABILITY else replace(node, head=None)
         for node in graph.nodes

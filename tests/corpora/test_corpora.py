@@ -3,11 +3,10 @@ import json
 
 import pytest
 from oracles import assert_valid
-from tiny import FIXTURES, TREEBANK
+from tiny import TREEBANK
 
 from spacy_clbt import ClbtError
 from spacy_clbt.corpora import documents, parsing
-from spacy_clbt.corpora.store import PartStore
 from spacy_clbt.graph.conllu import parse_conllu
 
 TEXT = "".join(f"Ana likes {n} books.\n" for n in range(40))
@@ -69,12 +68,12 @@ def test_bad_record_is_named_and_the_others_are_written(clbt, pipeline, tmp_path
 def test_faults_of_every_kind_of_file_spare_the_rest(clbt, pipeline, tmp_path):
     cut = gzip.compress(b"Ana left.\n\n" * 3)[:-6]
     broken = TREEBANK.read_bytes().replace(b"\t2\tobj\t", b"\t99\tobj\t", 1)
-    files = {"a.txt": b"Tea.\n\nA\xf1o.\n\nBooks.", "b.gz": cut, "c.conllu": broken}
+    files = {"a.txt": b"\n\nTea. A\xf1o. Books.", "b.gz": cut, "c.conllu": broken}
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
-    out, err, error = clbt("parse", pipeline, *(tmp_path / name for name in files), tmp_path)
-    assert "left out: 4" in error
-    for cause in ("a.txt, line 3", "b.gz, line", "c.conllu, line", "has head 99", "a directory"):
+    out, err, error = clbt("parse", pipeline, *(tmp_path / name for name in files))
+    assert "left out: 3" in error
+    for cause in ("a.txt, line 3", "b.gz, line", "c.conllu, line", "has head 99"):
         assert cause in err
     texts = [graph.text for graph in parse_conllu(out)]
     assert texts[:5] == ["Tea.", "Books.", *["Ana left."] * 3]
@@ -127,7 +126,23 @@ def test_folder_of_another_run_is_left_alone(clbt, pipeline, tmp_path, text):
     assert joined(out) == before
 
 
-def test_log_of_format_1_opens():
-    first, second = PartStore(FIXTURES / "format-1/parts").finished
-    assert (first.sentences, second.sentences, second.last_id) == (2, 3, 3)
-    assert second.faults == ["in.jsonl, line 4: this is not JSON: Expecting value."]
+def test_mistakes_in_the_command_destroy_nothing(clbt, pipeline, tmp_path, text):
+    clbt("parse", pipeline, text, "-o", f"{tmp_path}/.out.conllu.parts/")
+    (out := tmp_path / "out.conllu").write_text("earlier")
+    before = joined(tmp_path / ".out.conllu.parts")
+    assert "neither an installed" in clbt("parse", "typo", text, "-o", out).error
+    assert "no text encoding" in clbt("parse", pipeline, text, text, "--encoding", "utf9").error
+    assert "Is a directory" in clbt("parse", pipeline, text, tmp_path, "-o", out).error
+    assert joined(tmp_path / ".out.conllu.parts") == before
+    with pytest.warns(UserWarning, match="about to be replaced"):
+        assert "No document" in clbt("parse", pipeline, text, "--input", "jsonl", "-o", out).error
+    assert out.read_text() == "earlier"
+
+
+def test_cut_off_part_is_parsed_again(clbt, pipeline, tmp_path, text):
+    clbt("parse", pipeline, text, "-o", f"{tmp_path}/out/")
+    before = joined(out := tmp_path / "out")
+    (out / "part-0000001.conllu").write_text("# sent")
+    with pytest.warns(UserWarning, match="damaged"):
+        assert clbt("parse", pipeline, text, "-o", out).error is None
+    assert joined(out) == before

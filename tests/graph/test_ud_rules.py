@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from spacy_clbt.graph.constraints import TreeRules
 from spacy_clbt.graph.enhancer import enhance
 from spacy_clbt.graph.markers import remove_markers, restore_markers
+from spacy_clbt.graph.punctuation import attach_punctuation
 from spacy_clbt.graph.types import Dep, Graph, Node
 
 LABELS = ["root", "nsubj", "nsubj:outer", "obl", "case", "fixed", "conj", "punct"]
@@ -117,3 +118,23 @@ def test_clause_with_no_pronoun_leaves_that_of_an_inner_clause_alone():
     assert [dep[:2] for word in (book, man, who) for dep in word.deps] == [
         *(("0", "root"), ("2", "iobj"), ("5", "nsubj"), ("3", "ref"))
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "heads"),
+    [
+        # A comma goes to the next conjunct, and the full stop to the root.
+        ("tea/0/root ,/1/punct milk/1/conj ./3/punct", [0, 3, 1, 1]),
+        ("If/2/mark wet/4/advcl ,/4/punct stay/0/root", [2, 4, 2, 0]),
+        ("Ana/5/nsubj (/5/punct 27/1/appos )/5/punct left/0/root", [5, 3, 1, 3, 0]),
+        # Between two dependents either will do.
+        ("Now/4/advmod ,/3/punct Ana/4/nsubj left/0/root", [4, 3, 4, 0]),
+        ("Now/4/advmod ,/4/punct Ana/4/nsubj left/0/root", [4, 1, 4, 0]),
+        ("?/0/root !/1/punct", [0, 1]),
+        ("a/2/dep -/3/punct b/0/root", [2, 3, 0]),
+    ],
+)
+def test_punctuation_goes_to_the_unit_that_it_sets_off(sentence, heads):
+    words = enumerate((word.split("/") for word in sentence.split()), 1)
+    graph = Graph(tuple(Node(str(i), f, head=int(h), deprel=label) for i, (f, h, label) in words))
+    assert [word.head for word in attach_punctuation(graph).words] == heads

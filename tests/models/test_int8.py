@@ -1,4 +1,5 @@
 import copy
+import multiprocessing
 import os
 import pickle
 
@@ -85,6 +86,21 @@ def test_forked_processes_parse_as_their_parent(nlp):
     texts = ["Ana likes tea.", "Luis left.", "We don't know."]
     here = [doc._.conllu for doc in nlp.pipe(texts)]
     assert [doc._.conllu for doc in nlp.pipe(texts, n_process=2, batch_size=1)] == here
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_process_can_free_its_parents_session(encoder):
+    model = load_pretrained(encoder, [1])
+    torch.set_num_threads(3)
+    try:
+        model.predict([["tea"]])
+    finally:
+        torch.set_num_threads(1)
+    child = multiprocessing.get_context("fork").Process(target=model.weights_changed, daemon=True)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 @given(st.integers(0, 1000))
