@@ -15,10 +15,7 @@ LANGUAGES = ["de", "fi", "sk"]
 _WORDS = 12_000
 _UNTAUGHT = ("The English parser", "+ UD's rules", "+ the map")
 _RECIPES = {
-    "+ its own parses, with masks": Recipe(
-        hint=0, projects_graphs=False, mends_labels=False, mends_punctuation=False
-    ),
-    "+ projected arcs": Recipe(mends_labels=False, mends_punctuation=False),
+    "+ learning its own parses": Recipe(mends_labels=False, mends_punctuation=False),
     "+ mended labels": Recipe(mends_punctuation=False),
     "+ mended punctuation": Recipe(),
 }

@@ -96,14 +96,13 @@ def _parse(
 
 
 def parse_graphs(
-    model: Model[Any, Any], sentences: list[Doc], decoding: Decoding, hints: Sequence[Tensor] = ()
+    model: Model[Any, Any], sentences: list[Doc], decoding: Decoding
 ) -> list[Prediction]:
     parser: GraphParser = torch_module(model).eval()
     arrays = model.get_ref("tok2vec").predict(sentences) if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
     predictions: dict[int, Prediction] = {}
     for batch in batch_by_length([len(rows) for rows in vectors], _BUDGET, _BUDGET // 4):
-        hinted = [hints[i] for i in batch] if hints else ()
-        found = parser.predict([vectors[i] for i in batch], decoding, hinted)
+        found = parser.predict([vectors[i] for i in batch], decoding)
         predictions.update(zip(batch, found, strict=True))
     return [predictions[i] for i in range(len(vectors))]

@@ -112,15 +112,12 @@ class GraphParser(nn.Module):
             return loss + self.label_weight * label_loss
 
     @torch.no_grad()
-    def predict(
-        self, vectors: Sequence[Tensor], decoding: Decoding, hints: Sequence[Tensor] = ()
-    ) -> list[Prediction]:
-        """Each sentence's `hints`, [dependent, head], are added to the scores of its basic arcs."""
+    def predict(self, vectors: Sequence[Tensor], decoding: Decoding) -> list[Prediction]:
         calibrated = decoding.calibration or torch.as_tensor
         device = self.root.device
         lengths = np.array([len(rows) for rows in vectors])
         with autocast(device):
-            scored = self._score(vectors, hints)
+            scored = self._score(vectors)
             tags = self.tags(scored.states[scored.is_word]).argmax(-1)
             tree = self._tree_by_rules if decoding.ud_rules else self._tree
             heads, labels, sure = tree(scored, lengths)
@@ -169,7 +166,7 @@ class GraphParser(nn.Module):
         word = torch.arange(len(heads))
         return heads[word, option], label, joint[word, option, label].exp()
 
-    def _score(self, vectors: Sequence[Tensor], hints: Sequence[Tensor] = ()) -> _Scored:
+    def _score(self, vectors: Sequence[Tensor]) -> _Scored:
         device = self.root.device
         lengths = torch.tensor([len(rows) + 1 for rows in vectors], device=device)
         words = self.project(self.dropout(_padded(vectors, lengths - 1)))
@@ -182,10 +179,7 @@ class GraphParser(nn.Module):
         present = positions < lengths[:, None]
         is_word = present & (positions > 0)
         possible = is_word[:, :, None] & present[:, None, :] & (positions[:, None] != positions)
-        tree = self.tree_arcs(states)
-        for i, hint in enumerate(hints):
-            tree[i, : len(hint), : len(hint)] += hint.to(device)
-        tree = tree.masked_fill(~possible, -1e9).log_softmax(-1)
+        tree = self.tree_arcs(states).masked_fill(~possible, -1e9).log_softmax(-1)
         parent = tree.detach().exp() * possible
         graph = self.graph_arcs(states) + self.graph_paths(states, parent)
         return _Scored(states, is_word, possible, tree, graph)

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
@@ -99,12 +99,11 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         parser = self._build(other.label_set, int(inputs.sum()))
         parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
 
-    def predict(self, docs: Iterable[Doc], hints: Sequence[Tensor] = ()) -> list[list[Sentence]]:
-        """`hints` has, for each sentence, scores to add to those of its basic arcs."""
+    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
         inputs = [word_doc for doc, ss in by_doc for word_doc in word_docs(doc, ss)]
         decoding = Decoding(self.ud_rules, self.calibration)
-        predictions = iter(parse_graphs(self.model, inputs, decoding, hints))
+        predictions = iter(parse_graphs(self.model, inputs, decoding))
         lemmatize = partial(find_lemma, lang=self.lang or "xx")
         annotate = partial(
             self.label_set.annotate,

@@ -1,7 +1,7 @@
 """The part of the parallel text that a parser learns from, with the vectors that it has already."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from spacy.language import Language
@@ -55,18 +55,18 @@ class Lessons:
             yield batch
 
 
-def parse_sides(nlp: Language, sides: list[Side], hints: Sequence[Tensor] = ()) -> list[Graph]:
+def parse_sides(nlp: Language, sides: list[Side]) -> list[Graph]:
     """Parse from the kept vectors, so that nothing is encoded twice."""
     projectors = projectors_of(nlp)
     graphs: list[Graph] = []
     for start in range(0, len(sides), _PARSED_AT_ONCE):
-        part, docs = slice(start, start + _PARSED_AT_ONCE), []
-        for words, vectors in sides[part]:
+        docs = []
+        for words, vectors in sides[start : start + _PARSED_AT_ONCE]:
             docs.append(doc_from_graphs(nlp.vocab, [graph_of_words(words)]))
             for encoder, rows in vectors.items():
                 put_vectors(docs[-1], encoder, WordVectors(rows.float()))
             for projector in projectors:
                 projector(docs[-1])
-        parsed = parser_of(nlp).predict(docs, hints[part])
+        parsed = parser_of(nlp).predict(docs)
         graphs += (sentence.graph for (sentence,) in parsed)
     return graphs

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
 from ..graph.enhancer import enhance
 from ..graph.markers import remove_markers
 from ..graph.types import Dep, Graph, Node, relation_of
@@ -24,16 +21,6 @@ class Parsed(NamedTuple):
         """For each target word, the source word that it is linked to."""
         linked = {j: self.source.words[i] for i, j in self.links}
         return [linked.get(j) for j in range(len(self.target.words))]
-
-
-def head_hints(source: Graph, links: Links, length: int) -> Tensor:
-    """[dependent, head] for a translation: how sure the source's parser was of the linked arc."""
-    hints, places = torch.zeros(length + 1, length + 1), _places(links)
-    for i, j in links:
-        word = source.words[i]
-        if word.head in places:
-            hints[j + 1, places[word.head]] = word.head_probability or 0.0
-    return hints
 
 
 def with_projected_graph(pair: Parsed) -> Graph:

@@ -1,7 +1,7 @@
 """Training a transferred pipeline on the target side of its parallel text.
 
-The pipeline parses that side itself, and its translation's arcs tip the balance. It then learns to
-give those parses with some of the words hidden, which is where most of the gain comes from.
+The pipeline parses that side itself. The parses are mended with the help of the translation, and it
+then learns to give them with some of the words hidden.
 """
 
 import warnings
@@ -23,7 +23,7 @@ from ..training.loop import train_briefly
 from .estimate import Estimate
 from .habits import without_habits
 from .lessons import Lesson, parse_sides
-from .projection import Parsed, head_hints, with_projected_graph
+from .projection import Parsed, with_projected_graph
 
 _WORDS_PER_BATCH = 400
 _RATE = 0.0015
@@ -37,8 +37,6 @@ _MIN_LINKS = 100
 class Recipe:
     """The parts of teaching, which the ablation takes out one at a time."""
 
-    # What a projected arc adds to the log-probability of the target's.
-    hint: float = 4.0
     projects_graphs: bool = True
     mends_labels: bool = True
     mends_punctuation: bool = True
@@ -63,12 +61,8 @@ def teach(
     if len(held_out) < _MIN_HELD_OUT:
         held_out = range(0)
     taught = [i for i in range(len(pairs)) if i not in held_out]
-    hints = [
-        recipe.hint * head_hints(graphs[i], lessons[i].links, len(lessons[i].target.words))
-        for i in taught
-    ]
-    blended = parse_sides(target, [lessons[i].target for i in taught], hints)
-    _train(target, _treebank(_with_targets([pairs[i] for i in taught], blended), recipe), recipe)
+    parses = parse_sides(target, [lessons[i].target for i in taught])
+    _train(target, _treebank(_with_targets([pairs[i] for i in taught], parses), recipe), recipe)
     if sum(len(pairs[i].links) for i in held_out) < _MIN_LINKS:
         return None
     parses = list(parse_gold_words(target, (pairs[i].target for i in held_out)))

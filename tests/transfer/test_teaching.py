@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 
 from spacy_clbt.graph.types import Dep, Graph, Node
 from spacy_clbt.models.calibration import Calibration
-from spacy_clbt.pipeline.docs import doc_from_graphs, words_only
 from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.transfer import lessons
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.habits import without_habits
 from spacy_clbt.transfer.parallel import ParallelText
-from spacy_clbt.transfer.projection import Parsed, agreement, head_hints, with_projected_graph
+from spacy_clbt.transfer.projection import Parsed, agreement, with_projected_graph
 from spacy_clbt.transfer.teaching import Recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
@@ -40,24 +39,9 @@ RED_CARS = pair(
 )
 
 
-def test_hints_and_agreement_follow_the_links():
-    assert head_hints(RED_CARS.source, RED_CARS.links, 2).tolist() == [
-        [0, 0, 0],
-        [0.5, 0, 0],
-        [0, 0.5, 0],
-    ]
+def test_agreement_counts_the_arcs_whose_two_ends_are_linked():
     assert agreement([RED_CARS]) == 1 / 2
-    assert not head_hints(RED_CARS.source, [(1, 1)], 2).any()
-
-
-def test_hints_decide_the_tree(nlp, gold):
-    doc = nlp.get_pipe("clbt_word_encoder")(
-        doc_from_graphs(nlp.vocab, [words_only(gold["shared"])])
-    )
-    size = len(gold["shared"].words)
-    chain = 1000 * torch.ones(size).diag(-1)
-    ((sentence,),) = nlp.get_pipe("dep_graph").predict([doc], [chain])
-    assert [word.head for word in sentence.graph.words] == list(range(size))
+    assert agreement([RED_CARS._replace(links=[(2, 0)]), RED_CARS._replace(links=[(1, 1)])]) == 1
 
 
 @pytest.mark.parametrize(("label", "arcs"), [("obj", ["1:obj", "3:obj"]), ("obl", ["1:obl"])])
