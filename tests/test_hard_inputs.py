@@ -209,12 +209,14 @@ def test_ctrl_c_or_a_full_disk_spares_the_earlier_output(
     def failing_open(path, mode="r", *more, **options):
         file = real_open(path, mode, *more, **options)
 
-        def writelines(lines):
-            file.write(next(iter(lines)))
-            raise fault
+        def write(text):
+            real_write(text[:100])
+            if len(text) > 100:
+                raise fault
 
         if mode == "w":
-            file.writelines = writelines
+            real_write, file.write = file.write, write
+            file.writelines = lambda lines: list(map(write, lines))
         return file
 
     monkeypatch.setattr(Path, "open", failing_open)

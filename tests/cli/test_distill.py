@@ -21,7 +21,11 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     assert nlp.get_pipe("clbt_projector").weight.shape == (32, 24)
     assert nlp.get_pipe_config("clbt_word_encoder")["model"]["name"] == small
     # A pipeline lends its trained encoder, and a transfer starts from the student.
-    assert las("en_next", tiny.TREEBANK, "--encoder", tmp_path / "en_small", "--epochs", 1) > 80
+    las("en_next", tiny.TREEBANK, "--encoder", tmp_path / "en_small", "--epochs", 1)
+    names = ("en_start", "en_small", "en_next")
+    encoders = (spacy.load(tmp_path / name).get_pipe("clbt_word_encoder").encoder for name in names)
+    start, trained, lent = (encoder.predict([["Ana", "left"]])[0] for encoder in encoders)
+    assert 3 * (lent - trained).norm() < (lent - start).norm()
     texts = ("--source-text", tiny.SAMPLE / "en.txt", "--target-text", tiny.SAMPLE / "es.txt")
     done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
     assert done.error is None

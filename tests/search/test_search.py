@@ -118,6 +118,7 @@ def test_pruned_pipeline_parses_as_the_masked_one(config, tmp_path, residual, ma
     search.run()
     nlp = search.nlp
     nlp.get_pipe("b").close_cache()
+    nlp.get_pipe("b").encoder.round_table()
     set_mask(nlp, mask)
     masked = nlp(TEXT)
     prune(nlp, mask)
