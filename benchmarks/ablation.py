@@ -15,9 +15,8 @@ LANGUAGES = ["de", "fi", "sk"]
 _WORDS = 12_000
 _UNTAUGHT = ("The English parser", "+ UD's rules", "+ the map")
 _RECIPES = {
-    "+ learning its own parses": Recipe(mends_labels=False, mends_punctuation=False),
-    "+ mended labels": Recipe(mends_punctuation=False),
-    "+ mended punctuation": Recipe(),
+    "+ learning its own parses": Recipe(mends=False),
+    "+ mending them first": Recipe(),
 }
 
 

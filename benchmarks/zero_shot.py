@@ -53,23 +53,29 @@ def accuracy_table(results: Results) -> Table:
 def enhanced_table(results: Results) -> Table:
     sets = {lang: ours["sets"]["2.7"] for lang, ours in results.items() if "2.7" in ours["sets"]}
     columns = ("LAS", "ELAS", "EULAS", "extra")
-    rows = {lang: [test[c] for c in columns] for lang, test in sets.items() if "extra" in test}
+    rows = {
+        lang: [*(test[c] for c in columns), 100 * _estimate(results[lang]).las]
+        for lang, test in sets.items()
+        if "extra" in test
+    }
     if rows.keys() >= set(_FOUR):
         rows[f"Mean of {', '.join(_FOUR)}"] = _means(rows[lang] for lang in _FOUR)
-    return _table(["UD 2.7", "LAS", "ELAS", "EULAS", "Extra arcs"], rows)
+    return _table(["UD 2.7", "LAS", "ELAS", "EULAS", "Extra arcs", "Estimate"], rows)
 
 
 def estimate_table(results: Results) -> Table:
     """The estimate's line is fitted on these languages, so each is judged by a line without it."""
-    points = [(ours["agreement"], ours["sets"]["2.2"]["LAS"] / 100) for ours in results.values()]
+    points = [
+        (_estimate(ours).confidence, ours["sets"]["2.2"]["LAS"] / 100) for ours in results.values()
+    ]
     errors = []
-    for i, (agreement, las) in enumerate(points):
+    for i, (confidence, las) in enumerate(points):
         slope, intercept = linear_regression(*zip(*points[:i], *points[i + 1 :], strict=True))
-        errors.append(100 * abs(slope * agreement + intercept - las))
+        errors.append(100 * abs(slope * confidence + intercept - las))
     sides = list(zip(*points, strict=True))
     figures = [*linear_regression(*sides), correlation(*sides), mean(errors), max(errors)]
     header = ["", "Slope", "Intercept", "Correlation", "Mean error", "Largest error"]
-    return _table(header, {"LAS from agreement": figures})
+    return _table(header, {"LAS from confidence": figures})
 
 
 def filtering_table(results: Results) -> Table:

@@ -1,34 +1,44 @@
-"""Estimating a parser's accuracy from parallel text that it has not learned from."""
+"""Estimating a parser's accuracy from its confidence on text that it has not learned from."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
 
+from ..graph.types import Graph
 from ..models.calibration import Calibration
-from .projection import Parsed, agreement
 
-_LINE = (1.0, 0.0)
+# From the mean probability of a basic arc to LAS. `benchmarks.zero_shot` fits it on 17 languages.
+_LINE = (1.2, -0.346)
+_LOWEST = 0.1
+# Of the calibration. Chosen on Finnish development data.
 _SLOPE = 0.5
 
 
 class Estimate(NamedTuple):
     pairs: int
-    agreement: float
     probabilities: list[float]
 
     @classmethod
-    def of(cls, held_out: Sequence[Parsed]) -> "Estimate":
-        words = (word for pair in held_out for word in pair.target.words)
-        return cls(len(held_out), agreement(held_out), [w.head_probability or 0.0 for w in words])
+    def of(cls, held_out: Sequence[Graph]) -> "Estimate":
+        words = (word for graph in held_out for word in graph.words)
+        return cls(len(held_out), [word.head_probability or 0.0 for word in words])
+
+    @property
+    def confidence(self) -> float:
+        return fmean(self.probabilities)
 
     @property
     def las(self) -> float:
-        return _LINE[0] * self.agreement + _LINE[1]
+        return max(_LOWEST, _LINE[0] * self.confidence + _LINE[1])
 
     def calibration(self) -> Calibration:
         """The one under which the mean probability of an arc is the estimated LAS."""
         return Calibration.with_mean(self.las, torch.tensor(self.probabilities), _SLOPE)
 
     def line(self) -> str:
-        return f"Estimated LAS, from {self.pairs:,} held-out pairs: about {100 * self.las:.0f}"
+        return (
+            f"Estimated LAS, from {self.pairs:,} held-out pairs: about {100 * self.las:.0f}. "
+            "Far from English, expect less."
+        )

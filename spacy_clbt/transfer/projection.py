@@ -1,12 +1,11 @@
 """Carrying a source sentence's arcs over the word links to its translation."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..graph.enhancer import enhance
 from ..graph.markers import remove_markers
-from ..graph.types import Dep, Graph, Node, relation_of
+from ..graph.types import Dep, Graph, Node
 from .links import Links
 
 
@@ -38,18 +37,6 @@ def with_projected_graph(pair: Parsed) -> Graph:
         projected = (Dep(places[dep.head], dep.label) for dep in extra if dep.head in places)
         words.append(replace(word, deps=(*word.deps, *projected)))
     return enhance(replace(pair.target, nodes=tuple(words)))
-
-
-def agreement(pairs: Iterable[Parsed]) -> float:
-    """The share of the source's linked arcs that the target's parse has too, with their label."""
-    hits = []
-    for source, target, links in pairs:
-        places = _places(links)
-        for word, twin in ((source.words[i], target.words[j]) for i, j in links):
-            if word.head in places:
-                same_head = twin.head == places[word.head]
-                hits.append(same_head and relation_of(twin) == relation_of(word))
-    return sum(hits) / max(1, len(hits))
 
 
 def _places(links: Links) -> dict[int, int]:

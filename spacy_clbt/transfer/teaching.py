@@ -30,16 +30,13 @@ _RATE = 0.0015
 # The target's basic arcs that are less likely than this teach nothing.
 _LEAST_PROBABILITY = 0.5
 _HOLD_OUT_EVERY, _MIN_HELD_OUT, _MAX_HELD_OUT = 10, 20, 200
-_MIN_LINKS = 100
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The parts of teaching, which the ablation takes out one at a time."""
+    """The settings of teaching. Only the benchmarks change them."""
 
-    projects_graphs: bool = True
-    mends_labels: bool = True
-    mends_punctuation: bool = True
+    mends: bool = True
     masked: float = 0.2
     # The encoder's top layers that learn. The others would double the time and gain nothing.
     layers: int = 4
@@ -52,35 +49,24 @@ def teach(
     """Train `target`, and estimate its accuracy if there are enough pairs to hold some out."""
     if not lessons:
         warnings.warn("No pair of sentences is short enough to learn from.", stacklevel=2)
-    graphs = parse_sides(source, [lesson.source for lesson in lessons])
-    pairs = [
-        Parsed(graph, graph_of_words(lesson.target.words), lesson.links)
-        for graph, lesson in zip(graphs, lessons, strict=True)
-    ]
-    held_out = range(0, len(pairs), _HOLD_OUT_EVERY)[:_MAX_HELD_OUT]
+    held_out = range(0, len(lessons), _HOLD_OUT_EVERY)[:_MAX_HELD_OUT]
     if len(held_out) < _MIN_HELD_OUT:
         held_out = range(0)
-    taught = [i for i in range(len(pairs)) if i not in held_out]
-    parses = parse_sides(target, [lessons[i].target for i in taught])
-    _train(target, _treebank(_with_targets([pairs[i] for i in taught], parses), recipe), recipe)
-    if sum(len(pairs[i].links) for i in held_out) < _MIN_LINKS:
-        return None
-    parses = list(parse_gold_words(target, (pairs[i].target for i in held_out)))
-    return Estimate.of(_with_targets([pairs[i] for i in held_out], parses))
+    taught = [lesson for i, lesson in enumerate(lessons) if i not in held_out]
+    sources = parse_sides(source, [lesson.source for lesson in taught])
+    targets = parse_sides(target, [lesson.target for lesson in taught])
+    pairs = list(map(Parsed, sources, targets, (lesson.links for lesson in taught)))
+    _train(target, _treebank(pairs, recipe), recipe)
+    sentences = (graph_of_words(lessons[i].target.words) for i in held_out)
+    return Estimate.of(list(parse_gold_words(target, sentences))) if held_out else None
 
 
 def _treebank(pairs: list[Parsed], recipe: Recipe) -> list[Graph]:
-    if recipe.mends_punctuation:
+    if recipe.mends:
         pairs = [pair._replace(target=attach_punctuation(pair.target)) for pair in pairs]
-    if recipe.mends_labels:
-        pairs = _with_targets(pairs, without_habits(pairs))
-    if not recipe.projects_graphs:
-        pairs = [pair._replace(links=[]) for pair in pairs]
+        mended = zip(pairs, without_habits(pairs), strict=True)
+        pairs = [pair._replace(target=graph) for pair, graph in mended]
     return [_without_unsure_arcs(with_projected_graph(pair)) for pair in pairs]
-
-
-def _with_targets(pairs: list[Parsed], targets: list[Graph]) -> list[Parsed]:
-    return [pair._replace(target=graph) for pair, graph in zip(pairs, targets, strict=True)]
 
 
 def _without_unsure_arcs(graph: Graph) -> Graph:

@@ -12,7 +12,7 @@ from spacy_clbt.transfer import lessons
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.habits import without_habits
 from spacy_clbt.transfer.parallel import ParallelText
-from spacy_clbt.transfer.projection import Parsed, agreement, with_projected_graph
+from spacy_clbt.transfer.projection import Parsed, with_projected_graph
 from spacy_clbt.transfer.teaching import Recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
@@ -30,18 +30,6 @@ def tree(text):
 
 def pair(source, target, links):
     return Parsed(tree(source), tree(target), [(int(a), int(b)) for a, b in links.split()])
-
-
-RED_CARS = pair(
-    "the/DET/3/det red/ADJ/3/amod cars/NOUN/0/root",
-    "coches/NOUN/0/root rojos/ADJ/1/acl",
-    "11 20",
-)
-
-
-def test_agreement_counts_the_arcs_whose_two_ends_are_linked():
-    assert agreement([RED_CARS]) == 1 / 2
-    assert agreement([RED_CARS._replace(links=[(2, 0)]), RED_CARS._replace(links=[(1, 1)])]) == 1
 
 
 @pytest.mark.parametrize(("label", "arcs"), [("obj", ["1:obj", "3:obj"]), ("obl", ["1:obl"])])
