@@ -22,7 +22,7 @@ def main(
                 lines = islice(cycle(read_lines(asset(parallel_file(lang)))), count)
                 Path(scratch, lang).write_text("".join(lines), encoding="utf-8")
             texts = ["--source-text", f"{scratch}/en", "--target-text", f"{scratch}/es"]
-            options = ["--lang", "es", "-o", f"{scratch}/out", "--gpu-id", gpu_id]
+            options = ["--lang", "es", "--no-teach", "-o", f"{scratch}/out", "--gpu-id", gpu_id]
             _, memory = measured_clbt("transfer", pipeline, *texts, *options)
         print(f"{count:,} pairs: {memory:,.0f} MiB at the peak", flush=True)
 
