@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from spacy_clbt.graph.types import Dep, Graph, Node
 from spacy_clbt.models.calibration import Calibration
+from spacy_clbt.pipeline.docs import graph_of_words
 from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.training.evaluation import parse_gold_words
 from spacy_clbt.transfer import lessons
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.habits import without_habits
@@ -100,12 +102,11 @@ def test_teaching_moves_the_top_of_the_target_and_nothing_of_the_source(job, tmp
     assert all(a.requires_grad == b.requires_grad for (_, a), b in weights)
 
     job.target.to_disk(tmp_path)
-    held_out = [spacy.tokens.Doc(job.target.vocab, p.target) for p in list(job.text)[::10]]
+    held_out = [graph_of_words(pair.target) for pair in list(job.text)[::10]]
     parser = spacy.load(tmp_path).get_pipe("dep_graph")
     assert parser.calibration == estimate.calibration()
-    docs = job.target.pipe(held_out)
-    sure = [w.head_probability for d in docs for g in d._.dep_graph.sents for w in g.words]
-    assert sum(sure) / len(sure) == pytest.approx(estimate.las, abs=0.03)
+    sure = [w.head_probability for g in parse_gold_words(job.target, held_out) for w in g.words]
+    assert sum(sure) / len(sure) == pytest.approx(estimate.las, abs=0.005)
 
 
 def test_long_text_teaches_from_its_start_and_a_short_one_gives_no_estimate(job, monkeypatch):
