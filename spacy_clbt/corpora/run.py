@@ -16,7 +16,7 @@ from ..errors import ClbtError
 from ..files import sha256, writing
 from ..graph.conllu import read_sentence_ids
 from ..graph.numbering import Numbering
-from ..pipeline.donors import pipeline_folder
+from ..pipeline.donors import is_pipeline, pipeline_folder
 from .documents import Input, read_documents
 from .parsing import Job, Parsed, Part, in_parts
 from .store import Finished, PartStore
@@ -142,8 +142,7 @@ class Run:
 
 
 def _identity(pipeline: str) -> str:
-    try:
-        files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
-    except ClbtError:
+    if not is_pipeline(pipeline):
         return pipeline  # Only the workers have it.
+    files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
     return " ".join(sha256(path) for path in files if path.stat().st_size < _SMALL_FILE)

@@ -1,6 +1,5 @@
 """The part of the parallel text that a parser learns from, with the vectors that it has already."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -37,20 +36,19 @@ class Lessons:
 
     def __init__(self) -> None:
         self.kept: list[Lesson] = []
-        self._words: dict[str, int] = defaultdict(int)
 
     def watch(self, encoder: str, batches: Iterable[list[Linked]]) -> Iterator[list[Linked]]:
         """Each encoder goes through the same pairs. The links are those of the first."""
-        count = 0
+        count = words = 0
         for batch in batches:
             for pair, source, target, links in batch:
-                if self._words[encoder] < MAX_WORDS and max(map(len, pair)) <= _MAX_SENTENCE:
+                if words < MAX_WORDS and max(map(len, pair)) <= _MAX_SENTENCE:
                     if count == len(self.kept):
                         sides = Side(pair.source, {}), Side(pair.target, {})
                         self.kept.append(Lesson(*sides, links or []))
                     self.kept[count].source.vectors[encoder] = source.half()
                     self.kept[count].target.vectors[encoder] = target.half()
-                    self._words[encoder] += len(pair.target)
+                    words += len(pair.target)
                     count += 1
             yield batch
 

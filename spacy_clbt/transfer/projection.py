@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..graph.enhancer import enhance
 from ..graph.markers import remove_markers
-from ..graph.types import Dep, Graph, Node
+from ..graph.types import ROOT, Dep, Graph, Node
 from .links import Links
 
 
@@ -27,7 +27,8 @@ def with_projected_graph(pair: Parsed) -> Graph:
 
     Of those, `enhance` keeps the relative pronouns and shared dependents that fit the tree.
     """
-    places = {str(i): str(j) for i, j in _places(pair.links).items()}
+    # Each linked source word's id in the translation. The root is linked to the root.
+    places = {ROOT: ROOT} | {str(i + 1): str(j + 1) for i, j in pair.links}
     pair = pair._replace(source=remove_markers(pair.source), target=remove_markers(pair.target))
     if len(pair.target.nodes) > len(pair.target.words):
         return pair.target
@@ -37,8 +38,3 @@ def with_projected_graph(pair: Parsed) -> Graph:
         projected = (Dep(places[dep.head], dep.label) for dep in extra if dep.head in places)
         words.append(replace(word, deps=(*word.deps, *projected)))
     return enhance(replace(pair.target, nodes=tuple(words)))
-
-
-def _places(links: Links) -> dict[int, int]:
-    """Each linked source word's id in the translation. The root is linked to the root."""
-    return {0: 0} | {i + 1: j + 1 for i, j in links}
