@@ -40,7 +40,7 @@ def build_graph(
             # No piece attends to the last layer, so the rest of it is computed for words alone.
             states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
         states = graph.output(layer.attention.output, graph.add("Gather", context, rows), states)
-        inner = graph.add("BiasGelu", *graph.linear([layer.intermediate.dense], states))
+        inner = graph.add("FastGelu", *graph.linear([layer.intermediate.dense], states))
         states = graph.output(layer.output, inner, states, after_gelu=True)
     return graph.finish(graph.add("Concat", *(read.get(k, states) for k in layers), axis=1))
 
@@ -58,7 +58,7 @@ class _Graph:
     def add_many(self, operator: str, count: int, *inputs: object, **attributes: Any) -> list[str]:
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         outputs = [f"{operator}{len(self.nodes)}.{k}" for k in range(count)]
-        if operator.startswith(("Bias", "Skip", "MultiHead", "MatMulInteger")):
+        if operator.startswith(("Fast", "MultiHead", "MatMulInteger")):
             attributes["domain"] = _RUNTIME
         self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
         return outputs
@@ -95,9 +95,9 @@ class _Graph:
     def output(self, module: Any, states: str, residual: str, after_gelu: bool = False) -> str:
         """A linear layer, the residual connection and the normalisation."""
         product, bias = self.linear([module.dense], states, after_gelu)
-        norm = module.LayerNorm
-        inputs = (product, residual, norm.weight, norm.bias, bias)
-        return self.add("SkipLayerNormalization", *inputs, epsilon=norm.eps)
+        # SkipLayerNormalization would do all this, but takes six times as long.
+        total, norm = self.add("Add", self.add("Add", product, bias), residual), module.LayerNorm
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def finish(self, output: str) -> bytes:
         inputs = [helper.make_tensor_value_info(name, *kind) for name, kind in _INPUTS.items()]
