@@ -42,47 +42,72 @@ class TreeRules:
 
         inner = np.array([not label.endswith(":outer") for label in labels])
         self._rightward = among(_RIGHTWARD)
-        self._leaves = [(among(leaf), ~among(allowed)) for leaf, allowed in _LEAVES.items()]
-        self._unique = [among(relations) & inner for relations in _UNIQUE]
+        # By label: the function words that it is one of, and what may not hang on those.
+        self._leaves = {
+            label: (among(leaf), ~among(allowed))
+            for leaf, allowed in _LEAVES.items()
+            for label in np.flatnonzero(among(leaf)).tolist()
+        }
+        self._unique = {
+            label: (relations, among(relations) & inner)
+            for relations in _UNIQUE
+            for label in np.flatnonzero(among(relations) & inner).tolist()
+        }
 
-    def decode(self, options: Heads, scores: Scores) -> tuple[Heads, Heads]:
-        """Choose each word's option and label from heads [word, option] and [word, option, label].
+    def decode(
+        self, options: Heads, scores: Scores, lengths: NDArray[np.integer]
+    ) -> tuple[Heads, Heads]:
+        """Choose each word's option and label from heads [sentence, position, option].
 
-        The best tree is decoded, the cheaper side of each violation is banned, and so on.
+        `scores` has a last axis for labels. The best trees are decoded, the cheaper side of each
+        violation is banned, and so on.
         """
-        # A row for the root, which nothing reads, lets positions index the arrays.
-        options, scores = np.vstack([options[:1], options]), np.vstack([scores[:1], scores])
-        size, words = len(options), np.arange(len(options))
-        scores[(options > words[:, None])[:, :, None] & self._rightward] += _BANNED
+        size = options.shape[1]
+        leftward = options > np.arange(size)[:, None]
+        scores = scores + (leftward[..., None] & self._rightward) * np.float32(_BANNED)
+        chosen, labels = np.zeros((2, *options.shape[:2]), np.intp)
+        todo = list(range(len(options)))
         for _ in range(_MAX_ROUNDS):
-            matrix = np.full((size, max(size, options.max() + 1)), -1e8)
-            np.put_along_axis(matrix, options, scores.max(-1), axis=1)
-            heads = decode_trees(matrix[None, :, :size], np.array([size - 1]))[0]
-            chosen = (options == heads[:, None]).argmax(1)
-            labels = scores[words, chosen].argmax(-1)
-            violations = list(self._violations(heads, labels))
-            if not violations:
+            best = scores[todo].argmax(-1)
+            matrix = np.full((len(todo), size, size), -1e8)
+            values = np.take_along_axis(scores[todo], best[..., None], -1)[..., 0]
+            np.put_along_axis(matrix, options[todo], values, axis=2)
+            heads = decode_trees(matrix, lengths[todo])
+            chosen[todo] = (options[todo] == heads[..., None]).argmax(-1)
+            labels[todo] = np.take_along_axis(best, chosen[todo, :, None], -1)[..., 0]
+            todo = [
+                i
+                for i, tree in zip(todo, heads.tolist(), strict=True)
+                if self._mend(options[i], scores[i], tree[: lengths[i] + 1], labels[i].tolist())
+            ]
+            if not todo:
                 break
-            mended: set[int] = set()
-            for sides in violations:
-                if mended.isdisjoint(ban.word for ban in sides):
-                    rows = [(ban.word, _banned(options, scores, ban)) for ban in sides]
-                    word, row = min(rows, key=lambda it: scores[it[0]].max() - it[1].max())
-                    scores[word] = row
-                    mended.add(word)
-        return chosen[1:], labels[1:]
+        return chosen, labels
 
-    def _violations(self, heads: Heads, labels: Heads) -> Iterator[tuple[_Ban, _Ban]]:
-        is_word = np.arange(len(heads)) > 0
-        for leaf, forbidden in self._leaves:
-            under_leaf = is_word & (heads > 0) & leaf[labels[heads]] & forbidden[labels]
-            for word in np.flatnonzero(under_leaf).tolist():
-                yield _Ban(word, heads[word], forbidden), _Ban(heads[word], None, leaf)
-        for relation in self._unique:
-            first: dict[int, int] = {}
-            for word in np.flatnonzero(is_word & relation[labels]).tolist():
-                if (other := first.setdefault(heads[word], word)) != word:
-                    yield _Ban(word, heads[word], relation), _Ban(other, heads[word], relation)
+    def _mend(self, options: Heads, scores: Scores, heads: list[int], labels: list[int]) -> bool:
+        """Lower one sentence's `scores` against its violations, and say whether it had any."""
+        mended: set[int] = set()
+        for sides in self._violations(heads, labels):
+            if mended.isdisjoint(ban.word for ban in sides):
+                rows = [(ban.word, _banned(options, scores, ban)) for ban in sides]
+                word, row = min(rows, key=lambda it: scores[it[0]].max() - it[1].max())
+                scores[word] = row
+                mended.add(word)
+        return bool(mended)
+
+    def _violations(self, heads: list[int], labels: list[int]) -> Iterator[tuple[_Ban, _Ban]]:
+        arcs = list(enumerate(heads))[1:]
+        for word, head in arcs:
+            if head and labels[head] in self._leaves:
+                leaf, forbidden = self._leaves[labels[head]]
+                if forbidden[labels[word]]:
+                    yield _Ban(word, head, forbidden), _Ban(head, None, leaf)
+        first: dict[object, int] = {}
+        for word, head in arcs:
+            if labels[word] in self._unique:
+                name, relation = self._unique[labels[word]]
+                if (other := first.setdefault((name, head), word)) != word:
+                    yield _Ban(word, head, relation), _Ban(other, head, relation)
 
 
 def _banned(options: Heads, scores: Scores, ban: _Ban) -> Scores:

@@ -44,10 +44,10 @@ def _possible_arcs(size: int, lengths: NDArray[np.integer]) -> NDArray[np.bool_]
 
 
 def _best_single_rooted_tree(scores: Scores) -> Heads:
-    """Chu-Liu-Edmonds in quadratic time, with the root left out until one node remains.
+    """Chu-Liu-Edmonds in quadratic time. It stops once the best heads form a tree with one root.
 
-    That is the order in which the algorithm works when root arcs carry a huge penalty, and under
-    such a penalty the best tree has one root arc (Stanojević and Cohen 2021).
+    Under a huge penalty on root arcs the best tree has only one (Stanojević and Cohen 2021). So any
+    cycle of best heads other than the root may be contracted, down to a single node if need be.
     """
     size = len(scores)
     weights = np.nan_to_num(scores.astype(np.float64), nan=-1e30, neginf=-1e30, posinf=1e30)
@@ -55,33 +55,47 @@ def _best_single_rooted_tree(scores: Scores) -> Heads:
     # A contracted cycle lives on in the row and column of one member. `origin` remembers which
     # arc of the sentence each entry stands for, as dependent * size + head.
     origin = np.arange(size * size).reshape(size, size)
-    owner = np.arange(size)
-    columns = np.arange(size)
+    owner, columns, nodes = np.arange(size), np.arange(size), np.arange(1, size)
+    inner = weights[:, 1:].argmax(1) + 1  # the best head other than the root
     contractions = []
-    path, remaining = [1], size - 1
-    while remaining > 1:
-        head = int(weights[path[-1], 1:].argmax()) + 1
-        if head not in path:
-            path.append(head)
-            continue
-        start = path.index(head)
-        cycle, path = np.array(path[start:]), path[: start + 1]
-        cycle_heads = np.roll(cycle, -1)
+    while True:
+        heads = np.where(weights[:, 0] >= weights[columns, inner], 0, inner)
+        roots = nodes[heads[nodes] == 0].tolist()
+        cycle = _find_cycle(heads, nodes.tolist()) if len(roots) < 2 else _find_cycle(inner, roots)
+        if cycle is None:
+            break
+        kept, cycle_heads = cycle[0], inner[cycle]
         contractions.append((cycle, origin[cycle, cycle_heads], owner.copy()))
         gains = weights[cycle] - weights[cycle, cycle_heads][:, None]
         entry = gains.argmax(0)
-        weights[head], origin[head] = gains[entry, columns], origin[cycle[entry], columns]
+        weights[kept], origin[kept] = gains[entry, columns], origin[cycle[entry], columns]
         exit_ = cycle[weights[:, cycle].argmax(1)]
         best_weights, best_origin = weights[columns, exit_], origin[columns, exit_]
         weights[:, cycle] = -np.inf
-        weights[:, head], origin[:, head] = best_weights, best_origin
-        weights[head, head] = -np.inf
-        owner[(owner[:, None] == cycle).any(1)] = head
-        remaining -= len(cycle) - 1
+        weights[:, kept], origin[:, kept] = best_weights, best_origin
+        weights[kept, kept] = -np.inf
+        renamed = columns.copy()
+        renamed[cycle] = kept
+        owner, inner, nodes = renamed[owner], renamed[inner], nodes[renamed[nodes] == nodes]
+        inner[kept] = weights[kept, 1:].argmax() + 1
 
-    arc_into = {path[0]: origin[path[0], 0]}
+    arc_into = dict(zip(nodes.tolist(), origin[nodes, heads[nodes]].tolist(), strict=True))
     for cycle, cycle_arcs, owner in reversed(contractions):
         entering = arc_into[cycle[0]]
         arc_into.update(zip(cycle, cycle_arcs, strict=True))
         arc_into[owner[entering // size]] = entering
     return np.array([0, *(arc_into[word] % size for word in range(1, size))])
+
+
+def _find_cycle(heads: Heads, starts: list[int]) -> Heads | None:
+    head_of, reached_from = heads.tolist(), {0: 0}
+    for start in starts:
+        word = start
+        while word not in reached_from:
+            reached_from[word], word = start, head_of[word]
+        if reached_from[word] == start:
+            cycle = [word]
+            while head_of[cycle[-1]] != word:
+                cycle.append(head_of[cycle[-1]])
+            return np.array(cycle)
+    return None

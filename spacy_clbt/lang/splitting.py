@@ -24,6 +24,10 @@ class WordRules:
         """Whether two tokens with no space between them are one multiword token in UD."""
         return right in self._enclitics or left + right in self._fused
 
+    def fits(self, form: str) -> bool:
+        """Whether some rule might split the form. Most are dismissed at a glance."""
+        return form in self.facts.contractions or form.endswith(self._pronouns + self._endings)
+
     def split(self, previous: str, form: str, following: str) -> list[str]:
         """The words of a token between its neighbours, which are empty beyond the sentence."""
         words = self.facts.contractions.get(form)

@@ -17,6 +17,8 @@ from .shim import TorchShim
 
 # Words in one call of the parser.
 _BUDGET = 2048
+# The same and the padding in it, when a CPU predicts. Larger batches fall out of its cache.
+_CPU_BATCH = 1024, 96
 
 
 @registry.architectures("spacy_clbt.word_encoder.v1")
@@ -102,7 +104,8 @@ def parse_graphs(
     arrays = model.get_ref("tok2vec").predict(sentences) if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
     predictions: dict[int, Prediction] = {}
-    for batch in batch_by_length([len(rows) for rows in vectors], _BUDGET, _BUDGET // 4):
+    limits = _CPU_BATCH if parser.root.is_cpu else (_BUDGET, 0)
+    for batch in batch_by_length([len(rows) for rows in vectors], *limits):
         found = parser.predict([vectors[i] for i in batch], decoding)
         predictions.update(zip(batch, found, strict=True))
     return [predictions[i] for i in range(len(vectors))]

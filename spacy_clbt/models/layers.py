@@ -105,6 +105,13 @@ class LabelScorer(nn.Module):
         pairs = dependents[sentence, dependent, :, None] * heads[sentence, head, None, :]
         return nn.functional.linear(pairs.flatten(1), self.weight.flatten(1)).float() * self.scale
 
+    def of_options(self, states: Tensor, options: Tensor) -> Tensor:
+        """Scores [b, d, option, label] for several heads of each word, at the cost of one."""
+        dependents, heads = self.roles(states)
+        heads = heads[torch.arange(len(heads), device=heads.device)[:, None, None], options]
+        halves = torch.einsum("bdi,lij->bdlj", dependents, self.weight)
+        return (heads @ halves.mT).float() * self.scale
+
 
 class TreePaths(nn.Module):
     """Scores [b, d, h] for enhanced arcs from the ways in which the basic tree links two words.

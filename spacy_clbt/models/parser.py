@@ -74,7 +74,9 @@ class GraphParser(nn.Module):
 
     def loss(self, vectors: Sequence[Tensor], targets: Sequence[Target]) -> Tensor:
         """The summed loss of all five tasks. What a target leaves unknown costs nothing."""
-        return self.loss_and_states(vectors, targets)[0]
+        with autocast(self.root.device):
+            scored = self._score(vectors)
+        return self._loss(scored, targets)
 
     def loss_and_states(
         self, vectors: Sequence[Tensor], targets: Sequence[Target]
@@ -151,20 +153,14 @@ class GraphParser(nn.Module):
         scores = scored.tree
         # The best tree is always among the options, so they hold at least one.
         best = torch.from_numpy(decode_trees(scores.cpu().numpy(), lengths)).to(scores.device)
-        ranked = scores.scatter(2, best[..., None], 1.0)[scored.is_word]
-        heads = ranked.topk(min(_OPTIONS, ranked.shape[1])).indices  # [word, option]
-        words = scored.is_word.nonzero().T.repeat_interleave(heads.shape[1], 1)
-        arcs = torch.cat([words, heads.flatten()[None]])
-        labels = _of_right_kind(self.tree_labels(scored.states, arcs), arcs, self.tree_for_root)
-        labels = labels.view(*heads.shape, -1)
-        joint = scores[tuple(arcs)].view(*heads.shape, 1) + labels.log_softmax(-1)
-        by_sentence = (np.split(t.cpu().numpy(), lengths.cumsum()[:-1]) for t in (heads, joint))
-        decoded = [self.rules.decode(*options) for options in zip(*by_sentence, strict=True)]
-        option, label = (
-            torch.from_numpy(np.concatenate(side)) for side in zip(*decoded, strict=True)
-        )
-        word = torch.arange(len(heads))
-        return heads[word, option], label, joint[word, option, label].exp()
+        options = scores.scatter(2, best[..., None], 1.0).topk(min(_OPTIONS, best.shape[1])).indices
+        labels = self.tree_labels.of_options(scored.states, options)
+        labels = _of_right_kind(labels, options, self.tree_for_root).log_softmax(-1)
+        joint = scores.gather(2, options)[..., None] + labels  # [sentence, position, option, label]
+        decoded = self.rules.decode(options.cpu().numpy(), joint.cpu().numpy(), lengths)
+        option, label = (torch.from_numpy(side).to(best.device)[scored.is_word] for side in decoded)
+        chosen = (*scored.is_word.nonzero().T, option)
+        return options[chosen], label, joint[*chosen, label].exp()
 
     def _score(self, vectors: Sequence[Tensor]) -> _Scored:
         device = self.root.device
@@ -200,10 +196,10 @@ def _summed(scores: Tensor, gold: Tensor) -> Tensor:
 
 def _best(scores: Tensor, arcs: Tensor, for_root: Tensor) -> tuple[Tensor, Tensor]:
     """Each arc's label and its probability."""
-    probabilities, labels = _of_right_kind(scores, arcs, for_root).softmax(-1).max(-1)
+    probabilities, labels = _of_right_kind(scores, arcs[2], for_root).softmax(-1).max(-1)
     return labels, probabilities
 
 
-def _of_right_kind(scores: Tensor, arcs: Tensor, for_root: Tensor) -> Tensor:
+def _of_right_kind(scores: Tensor, heads: Tensor, for_root: Tensor) -> Tensor:
     """Root arcs, and only they, get a root label."""
-    return scores.masked_fill((arcs[2] == 0)[:, None] != for_root, -1e9)
+    return scores.masked_fill((heads == 0)[..., None] != for_root, -1e9)

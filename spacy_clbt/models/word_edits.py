@@ -52,6 +52,11 @@ class WordEdits:
         for number, edit in enumerate(self.edits):
             self._by_affix[edit.at_end, edit.affix].append(number)
         self._lengths = sorted({(edit.at_end, len(edit.affix)) for edit in self.edits})
+        self._suffixes = tuple(affix for at_end, affix in self._by_affix if at_end)
+        self._prefixes = tuple(affix for at_end, affix in self._by_affix if not at_end)
+
+    def fits(self, form: str) -> bool:
+        return form.endswith(self._suffixes) or form.startswith(self._prefixes)
 
     def split(self, case: Case) -> list[str]:
         choices = self._choices(case)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 from ..graph.types import Graph, SurfaceToken, surface_tokens
@@ -20,12 +21,15 @@ class WordSplitter:
 
     def split(self, tokens: Sequence[str]) -> list[list[str]]:
         """The words of each token of a sentence."""
-        cases = self._cases(tokens)
-        found = (self.edits.split(case) if self.edits else case.by_rule for case in cases)
-        return [
-            spelled_like(token, words) if len(words) > 1 and " " not in token else [token]
-            for token, words in zip(tokens, found, strict=True)
-        ]
+        forms, edits = _folded(tokens), self.edits
+        by_token = [[token] for token in tokens]
+        for i, form in enumerate(forms[1:-1]):
+            if self.rules.fits(form) or (edits and edits.fits(form)):
+                case = self._case(tokens, forms, i)
+                words = edits.split(case) if edits else case.by_rule
+                if len(words) > 1 and " " not in tokens[i]:
+                    by_token[i] = spelled_like(tokens[i], words)
+        return by_token
 
     def learn(self, treebank: Iterable[Graph]) -> None:
         examples: list[tuple[Case, list[str]]] = []
@@ -40,13 +44,14 @@ class WordSplitter:
             self.edits = (self.edits or WordEdits()).learned(examples)
 
     def _cases(self, tokens: Sequence[str]) -> Iterator[Case]:
-        forms = ["", *map(fold, tokens), ""]
-        for i in range(len(tokens)):
-            previous, form, following = forms[i : i + 3]
-            by_rule = self.rules.split(previous, form, following)
-            if len(by_rule) > 1 and self._is_name(tokens, i):
-                by_rule = [form]
-            yield Case(previous, form, following, by_rule)
+        return map(partial(self._case, tokens, _folded(tokens)), range(len(tokens)))
+
+    def _case(self, tokens: Sequence[str], forms: list[str], i: int) -> Case:
+        previous, form, following = forms[i : i + 3]
+        by_rule = self.rules.split(previous, form, following)
+        if len(by_rule) > 1 and self._is_name(tokens, i):
+            by_rule = [form]
+        return Case(previous, form, following, by_rule)
 
     def _is_name(self, tokens: Sequence[str], i: int) -> bool:
         """Inside a sentence a capital marks a name, such as Al Jazeera, unless a quote opens."""
@@ -59,6 +64,11 @@ class WordSplitter:
             return False
         beside_name = following[:1].isupper() or previous[0].isupper()
         return beside_name or fold(token) not in self.rules.facts.contractions
+
+
+def _folded(tokens: Sequence[str]) -> list[str]:
+    """With an empty form before and after the sentence."""
+    return ["", *map(fold, tokens), ""]
 
 
 def _has_typo(token: SurfaceToken) -> bool:

@@ -22,7 +22,10 @@ def decode(*words):
     for row, options in enumerate(words):
         for (head, label), score in options.items():
             scores[row, head, LABELS.index(label)] = score
-    heads, labels = TreeRules(LABELS).decode(np.tile(np.arange(size), (len(words), 1)), scores)
+    options, scores = np.tile(np.arange(size), (1, size, 1)), np.vstack([scores[:1], scores])[None]
+    heads, labels = np.array(TreeRules(LABELS).decode(options, scores, np.array([size - 1])))[
+        :, 0, 1:
+    ]
     return [(head, LABELS[label]) for head, label in zip(heads, labels, strict=True)]
 
 
