@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from .markers import with_placeholder
-from .types import Dep, Graph, Node, relation_of, sort_deps, universal
+from .types import Dep, Graph, Node, relation_of, universal, with_deps
 
 _SUBJECTS = ("nsubj", "csubj")
 # A conjunct does not inherit these from the first conjunct.
@@ -28,7 +28,7 @@ def enhance(graph: Graph) -> Graph:
         enhancer.control(word)
     for word in top_down:
         enhancer.relative_clause(word)
-    nodes = (replace(word, deps=sort_deps(enhancer.deps[word.id].values())) for word in graph.words)
+    nodes = (with_deps(word, enhancer.deps[word.id].values()) for word in graph.words)
     return replace(graph, nodes=tuple(nodes))
 
 

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from .types import Dep, Graph, Node, sort_deps, universal
+from .types import Dep, Graph, Node, universal, with_deps
 
 MARKER = "[marker]"
 
@@ -89,7 +89,7 @@ def _relabel(graph: Graph, label_of: Callable[[Node, Dep], str]) -> Graph:
     nodes = []
     for node in graph.nodes:
         deps = tuple([Dep(dep.head, label_of(node, dep), dep.probability) for dep in node.deps])
-        nodes.append(node if deps == node.deps else replace(node, deps=sort_deps(deps)))
+        nodes.append(node if deps == node.deps else with_deps(node, deps))
     return replace(graph, nodes=tuple(nodes))
 
 

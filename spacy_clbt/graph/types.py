@@ -164,13 +164,29 @@ def has_enhanced_graphs(treebank: Sequence[Graph]) -> bool:
     return 2 * sum(map(has_enhanced_graph, treebank)) > len(treebank)
 
 
+def as_column(value: str | None) -> str | None:
+    """The value as it reads back from CoNLL-U, where `_` means that there is none."""
+    return None if value in ("", "_") else value
+
+
 def id_order(node_id: str) -> tuple[int, int]:
     word, _, empty = node_id.partition(".")
     return int(word), int(empty or 0)
 
 
+def with_deps(node: Node, deps: Iterable[Dep]) -> Node:
+    """The node with these arcs, in order. It takes half as long as `dataclasses.replace`."""
+    if (ordered := sort_deps(deps)) == node.deps:
+        return node
+    columns = (node.id, node.form, node.lemma, node.upos, node.xpos, node.feats, node.head)
+    rest = (node.misc, node.head_probability, node.token, node._sent_start)
+    return Node(*columns, node.deprel, ordered, *rest)
+
+
 def sort_deps(deps: Iterable[Dep]) -> tuple[Dep, ...]:
     """Order arcs as CoNLL-U requires, and keep one of each."""
+    if len(deps := tuple(deps)) < 2:
+        return deps
     unique = {(id_order(dep.head), dep.label): dep for dep in deps}
     return tuple(unique[key] for key in sorted(unique))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..graph.encoding import decode_graph, encode_graph
 from ..graph.enhancer import enhance
 from ..graph.markers import learn_spellings, remove_markers, restore_markers
-from ..graph.types import Dep, Graph, Node, has_enhanced_graph
+from ..graph.types import Dep, Graph, Node, as_column, has_enhanced_graph
 
 UNKNOWN = -100
 
@@ -90,7 +90,7 @@ class LabelSet:
             deprel, sure = self.tree[label], round(sure, 4)
             arcs = arcs or [Dep(str(head), deprel, sure)]
             upos = word.upos if keep_tags else self.tags[tag]
-            lemma = word.lemma or lemmatize(word.form, upos)
+            lemma = word.lemma or as_column(lemmatize(word.form, upos))
             columns = (word.id, word.form, lemma, upos, word.xpos, word.feats)
             words.append(Node(*columns, head, deprel, tuple(arcs), word.misc, sure))
         graph = decode_graph(replace(sentence, nodes=tuple(words)))

@@ -1,7 +1,11 @@
 """The parser's building blocks. Axes: b sentence, d dependent, h head, i and j features."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
+
+_ARCS_AT_ONCE = 256
 
 
 class BiLSTM(nn.Module):
@@ -102,15 +106,27 @@ class LabelScorer(nn.Module):
         """`arcs` is [3, arcs]: sentence, dependent, head."""
         dependents, heads = self.roles(states)
         sentence, dependent, head = arcs
-        pairs = dependents[sentence, dependent, :, None] * heads[sentence, head, None, :]
-        return nn.functional.linear(pairs.flatten(1), self.weight.flatten(1)).float() * self.scale
+        sides = dependents[sentence, dependent], heads[sentence, head]
+        weight, scores = self.weight.flatten(1), []
+        for left, right in self._in_blocks(*sides):
+            pairs = left.T.contiguous()[:, None] * right.T.contiguous()  # [i, j, arcs]
+            scores.append((weight @ pairs.flatten(0, 1)).T)
+        return torch.cat(scores).float() * self.scale
 
     def of_options(self, states: Tensor, options: Tensor) -> Tensor:
         """Scores [b, d, option, label] for several heads of each word, at the cost of one."""
         dependents, heads = self.roles(states)
         heads = heads[torch.arange(len(heads), device=heads.device)[:, None, None], options]
-        halves = torch.einsum("bdi,lij->bdlj", dependents, self.weight)
-        return (heads @ halves.mT).float() * self.scale
+        weight, scores = self.weight.mT.flatten(0, 1), []
+        for left, right in self._in_blocks(dependents.flatten(0, 1), heads.flatten(0, 1)):
+            halves = nn.functional.linear(left, weight).view(len(left), len(self.weight), -1)
+            scores.append(right @ halves.mT)
+        return torch.cat(scores).view(*options.shape, -1).float() * self.scale
+
+    def _in_blocks(self, left: Tensor, right: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each arc takes thousands of products, and a CPU's cache holds those of only a few."""
+        size = _ARCS_AT_ONCE if left.is_cpu and not self.training else max(len(left), 1)
+        return zip(left.split(size), right.split(size), strict=True)
 
 
 class TreePaths(nn.Module):

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from spacy.lang.lex_attrs import word_shape
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, gelu, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, pad
+from torch.special import ndtr
 
 from .layers import FastDropout
 
@@ -69,7 +70,9 @@ class SentenceTagger(nn.Module):
         for layer, reach in zip(self.layers, _DILATIONS, strict=True):
             padded = pad(self.dropout(states), (0, 0, reach, reach))
             window = [padded[: -2 * reach], padded[reach:-reach], padded[2 * reach :]]
-            states = states + gelu(layer(torch.cat(window, 1)))
+            inner = layer(torch.cat(window, 1))
+            # This is GELU. For each new length, torch's own would compile a kernel.
+            states = torch.addcmul(states, inner, ndtr(inner))
         return self.output(states)[:, 0] + _RULE_ODDS * (2 * flags[:, 0] - 1)
 
     @torch.no_grad()

@@ -57,14 +57,17 @@ def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
                 [node.head_probability, *[dep.probability for dep in node.deps]]
                 for node in graph.nodes
             ]
-        doc.user_data[_key(tokens)] = json.dumps(record, ensure_ascii=False)
+        doc.user_data[_key(tokens)] = stored = json.dumps(record, ensure_ascii=False)
+        _remembered(id(stored), stored)[:] = graph, word_tokens
 
 
 def find_sentence(tokens: list[Token]) -> Sentence | None:
     record = tokens[0].doc.user_data.get(_key(tokens))
     if record is None:
         return None
-    graph, word_tokens = _read_record(record)
+    if not (known := _remembered(id(record), record)):
+        known[:] = _read_record(record)
+    graph, word_tokens = known
     return Sentence(graph, tokens, word_tokens)
 
 
@@ -104,6 +107,11 @@ def _key(tokens: list[Token]) -> Any:
 
 # Each component reads the sentences of its batch, and `token._.heads` is read in loops.
 @lru_cache(maxsize=2048)
+def _remembered(identity: int, stored: str) -> list[Any]:
+    """A place for what this very string holds, so that it is not parsed again and again."""
+    return []
+
+
 def _read_record(stored: str) -> tuple[Graph, list[int]]:
     record = json.loads(stored)
     check_format("The graph in this Doc", record.get("format"), FORMAT)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spacy.tokens import Doc, Token
 
-from ..graph.types import Graph, Node, Range
+from ..graph.types import Graph, Node, Range, as_column
 from .storage import Sentence, find_sentence, sentence_tokens
 from .word_splitter import WordSplitter
 
@@ -45,7 +45,7 @@ def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Se
             token = tokens[word_tokens[i - 1]]
             # Another component's lemma is that of the whole token.
             lemma = " ".join(token.lemma_.split()) if len(words) == end - start else None
-            nodes.append(Node(str(i), word, lemma or None, token.pos_ or None, misc=misc))
+            nodes.append(Node(str(i), word, as_column(lemma), token.pos_ or None, misc=misc))
     return Sentence(Graph(tuple(nodes), tuple(ranges)), tokens, word_tokens)
 
 
