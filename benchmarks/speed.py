@@ -4,8 +4,10 @@ Each runs in a process of its own. spaCy's are `en_core_web_trf`, which needs
 `spacy-curated-transformers<1`, and `en_core_web_sm`. What is not installed is left out.
 """
 
+import gc
 import os
 import resource
+import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -20,6 +22,7 @@ import torch
 import typer
 
 from spacy_clbt.models.precision import uses_bf16, uses_int8
+from spacy_clbt.pipeline.donors import is_pipeline
 
 from .data import paragraphs, sample, treebank
 
@@ -66,6 +69,7 @@ def measure(name: str, precision: str, text: Text) -> Figures:
         size = min(_BATCH_SIZES, key=partial(run, text.paragraphs[:16]))
     else:
         _time_encoder(nlp.get_pipe("clbt_word_encoder").encoder, in_encoder)  # type: ignore[attr-defined]
+    gc.collect()  # Loading leaves a full collection due, which is no cost of parsing.
     total = run(text.paragraphs, size)
     share = sum(in_encoder) / total
     latency = median(seconds(partial(nlp, sentence)) for sentence in text.sentences[:51])
@@ -109,8 +113,8 @@ def main(
     text = Text(paragraphs(gold), [graph.text for graph in gold], _count(gold))
     cpu = torch.device("cpu")
     precisions = ["int8"] * uses_int8(cpu) + ["bf16"] * uses_bf16(cpu) + ["fp32"]
-    ours = [(name, p) for name in pipelines.split(",") if Path(name).exists() for p in precisions]
-    peers = [(name, "auto") for name in (PEER, "en_core_web_sm") if spacy.util.is_package(name)]
+    ours = [(name, p) for name in _present(pipelines.split(",")) for p in precisions]
+    peers = [(name, "auto") for name in _present([PEER, "en_core_web_sm"])]
 
     print(f"{text.words:,} words, {threads} threads. A plain product: {matrix_products()}.\n")
     print("| | Words a second | Against the peer | Bare encoder | Outside it ", end="")
@@ -127,6 +131,12 @@ def main(
         cells += [f"{rate / share:,.0f}", f"{1 - share:.0%}"] if share else ["", ""]
         cells += [f"{1000 * latency:.0f}", f"{load:.1f}", f"{memory:,.0f}"]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _present(names: list[str]) -> list[str]:
+    if missing := [name for name in names if not is_pipeline(name)]:
+        print(f"Not found, and left out: {', '.join(missing)}", file=sys.stderr)
+    return [name for name in names if name not in missing]
 
 
 def _count(graphs: list[Any]) -> int:

@@ -23,6 +23,7 @@ from spacy_clbt.graph.conllu import parse_conllu
 from spacy_clbt.graph.markers import remove_markers, restore_markers
 from spacy_clbt.graph.numbering import format_valid_conllu
 from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.pipeline.storage import load_sentences
 
 HARD = [
     "",
@@ -76,6 +77,17 @@ def test_hard_texts_give_valid_graphs(spanish, encoder, trained):
         assert "".join(map(format_conllu, parse_conllu(doc._.conllu))) == doc._.conllu
         assert all(chunk.text == chunk.text.strip() for chunk in doc.noun_chunks)
     assert_valid(Doc.from_docs(docs)._.conllu)
+
+
+@pytest.mark.filterwarnings("ignore:A sentence of more")
+@pytest.mark.parametrize("disable", [[], ["clbt_word_encoder", "dep_graph"]])
+def test_fresh_doc_has_the_graphs_that_its_stored_text_gives(spanish, disable):
+    docs = list(map(spanish.make_doc, HARD))
+    docs[2][1].lemma_ = "_"
+    docs = list(spanish.pipe(docs, disable=disable))
+    stored = DocBin(store_user_data=True, docs=docs).get_docs(spanish.vocab)
+    for doc, copy in zip(docs, stored, strict=True):
+        assert [s.graph for s in load_sentences(doc)] == [s.graph for s in load_sentences(copy)]
 
 
 def test_splitter_that_learned_from_long_sentences_keeps_short_ones(spanish):

@@ -5,14 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from spacy.lang.lex_attrs import word_shape
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, pad
-from torch.special import ndtr
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, gelu, pad
 
 from .layers import FastDropout
 
@@ -58,8 +58,8 @@ class SentenceTagger(nn.Module):
         self.dropout = FastDropout(_DROPOUT)
         self.output = nn.Linear(_WIDTH, 1)
 
-    def forward(self, tokens: Tokens, by_rule: list[bool]) -> Tensor:
-        """The log-odds that each token starts a sentence."""
+    def forward(self, tokens: Tokens, by_rule: list[bool], present: Tensor | None = None) -> Tensor:
+        """The log-odds that each token starts a sentence. None sees a token not `present`."""
         known = {f: [self._rows.get(x, 0) for x in _features(f)] for f in set(tokens.forms)}
         rows = torch.from_numpy(np.array([known[form] for form in tokens.forms]))
         flags = torch.from_numpy(np.array([by_rule, tokens.spaced], np.float32)).T
@@ -68,20 +68,28 @@ class SentenceTagger(nn.Module):
         states = embedding_bag(rows, self.spellings, mode="sum", per_sample_weights=kept)
         states = states + self.flags(flags)  # [tokens, width]
         for layer, reach in zip(self.layers, _DILATIONS, strict=True):
-            padded = pad(self.dropout(states), (0, 0, reach, reach))
+            seen = self.dropout(states) if present is None else states * present[:, None]
+            padded = pad(seen, (0, 0, reach, reach))
             window = [padded[: -2 * reach], padded[reach:-reach], padded[2 * reach :]]
-            inner = layer(torch.cat(window, 1))
-            # This is GELU. For each new length, torch's own would compile a kernel.
-            states = torch.addcmul(states, inner, ndtr(inner))
+            states = states + gelu(layer(torch.cat(window, 1)))
         return self.output(states)[:, 0] + _RULE_ODDS * (2 * flags[:, 0] - 1)
 
     @torch.no_grad()
-    def predict(self, tokens: Tokens, rule: Rule) -> list[bool]:
-        by_rule = rule(tokens)
-        chosen = (self(tokens, by_rule) > 0).tolist()
+    def predict(self, texts: Sequence[Tokens], rule: Rule) -> list[list[bool]]:
+        """The texts are read as one, with gaps that no layer reaches across."""
+        if not texts:
+            return []
+        joined, by_rule, present, gap = Tokens([], []), [], [], [False] * max(_DILATIONS)
+        for text in texts:
+            joined.forms.extend(text.forms + [""] * len(gap))
+            joined.spaced.extend(text.spaced + gap)
+            by_rule += rule(text) + gap
+            present += [True] * len(text.forms) + gap
+        chosen = self(joined, by_rule, torch.tensor(present)) > 0
         # Only the rule may cut where there is no space.
-        options = zip(chosen, tokens.spaced, by_rule, strict=True)
-        return [start and (spaced or ruled) for start, spaced, ruled in options]
+        chosen &= torch.tensor(joined.spaced) | torch.tensor(by_rule)
+        starts = compress(chosen.tolist(), present)
+        return [list(islice(starts, len(text.forms))) for text in texts]
 
 
 def train_tagger(sentences: Sequence[Tokens], rule: Rule) -> SentenceTagger:

@@ -1,7 +1,7 @@
-"""A trainable pipe whose batches are bounded in tokens as well as in Docs."""
+"""Pipes whose batches are bounded in tokens as well as in Docs."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -14,13 +14,22 @@ _MAX_TOKENS = 16_384
 
 class BatchedPipe(TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in bounded_batches(stream, batch_size, _MAX_TOKENS, len):
-            try:
-                self.set_annotations(docs, self.predict(docs))
-            except Exception as error:
-                self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from docs
+        return in_batches(self, self._annotate, stream, batch_size)
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        self.set_annotations(docs, self.predict(docs))
+
+
+def in_batches(
+    component: Any, annotate: Callable[[list[Doc]], None], stream: Iterable[Doc], batch_size: int
+) -> Iterator[Doc]:
+    for docs in bounded_batches(stream, batch_size, _MAX_TOKENS, len):
+        try:
+            annotate(docs)
+        except Exception as error:
+            component.get_error_handler()(component.name, component, docs, error)
+        else:
+            yield from docs
 
 
 def bounded_batches(

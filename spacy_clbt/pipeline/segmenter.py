@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +19,7 @@ from ..lang.facts import WordFacts, language_facts, read_word_facts
 from ..lang.splitting import WordRules
 from ..models.sentence_tagger import SentenceTagger
 from ..models.word_edits import WordEdits
+from .batched import in_batches
 from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
 from .stored import StoredAsFiles
@@ -42,9 +43,11 @@ class Segmenter(StoredAsFiles, Pipe):
         self._own_facts = WordFacts()
 
     def __call__(self, doc: Doc) -> Doc:
-        set_sentence_starts(doc, self.tagger, self.max_length)
-        store_sentences(doc, sentences_of(doc, self.splitter))
+        self._segment([doc])
         return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        return in_batches(self, self._segment, stream, batch_size)
 
     def initialize(
         self,
@@ -110,6 +113,11 @@ class Segmenter(StoredAsFiles, Pipe):
         # The first pipelines of format 1 have no such folder, so it is no error.
         warnings.warn(f"{path} is missing, so the text is split by rules alone.", stacklevel=2)
         return self
+
+    def _segment(self, docs: list[Doc]) -> None:
+        set_sentence_starts(docs, self.tagger, self.max_length)
+        for doc in docs:
+            store_sentences(doc, sentences_of(doc, self.splitter))
 
     def _set_own_facts(self, facts: WordFacts) -> None:
         self._own_facts = facts

@@ -21,15 +21,24 @@ _BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
 
 
-def set_sentence_starts(doc: Doc, tagger: SentenceTagger | None, max_length: int) -> None:
+def set_sentence_starts(docs: list[Doc], tagger: SentenceTagger | None, max_length: int) -> None:
     """Decide the boundaries that are still open. Those also cut after `max_length` tokens."""
-    if len(doc) < 2 or _all_stored(doc) or doc.has_annotation("DEP", require_complete=True):
-        return
+    by_doc = [
+        (doc, [] if doc.to_array(SENT_START)[1:].all() else list(_paragraphs(doc)))
+        for doc in docs
+        if not _is_settled(doc)
+    ]
+    texts = [tokens for _, paragraphs in by_doc for _, tokens in paragraphs]
+    found = iter(tagger.predict(texts, starts_by_rule) if tagger else map(starts_by_rule, texts))
+    for doc, paragraphs in by_doc:
+        _set_starts(doc, [(places, next(found)) for places, _ in paragraphs], max_length)
+
+
+def _set_starts(doc: Doc, paragraphs: list[tuple[list[int], list[bool]]], max_length: int) -> None:
     starts = doc.to_array(SENT_START).astype(np.int64)  # 1 yes, -1 no, 0 open
     starts[0] = 1
     given, length, done, cut = starts.tolist(), 0, 0, False
-    for places, tokens in _paragraphs(doc) if 0 in given else ():
-        found = tagger.predict(tokens, starts_by_rule) if tagger else starts_by_rule(tokens)
+    for places, found in paragraphs:
         for i, opens in zip(places, [True, *found[1:]], strict=True):
             # A user may have put the start on the whitespace before the token.
             if 1 in given[done : i + 1]:
@@ -90,5 +99,7 @@ def _paragraphs(doc: Doc) -> Iterator[tuple[list[int], Tokens]]:
         yield places, tokens
 
 
-def _all_stored(doc: Doc) -> bool:
+def _is_settled(doc: Doc) -> bool:
+    if len(doc) < 2 or doc.has_annotation("DEP", require_complete=True):
+        return True
     return has_stored_sentences(doc) and all(map(find_sentence, sentence_tokens(doc)))

@@ -1,6 +1,7 @@
 from functools import cache
 from itertools import product
 
+import networkx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -50,6 +51,19 @@ def test_graph_is_the_tree_and_the_positive_arcs(batch):
         pairs = product(range(1, words + 1), range(words + 1))
         expected = {(d, h) for d, h in pairs if d != h and (scores[d, h] > 0 or heads[d] == h)}
         assert set(zip(*chosen.nonzero(), strict=True)) == expected
+
+
+@pytest.mark.parametrize("root_bonus", [-3, 0, 3])
+def test_longer_trees_are_as_good_as_those_of_networkx(root_bonus):
+    scores = np.random.default_rng(0).normal(size=(8, 15, 15))
+    scores += scores.transpose(0, 2, 1)
+    scores[:, :, 0] += root_bonus
+    for matrix, heads in zip(scores, decode_trees(scores, np.full(8, 14)), strict=True):
+        graph = networkx.DiGraph()
+        pairs = ((h, d) for h, d in product(range(15), range(1, 15)) if h != d)
+        graph.add_weighted_edges_from((h, d, matrix[d, h] + 100 * bool(h)) for h, d in pairs)
+        best = networkx.maximum_spanning_arborescence(graph).edges
+        assert totals(matrix, heads) == pytest.approx(sum(matrix[d, h] for h, d in best))
 
 
 @pytest.mark.parametrize("spoil", [0, np.nan, -np.inf])
