@@ -28,15 +28,12 @@ def distill(
     gpu_id: GpuId = -1,
 ) -> None:
     """Make a faster pipeline, with a small encoder that learns from this pipeline."""
-    from ..models.encoder_io import load_pretrained, with_layers
-    from ..pipeline.donors import find_donor, is_pipeline
-    from ..pipeline.factories import ENCODER
-    from ..pipeline.word_encoder import encoders_of
+    from ..models.encoder_io import load_pretrained
+    from ..pipeline.donors import is_pipeline
     from ..training.assembly import (
         add_credits,
         check_destination,
         full_name,
-        inherit_credits,
         load_pipeline,
         save_pipeline,
         use_gpu,
@@ -57,10 +54,7 @@ def distill(
         raise ClbtError(f"There is no sentence in {', '.join(map(str, files))}.")
     if is_pipeline(encoder):
         check_destination(output, source=encoder)
-        donor = find_donor(encoder, ENCODER)
-        name, student = donor.base_name, encoders_of(load_pipeline(encoder))[0].encoder
-        student = with_layers(student, [layer or max(donor.layers)])
-        inherit_credits(nlp, donor.encoder.parent)
+        name, student = distillation.borrow_student(nlp, encoder, layer)
     else:
         name, student = encoder, load_pretrained(encoder, [layer or _LAYER])
     distillation.distill(nlp, name, student, sentences, epochs)

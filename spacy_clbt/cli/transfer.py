@@ -93,7 +93,7 @@ def transfer(
             links = read_pharaoh(alignments, text)
         elif aligner == Aligner.statistical:
             links = job.align_statistically(text)
-        reports = job.fit(text, kind, links)
+        reports = job.fit(text, kind, links, teach)
         if not tokenized:
             job.learn_sentences(text)
         report.append(text.summary())

@@ -1,6 +1,10 @@
 """Batches of similar lengths, so that little work goes into padding."""
 
+import random
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
 
 
 def batch_by_length(lengths: Sequence[int], budget: int, slack: int = 0) -> Iterator[list[int]]:
@@ -20,3 +24,12 @@ def batch_by_length(lengths: Sequence[int], budget: int, slack: int = 0) -> Iter
         filled += lengths[i]
     if batch:
         yield batch
+
+
+def shuffled_batches(
+    items: Sequence[_Item], lengths: Sequence[int], budget: int
+) -> list[list[_Item]]:
+    """Batches for an epoch. Sorting is stable, so items that come shuffled meet other items."""
+    groups = list(batch_by_length(lengths, budget))
+    random.shuffle(groups)
+    return [[items[i] for i in group] for group in groups]

@@ -1,6 +1,5 @@
 """Treebanks as DocBins, and as examples for training."""
 
-import random
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -16,7 +15,7 @@ from ..errors import ClbtError
 from ..files import replacing
 from ..graph.conllu import read_conllu
 from ..graph.types import Graph
-from ..models.batching import batch_by_length
+from ..models.batching import batch_by_length, shuffled_batches
 from ..pipeline.docs import doc_from_graphs, words_only
 from ..pipeline.trees import annotated_graphs
 
@@ -78,10 +77,7 @@ def length_batcher(words: int) -> Callable[[Iterable[Example]], Iterator[list[Ex
 
     def batches(stream: Iterable[Example]) -> Iterator[list[Example]]:
         examples = list(stream)
-        # Sorting is stable and spaCy has shuffled the examples, so batches differ between epochs.
-        groups = list(batch_by_length([len(example) for example in examples], words))
-        random.shuffle(groups)
-        return ([examples[i] for i in group] for group in groups)
+        return iter(shuffled_batches(examples, list(map(len, examples)), words))
 
     return batches
 

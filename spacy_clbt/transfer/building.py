@@ -14,7 +14,7 @@ from ..models.encoder_io import depth_of
 from ..models.static_vectors import load_vec, look_up, rotate_vectors
 from ..pipeline.dep_graph import DepGraphParser
 from ..pipeline.languages import facts_code
-from ..pipeline.projector import Projector
+from ..pipeline.projector import Projector, projectors_of
 from ..pipeline.segmenter import segmenter_of
 from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
 from ..training.assembly import full_name, inherit_settings, parser_of
@@ -54,7 +54,6 @@ class Transfer:
         inherit_settings(target, source)
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
         self.spaces: dict[str, Spaces] = {}
-        self._encoder_names: dict[str, str] = {}
         self._lessons = Lessons()
         for encoder in encoders:
             self._add_encoder(encoder, own, "" if len(encoders) == 1 else f"_{encoder.name}")
@@ -68,9 +67,13 @@ class Transfer:
         return encoders_of(self.target)
 
     def fit(
-        self, text: ParallelText, kind: MapKind | None, links: Iterable[Links] | None
+        self,
+        text: ParallelText,
+        kind: MapKind | None,
+        links: Iterable[Links] | None,
+        teach: bool = True,
     ) -> dict[str, Report]:
-        """Fit each map. Without `links` each aligns by its own vectors."""
+        """Fit each map, and keep what is needed to `teach`. Without `links` each map aligns."""
         if text.skipped == text.lines:
             raise ClbtError(
                 f"{text.paths[0]} and {text.paths[1]} have no usable pair of sentences."
@@ -80,12 +83,12 @@ class Transfer:
             warn_if_unfamiliar(pipe.encoder.pieces, [pair.target for pair in sample])
         if links is not None and len(self.spaces) > 1:
             links = list(links)
-        reports = {}
+        reports, upstream = {}, {pipe.name: pipe.upstream for pipe in projectors_of(self.target)}
         for name, spaces in self.spaces.items():
             chosen = MapKind.svd if name == "vectors" else _choose_kind(kind, spaces)
             batches = link_text(text, spaces, links)
-            if self.can_teach:
-                batches = self._lessons.watch(self._encoder_names.get(name, name), batches)
+            if teach and self.can_teach:
+                batches = self._lessons.watch(upstream.get(name, name), batches)
             weight, reports[name] = fit_map(batches, chosen)
             self._set_map(name, weight)
         return reports
@@ -157,7 +160,6 @@ class Transfer:
         name = f"clbt_projector{suffix}"
         self.target.add_pipe("clbt_projector", name, config={"upstream": encoder.name})
         self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
-        self._encoder_names[name] = encoder.name
 
     def _add_parser(self, parser: DepGraphParser) -> None:
         config = self.source.get_pipe_config(parser.name).copy()

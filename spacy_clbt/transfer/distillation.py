@@ -14,14 +14,16 @@ from tqdm import tqdm
 
 from ..errors import ClbtError
 from ..graph.types import Graph, has_tree
-from ..models.architectures import torch_module, torch_shim
-from ..models.batching import batch_by_length
+from ..models.architectures import torch_module, torch_shim, word_encoder
+from ..models.batching import batch_by_length, shuffled_batches
 from ..models.encoder import WordEncoder
 from ..models.labels import Target
 from ..models.parser import GraphParser
+from ..pipeline.donors import find_donor
+from ..pipeline.factories import ENCODER
 from ..pipeline.projector import projectors_of
 from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
-from ..training.assembly import full_name, parser_of
+from ..training.assembly import full_name, inherit_credits, parser_of
 from .lessons import Side, parse_sides
 from .maps import Sums, fit_ridge
 
@@ -61,6 +63,16 @@ def distill(
     config["frozen"] = False
     for settings in (config["model"], pipe.model.attrs):
         settings.update(name=name, layers=student.layers)
+
+
+def borrow_student(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, WordEncoder]:
+    """A stored pipeline's encoder and the name of its base model. `nlp` gets its credits."""
+    donor = find_donor(pipeline, ENCODER)
+    model = word_encoder(donor.base_name, [layer or max(donor.layers)])
+    pipe = WordEncoderPipe(nlp.vocab, model, ENCODER, frozen=False)
+    pipe.initialize(list, pipeline=pipeline)
+    inherit_credits(nlp, donor.encoder.parent)
+    return donor.base_name, pipe.encoder
 
 
 def _only_encoder(nlp: Language) -> WordEncoderPipe:
@@ -116,7 +128,10 @@ def _train(
         {"params": [weight], "lr": _ENCODER_RATE},
         {"params": [w for w in parser.parameters() if w.requires_grad], "lr": _RATE},
     ]
-    batches = [batch for _ in range(ceil(epochs)) for batch in _shuffled_batches(examples)]
+    batches = []
+    for _ in range(ceil(epochs)):
+        shuffled = random.sample(examples, len(examples))
+        batches += shuffled_batches(shuffled, [len(eg.words) for eg in shuffled], _WORDS_PER_BATCH)
     batches = batches[: ceil(len(batches) * epochs / ceil(epochs))]
     steps, adam = len(batches), torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(
@@ -138,9 +153,3 @@ def _train(
     adam.zero_grad()
     student.weights_changed()
     return weight.detach()
-
-
-def _shuffled_batches(examples: list[_Example]) -> list[list[_Example]]:
-    shuffled = random.sample(examples, len(examples))
-    groups = list(batch_by_length([len(eg.words) for eg in shuffled], _WORDS_PER_BATCH))
-    return [[shuffled[i] for i in group] for group in random.sample(groups, len(groups))]

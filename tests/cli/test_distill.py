@@ -5,6 +5,8 @@ import spacy
 import tiny
 from oracles import assert_well_formed
 
+from spacy_clbt.transfer.distillation import borrow_student
+
 
 def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp_path, gold):
     small = tiny.make_encoder(tmp_path / "small", width=24, seed=1)
@@ -30,6 +32,16 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
     assert done.error is None
     assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
+
+
+def test_donor_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):
+    donor, other = spacy.blank("en"), tiny.make_encoder(tmp_path / "other", width=24, seed=1)
+    for name, base in (("first", other), ("clbt_word_encoder", encoder)):
+        config = {"model": {"name": base, "layers": [1, 2]}}
+        donor.add_pipe("clbt_word_encoder", name, config=config).initialize(list)
+    donor.to_disk(tmp_path / "donor")
+    name, student = borrow_student(spacy.blank("es"), str(tmp_path / "donor"), None)
+    assert (name, student.layers, student.width) == (encoder, [2], 32)
 
 
 @pytest.mark.parametrize(

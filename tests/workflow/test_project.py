@@ -1,4 +1,4 @@
-"""A short real run of `spacy project run all`: the sample, on two layers of XLM-R."""
+"""A short real run of the workflows: the sample, on two layers of XLM-R."""
 
 import json
 import os
@@ -73,15 +73,14 @@ def project(python, tmp_path_factory):
     (folder / "configs").mkdir()
     config = config.replace("layers = [8]", "layers = [2]").replace("words = 500", "words = 250")
     (folder / "configs/finetuned.cfg").write_text(config)
-    first = run_all(python, folder)
+    first = run_workflow(python, folder)
     yield folder, first
     shutil.rmtree(folder)
 
 
-def run_all(python, folder):
-    return run(
-        python, "-m", "spacy", "project", "run", "all", ".", "--vars.data", "sample", cwd=folder
-    )
+def run_workflow(python, folder, name="all"):
+    command = ("-m", "spacy", "project", "run", name, ".", "--vars.data", "sample")
+    return run(python, *command, cwd=folder)
 
 
 def test_run_learns_and_says_that_it_is_a_demonstration(project):
@@ -115,9 +114,23 @@ def test_wheel_names_its_requirement_and_licence(project):
 
 
 def test_second_run_skips_the_finished_steps(python, project):
-    second = run_all(python, project[0])
+    second = run_workflow(python, project[0])
     assert second.stdout.count("Skipping") == 10
     assert second.stderr.count("Already installed") == 2
+
+
+def test_small_workflow_goes_on_from_the_default_pipelines(python, project, tmp_path):
+    folder = project[0]
+    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 7
+    for lang in ("en", "es"):
+        large, small = (
+            json.loads((folder / f"metrics/{lang}_clbt_dep{size}.json").read_text())["LAS"]
+            for size in ("", "_sm")
+        )
+        assert small > 0.7 * large
+    done = run(python, "-c", LOAD.replace("es_clbt_dep", "es_clbt_dep_sm"), cwd=tmp_path)
+    assert "DEMONSTRATION" in done.stderr
+    assert_valid(done.stdout)
 
 
 def test_ace_workflow_on_a_users_treebank(python, encoder, tmp_path):
