@@ -100,12 +100,13 @@ def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
 def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
     settings = json.loads(files["encoder.json"])
     weights = safetensors.torch.load(files["weights.safetensors"])
+    tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+    pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
     if settings["complete"]:
         transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
-        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
-        pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
         return WordEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])
+    encoder.pieces = pieces
     encoder.transformer.load_state_dict(weights, strict=False)
     if settings.get("rounded_table"):
         encoder.round_table()

@@ -1,4 +1,6 @@
-"""Moving a trained parser's weights into one with more labels or fewer inputs."""
+"""Moving a trained parser's weights into one with more labels or other inputs."""
+
+from collections.abc import Callable
 
 from torch import Tensor
 
@@ -12,10 +14,10 @@ def copy_into_larger(old: GraphParser, new: GraphParser) -> None:
         weights[name][: len(weight)] = weight
 
 
-def keep_inputs(parser: GraphParser, kept: Tensor) -> dict[str, Tensor]:
-    """The weights without the input columns for which `kept` is false."""
+def with_inputs(parser: GraphParser, convert: Callable[[Tensor], Tensor]) -> dict[str, Tensor]:
+    """The weights for other inputs. `convert` changes the last axis of those that read them."""
     weights = parser.state_dict()
     readers = ["root", "lstm.forwards.0.weight_ih_l0", "lstm.backwards.0.weight_ih_l0"]
     for name in ["project.weight"] if parser.residual else readers:
-        weights[name] = weights[name][..., kept.to(parser.root.device)]
+        weights[name] = convert(weights[name])
     return weights

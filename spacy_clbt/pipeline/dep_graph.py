@@ -28,7 +28,7 @@ from ..models.calibration import Calibration
 from ..models.handover import WordVectors, put_vectors, release_vectors, vectors_of
 from ..models.labels import LabelSet, Target
 from ..models.parser import Decoding, GraphParser
-from ..models.resizing import copy_into_larger, keep_inputs
+from ..models.resizing import copy_into_larger, with_inputs
 from .batched import BatchedPipe
 from .chunks import noun_chunks
 from .scores import gold_graphs, score_examples
@@ -93,11 +93,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         """One language's spelling of markers, and its calibration, say nothing about another."""
         self.label_set, self.calibration = replace(self.label_set, spellings={}), None
 
-    def take_over(self, other: "DepGraphParser", inputs: Tensor) -> None:
-        """Become `other`, but read only the input columns that the booleans `inputs` keep."""
-        self.embedder.set_dim("nO", int(inputs.sum()))
-        parser = self._build(other.label_set, int(inputs.sum()))
-        parser.load_state_dict(keep_inputs(torch_module(other.model), inputs))
+    def take_over(self, other: "DepGraphParser", convert: Callable[[Tensor], Tensor]) -> None:
+        """Become `other`, but for this embedder. `convert` adapts the weights that read it."""
+        weights = with_inputs(torch_module(other.model), convert)
+        self._build(other.label_set, self.embedder.get_dim("nO")).load_state_dict(weights)
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]

@@ -75,7 +75,9 @@ def prune(nlp: Language, mask: Mask) -> None:
     for name, source in sources_of(pruned.embedder).items():
         source.from_bytes(sources[name].to_bytes())
     widths = torch.tensor([source.get_dim("nO") for source in sources.values()])
-    pruned.take_over(masked, torch.tensor(mask).repeat_interleave(widths))
+    kept = torch.tensor(mask).repeat_interleave(widths)
+    pruned.embedder.set_dim("nO", int(kept.sum()))
+    pruned.take_over(masked, lambda weight: weight[..., kept.to(weight.device)])
     models = (pipe.model for _, pipe in nlp.components if hasattr(pipe, "model"))
     if all(layer.name != "static_vectors" for model in models for layer in model.walk()):
         nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)

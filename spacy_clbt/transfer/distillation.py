@@ -47,22 +47,19 @@ def distill(
 ) -> None:
     """Put `student`, which is the model `name`, in the place of the pipeline's encoder.
 
-    A map leads from it into the old encoder's space, so the parser starts as it is. All three then
-    learn each sentence's gold graph, or the pipeline's if it has none, and the parser's old states.
+    A map from it into the old encoder's space becomes part of the parser, which so starts as it is.
+    Both then learn each sentence's gold graph, or else the pipeline's, and the parser's old states.
     """
-    pipe, parser = _only_encoder(nlp), parser_of(nlp)
+    pipe = _only_encoder(nlp)
     fix_random_seed(0)
+    # These are a tenth of all pieces, and the student learns to do without them.
+    student.pieces = student.pieces.without_ends()
+    student.weights_changed()
     examples, weight = _ask_teacher(nlp, pipe, student, sentences)
+    _set_encoder(nlp, pipe, name, student)
+    _absorb_map(nlp, weight)
     with student.tuning(max(student.layers), _MASKED):
-        weight = _train(student, weight, torch_module(parser.model), examples, epochs)
-    if not projectors_of(nlp):
-        nlp.add_pipe("clbt_projector", after=pipe.name, config={"upstream": pipe.name})
-    projectors_of(nlp)[0].set_map(weight)
-    torch_shim(pipe.model).module, pipe.frozen = student, False
-    config = nlp.get_pipe_config(pipe.name)
-    config["frozen"] = False
-    for settings in (config["model"], pipe.model.attrs):
-        settings.update(name=name, layers=student.layers)
+        _train(student, torch_module(parser_of(nlp).model), examples, epochs)
 
 
 def borrow_student(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, WordEncoder]:
@@ -77,10 +74,30 @@ def borrow_student(nlp: Language, pipeline: str, layer: int | None) -> tuple[str
 
 def _only_encoder(nlp: Language) -> WordEncoderPipe:
     pipes = encoders_of(nlp)
-    sources = parser_of(nlp).embedder.layers
-    if len(pipes) != 1 or [source.name for source in sources] != ["encoder_listener"]:
+    layers = [layer.name for layer in parser_of(nlp).embedder.walk()]
+    if len(pipes) != 1 or layers != ["ace_embedder", "encoder_listener"]:
         raise ClbtError(f"{full_name(nlp)} cannot be distilled: it must read one encoder alone.")
     return pipes[0]
+
+
+def _set_encoder(nlp: Language, pipe: WordEncoderPipe, name: str, student: WordEncoder) -> None:
+    torch_shim(pipe.model).module, pipe.frozen = student, False
+    config = nlp.get_pipe_config(pipe.name)
+    config["frozen"] = False
+    for settings in (config["model"], pipe.model.attrs):
+        settings.update(name=name, layers=student.layers)
+
+
+def _absorb_map(nlp: Language, weight: Tensor) -> None:
+    """Let the parser read the vectors from which `weight` maps, with no projector between."""
+    for projector in projectors_of(nlp):
+        nlp.remove_pipe(projector.name)
+    parser, width = parser_of(nlp), weight.shape[1]
+    (source,) = nlp.get_pipe_config(parser.name)["model"]["tok2vec"]["sources"].values()
+    source["width"] = width
+    for layer in parser.embedder.walk():
+        layer.set_dim("nO", width, force=True)
+    parser.take_over(parser, lambda reader: reader @ weight.to(reader.device))
 
 
 @torch.no_grad()
@@ -115,17 +132,10 @@ def _ask_teacher(
 
 
 def _train(
-    student: WordEncoder,
-    start: Tensor,
-    parser: GraphParser,
-    examples: list[_Example],
-    epochs: float,
-) -> Tensor:
-    """Return the map."""
-    weight = nn.Parameter(start.to(student.device).contiguous())
+    student: WordEncoder, parser: GraphParser, examples: list[_Example], epochs: float
+) -> None:
     groups = [
         {"params": [w for w in student.parameters() if w.requires_grad], "lr": _ENCODER_RATE},
-        {"params": [weight], "lr": _ENCODER_RATE},
         {"params": [w for w in parser.parameters() if w.requires_grad], "lr": _RATE},
     ]
     batches = []
@@ -140,11 +150,9 @@ def _train(
     variance = torch.cat([eg.states for eg in examples[:_SENTENCES_AT_ONCE]]).float().var()
     for batch in tqdm(batches, "Training", mininterval=2):
         words, targets, states = zip(*batch, strict=True)
-        lengths = list(map(len, words))
-        vectors = (torch.cat(student(words)) @ weight.T).split(lengths)
-        loss, own = parser.train().loss_and_states(vectors, targets)
+        loss, own = parser.train().loss_and_states(student(words), targets)
         distance = (own - torch.cat(states)).square().mean(1).sum() / variance
-        ((loss + _STATE_WEIGHT * distance) / sum(lengths)).backward()
+        ((loss + _STATE_WEIGHT * distance) / len(own)).backward()
         for group in adam.param_groups:
             nn.utils.clip_grad_norm_(group["params"], 1.0)
         adam.step()
@@ -152,4 +160,3 @@ def _train(
         rates.step()
     adam.zero_grad()
     student.weights_changed()
-    return weight.detach()

@@ -5,6 +5,7 @@ import spacy
 import tiny
 from oracles import assert_well_formed
 
+from spacy_clbt.models.encoder_io import dump_encoder, restore_encoder
 from spacy_clbt.transfer.distillation import borrow_student
 
 
@@ -20,7 +21,8 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     untrained = las("en_start", text, "--encoder", small, "--layer", 1, "--epochs", 1)
     assert las("en_small", text, "--encoder", small, "--layer", 1, "--epochs", 200) > 90 > untrained
     nlp = spacy.load(tmp_path / "en_small")
-    assert nlp.get_pipe("clbt_projector").weight.shape == (32, 24)
+    assert nlp.pipe_names == ["clbt_segmenter", "clbt_word_encoder", "dep_graph"]
+    assert nlp.get_pipe("dep_graph").embedder.get_dim("nO") == 24
     assert nlp.get_pipe_config("clbt_word_encoder")["model"]["name"] == small
     # A pipeline lends its trained encoder, and a transfer starts from the student.
     las("en_next", tiny.TREEBANK, "--encoder", tmp_path / "en_small", "--epochs", 1)
@@ -32,6 +34,10 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
     assert done.error is None
     assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
+    # A checkpoint of the student keeps its pieces, which are not those of its base model.
+    student = nlp.get_pipe("clbt_word_encoder").encoder
+    restored = restore_encoder(dump_encoder(student, omit_frozen=True), small)
+    assert restored.pieces.windows([[7], [8, 9]]) == [([7, 8, 9], [0, 1])]
 
 
 def test_donor_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):
