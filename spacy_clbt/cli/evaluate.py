@@ -1,5 +1,6 @@
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,7 @@ def evaluate(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline on a treebank's gold words. `spacy evaluate` starts from raw text."""
-    from ..pipeline.projector import Projector
+    from ..pipeline.projector import projectors_of
     from ..training.assembly import full_name, load_pipeline, parser_of, use_gpu
     from ..training.corpus import read_treebank
     from ..training.evaluation import parse_gold_words
@@ -37,11 +38,12 @@ def evaluate(
             raise ClbtError(f"{gold} has no sentences.")
         use_gpu(gpu_id)
         nlp = load_pipeline(pipeline)
-        for name, component in nlp.pipeline:
-            if no_map and isinstance(component, Projector):
-                if component.weight is not None and len(set(component.weight.shape)) > 1:
-                    raise ClbtError(f"{name} joins two widths, so it cannot be switched off.")
-                nlp.disable_pipe(name)
+        if no_map and not projectors_of(nlp):
+            warnings.warn(f"{full_name(nlp)} has no map to switch off.", stacklevel=2)
+        for pipe in projectors_of(nlp) if no_map else ():
+            if pipe.weight is not None and len(set(pipe.weight.shape)) > 1:
+                raise ClbtError(f"{pipe.name} joins two widths, so it cannot be switched off.")
+            nlp.disable_pipe(pipe.name)
         scores = Comparison(graphs, parse_gold_words(nlp, graphs)).scores()
         shown = ["UPOS", "UAS", "LAS", *(["ELAS", "EULAS"] if has_enhanced_graphs(graphs) else [])]
         scores = {name: scores[name] for name in shown}

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import dask.config
+import torch
 from distributed import Client, KilledWorker, LocalCluster
 
 from ..errors import ClbtError
@@ -40,7 +41,9 @@ def parse_on_cluster(
             if not client.nthreads():
                 warnings.warn("The cluster has no workers. Waiting for one.", stacklevel=2)
             for index, part in enumerate(parts):
-                future = client.submit(_Task(job, part), key=f"parse-{job.run}-{index}")
+                future = client.submit(
+                    _Task(job, part, is_local=not scheduler), key=f"parse-{job.run}-{index}"
+                )
                 under_way.append((part, future))
                 while len(under_way) > _AHEAD * max(1, len(client.nthreads())):
                     yield _result(*under_way.popleft())
@@ -68,7 +71,6 @@ def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> An
             dashboard_address=f"{_LOOPBACK}:0",
             worker_dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
-            dashboard=False,
         )
         stack.enter_context(address)
     try:
@@ -93,10 +95,15 @@ def _result(part: Part, future: Any) -> Parsed:
 class _Task:
     """Dask searches plain arguments for its own keys, and would look into every document."""
 
-    def __init__(self, job: Job, part: Part) -> None:
-        self.job, self.part = job, part
+    def __init__(self, job: Job, part: Part, is_local: bool) -> None:
+        self.job, self.part, self.is_local = job, part, is_local
 
     def __call__(self) -> tuple[Parsed, list[str]]:
-        with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
-            parsed = parse_part(self.job, self.part)
+        if self.is_local:
+            torch.set_num_threads(1)  # Dask leaves an exported OMP_NUM_THREADS as it is.
+        try:
+            with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+                parsed = parse_part(self.job, self.part)
+        except OSError as error:  # The client would take it for a lost connection.
+            raise ClbtError(f"A worker failed: {error}") from None
         return parsed, [str(item.message) for item in caught if item.category is UserWarning]

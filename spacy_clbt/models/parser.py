@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from ..errors import ClbtError
 from ..graph.constraints import TreeRules
 from ..graph.decoding import decode_graphs, decode_trees
 from .calibration import Calibration
@@ -120,6 +121,11 @@ class GraphParser(nn.Module):
         lengths = np.array([len(rows) for rows in vectors])
         with autocast(device):
             scored = self._score(vectors)
+            if scored.tree.sum().isnan():
+                raise ClbtError(
+                    "The parser's scores are not numbers. Its weights or its input vectors are "
+                    "damaged, or training has diverged."
+                )
             tags = self.tags(scored.states[scored.is_word]).argmax(-1)
             tree = self._tree_by_rules if decoding.ud_rules else self._tree
             heads, labels, sure = tree(scored, lengths)

@@ -1,7 +1,7 @@
-"""Pipes whose batches are bounded in tokens as well as in Docs."""
+"""A trainable pipe whose batches are bounded in tokens as well as in Docs."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -14,22 +14,17 @@ _MAX_TOKENS = 16_384
 
 class BatchedPipe(TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        return in_batches(self, self._annotate, stream, batch_size)
+        for docs in doc_batches(stream, batch_size):
+            try:
+                self.set_annotations(docs, self.predict(docs))
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
 
-    def _annotate(self, docs: list[Doc]) -> None:
-        self.set_annotations(docs, self.predict(docs))
 
-
-def in_batches(
-    component: Any, annotate: Callable[[list[Doc]], None], stream: Iterable[Doc], batch_size: int
-) -> Iterator[Doc]:
-    for docs in bounded_batches(stream, batch_size, _MAX_TOKENS, len):
-        try:
-            annotate(docs)
-        except Exception as error:
-            component.get_error_handler()(component.name, component, docs, error)
-        else:
-            yield from docs
+def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
+    return bounded_batches(stream, batch_size, _MAX_TOKENS, len)
 
 
 def bounded_batches(

@@ -39,7 +39,9 @@ class Projector(StoredAsFiles, Pipe):
         """With `pipeline`, take the map of that transferred pipeline."""
         if pipeline:
             if (folder := find_donor(pipeline, self.upstream).projector) is None:
-                raise ClbtError(f"{pipeline} has no map: `clbt transfer` did not make it.")
+                raise ClbtError(
+                    f"{pipeline} has no map. Only a pipeline that `clbt transfer` wrote has one."
+                )
             self.from_disk(folder)
 
     def set_map(self, weight: Tensor) -> None:

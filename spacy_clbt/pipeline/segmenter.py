@@ -19,7 +19,7 @@ from ..lang.facts import WordFacts, language_facts, read_word_facts
 from ..lang.splitting import WordRules
 from ..models.sentence_tagger import SentenceTagger
 from ..models.word_edits import WordEdits
-from .batched import in_batches
+from .batched import doc_batches
 from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
 from .stored import StoredAsFiles
@@ -47,7 +47,13 @@ class Segmenter(StoredAsFiles, Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        return in_batches(self, self._segment, stream, batch_size)
+        for docs in doc_batches(stream, batch_size):
+            try:
+                self._segment(docs)
+            except Exception:
+                yield from super().pipe(docs)  # One by one, only the Doc at fault is lost.
+            else:
+                yield from docs
 
     def initialize(
         self,

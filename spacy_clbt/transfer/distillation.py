@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import torch
 from spacy.language import Language
+from spacy.pipeline import TrainablePipe
 from thinc.api import fix_random_seed
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -77,6 +78,13 @@ def _only_encoder(nlp: Language) -> WordEncoderPipe:
     layers = [layer.name for layer in parser_of(nlp).embedder.walk()]
     if len(pipes) != 1 or layers != ["ace_embedder", "encoder_listener"]:
         raise ClbtError(f"{full_name(nlp)} cannot be distilled: it must read one encoder alone.")
+    for name, pipe in nlp.components:
+        inner = pipe.model.walk() if isinstance(pipe, TrainablePipe) else ()
+        if pipe is not parser_of(nlp) and any(layer.name == "encoder_listener" for layer in inner):
+            raise ClbtError(
+                f"{full_name(nlp)} cannot be distilled: {name} reads its encoder too. "
+                "Remove that component, and train it again on the small pipeline."
+            )
     return pipes[0]
 
 

@@ -5,8 +5,9 @@ import spacy
 import tiny
 from oracles import assert_well_formed
 
+from spacy_clbt import ClbtError
 from spacy_clbt.models.encoder_io import dump_encoder, restore_encoder
-from spacy_clbt.transfer.distillation import borrow_student
+from spacy_clbt.transfer.distillation import borrow_student, distill
 
 
 def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp_path, gold):
@@ -48,6 +49,15 @@ def test_donor_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, t
     donor.to_disk(tmp_path / "donor")
     name, student = borrow_student(spacy.blank("es"), str(tmp_path / "donor"), None)
     assert (name, student.layers, student.width) == (encoder, [2], 32)
+
+
+def test_other_readers_of_the_encoder_are_not_left_broken(pipeline):
+    nlp = spacy.load(pipeline)
+    listener = {"upstream": "clbt_word_encoder", "width": tiny.WIDTH}
+    tok2vec = {"@architectures": "spacy_clbt.encoder_listener.v1", **listener}
+    nlp.add_pipe("tagger", before="dep_graph", config={"model": {"tok2vec": tok2vec}})
+    with pytest.raises(ClbtError, match="tagger reads its encoder too"):
+        distill(nlp, "small", None, [], 1)
 
 
 @pytest.mark.parametrize(

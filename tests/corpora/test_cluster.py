@@ -1,6 +1,7 @@
 """Real schedulers and workers, as processes on loopback."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -8,6 +9,10 @@ import time
 from contextlib import ExitStack, suppress
 
 import pytest
+import torch
+
+from spacy_clbt import ClbtError
+from spacy_clbt.corpora.parsing import Job
 
 psutil = pytest.importorskip("psutil")
 distributed = pytest.importorskip("distributed")
@@ -69,6 +74,18 @@ def test_local_cluster_is_on_loopback_and_gives_the_serial_output(
     assert set(addresses) == {"127.0.0.1"}
     assert run.wait() == 0, (tmp_path / "log").read_text()
     assert (tmp_path / "out.conllu").read_text() == serial
+    assert "Warning" not in (tmp_path / "log").read_text()
+
+
+def test_local_worker_has_one_thread_and_names_its_own_faults(pipeline, tmp_path):
+    from spacy_clbt.corpora.cluster import _Task
+
+    folder = shutil.copytree(pipeline, tmp_path / "pipeline")
+    (folder / "tokenizer").unlink()
+    torch.set_num_threads(2)
+    with pytest.raises(ClbtError, match=r"A worker failed.*tokenizer"):
+        _Task(Job(str(folder), False, -1, "run"), [], is_local=True)()
+    assert torch.get_num_threads() == 1
 
 
 def test_killed_worker_and_killed_scheduler_lose_nothing(start, pipeline, text, serial, tmp_path):

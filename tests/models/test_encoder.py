@@ -100,6 +100,10 @@ def test_checkpoint_notices_a_changed_base_model(encoder, model, tmp_path):
         restore_encoder(files, make_encoder(tmp_path, seed=1))
 
 
+def test_checkpoint_of_a_sentencepiece_model_is_restored(xlmr):
+    assert restore_encoder(dump_encoder(xlmr, True), XLMR).fingerprint == xlmr.fingerprint
+
+
 def test_missing_layers_and_models_are_explained(encoder, tmp_path):
     with pytest.raises(ClbtError, match="has layers 0 to 3"):
         load_pretrained(encoder, [4])

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_clbt import ClbtError
+from spacy_clbt.models.architectures import torch_module
 from spacy_clbt.models.handover import vectors_of
 from spacy_clbt.pipeline.docs import doc_from_graphs
 from spacy_clbt.training.evaluation import parse_gold_words
@@ -109,3 +110,10 @@ def test_training_needs_gold_words(encoder, gold):
     reference = doc_from_graphs(nlp.vocab, [gold["contraction"]])
     with pytest.raises(ClbtError, match=r"spacy_clbt\.corpus\.v1"):
         nlp.update([Example(nlp.make_doc(reference.text), reference)], sgd=False)
+
+
+def test_scores_that_are_not_numbers_are_an_error(pipeline):
+    nlp = spacy.load(pipeline)
+    torch_module(nlp.get_pipe("dep_graph").model).tree_arcs.weight.data[0, 0] = torch.nan
+    with pytest.raises(ClbtError, match="scores are not numbers"):
+        nlp("Ana likes tea.")

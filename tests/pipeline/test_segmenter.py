@@ -69,3 +69,13 @@ def test_spacing_is_kept_in_misc():
         *(rf"SpacesAfter={spaces}" for spaces in (r"\s\s", r"\u00A0", r"\r\n")),
         *(None, None),
     ]
+
+
+def test_error_handler_loses_only_the_doc_at_fault():
+    nlp, lost = segmenter("en"), []
+    bad = nlp("From a later release.")
+    ((key, record),) = bad.user_data.items()
+    bad.user_data[key] = record.replace('"format": 1', '"format": 9')
+    nlp.set_error_handler(lambda name, component, docs, error: lost.extend(docs))
+    assert [doc.text for doc in nlp.pipe(["One.", bad, "Two."])] == ["One.", "Two."]
+    assert lost == [bad]
