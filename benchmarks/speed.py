@@ -2,6 +2,7 @@
 
 Each runs in a process of its own. spaCy's are `en_core_web_trf`, which needs
 `spacy-curated-transformers<1`, and `en_core_web_sm`. What is not installed is left out.
+The text is EWT's whole test set, or a sample of `--words`.
 """
 
 import gc
@@ -102,13 +103,13 @@ def matrix_products() -> str:
 
 def main(
     pipelines: str = "pipelines/en_clbt_dep,pipelines/en_clbt_dep_sm",
-    words: int = 10_000,
+    words: int = 26_000,
     threads: int = torch.get_num_threads(),
 ) -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
     torch.set_num_threads(threads)
     test = treebank("en", "2.16", "test")
-    runs = sample([test[i : i + 10] for i in range(0, len(test) - 9, 10)], words, _count)
+    runs = sample([test[i : i + 10] for i in range(0, len(test), 10)], words, _count)
     gold = [graph for run in runs for graph in run]
     text = Text(paragraphs(gold), [graph.text for graph in gold], _count(gold))
     cpu = torch.device("cpu")

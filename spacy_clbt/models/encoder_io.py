@@ -100,18 +100,12 @@ def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
 def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
     settings = json.loads(files["encoder.json"])
     weights = safetensors.torch.load(files["weights.safetensors"])
-
-    def stored_pieces() -> PieceTokenizer:
-        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
-        return PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
-
     if settings["complete"]:
         transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
-        return WordEncoder(transformer, stored_pieces(), settings["layers"])
+        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+        pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
+        return WordEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])
-    # Reading a tokenizer back can round its scores, and so change the fingerprint.
-    if files["tokenizer.json"] != encoder.pieces.tokenizer.to_str().encode():
-        encoder.pieces = stored_pieces()
     encoder.transformer.load_state_dict(weights, strict=False)
     if settings.get("rounded_table"):
         encoder.round_table()

@@ -1,6 +1,5 @@
 """From words to the pieces that a transformer reads."""
 
-import copy
 import random
 import unicodedata
 from collections.abc import Sequence
@@ -34,12 +33,6 @@ class PieceTokenizer:
         probe = tokenizer.encode(["a"], is_pretokenized=True)
         inner = [i for i, word in enumerate(probe.word_ids) if word is not None]
         self._prefix, self._suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
-
-    def without_ends(self) -> "PieceTokenizer":
-        """A copy that puts no special pieces around a sentence."""
-        tokenizer = copy.deepcopy(self.tokenizer)
-        tokenizer.post_processor = None
-        return PieceTokenizer(tokenizer, self.unknown, self.max_pieces)
 
     def split(self, sentences: Sequence[Words]) -> list[list[list[int]]]:
         """Return pieces as [sentence][word][piece]."""

@@ -53,9 +53,6 @@ def distill(
     """
     pipe = _only_encoder(nlp)
     fix_random_seed(0)
-    # These are a tenth of all pieces, and the student learns to do without them.
-    student.pieces = student.pieces.without_ends()
-    student.weights_changed()
     examples, weight = _ask_teacher(nlp, pipe, student, sentences)
     _set_encoder(nlp, pipe, name, student)
     _absorb_map(nlp, weight)

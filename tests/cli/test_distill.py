@@ -6,7 +6,6 @@ import tiny
 from oracles import assert_well_formed
 
 from spacy_clbt import ClbtError
-from spacy_clbt.models.encoder_io import dump_encoder, restore_encoder
 from spacy_clbt.transfer.distillation import borrow_student, distill
 
 
@@ -35,10 +34,6 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
     assert done.error is None
     assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
-    # A checkpoint of the student keeps its pieces, which are not those of its base model.
-    student = nlp.get_pipe("clbt_word_encoder").encoder
-    restored = restore_encoder(dump_encoder(student, omit_frozen=True), small)
-    assert restored.pieces.windows([[7], [8, 9]]) == [([7, 8, 9], [0, 1])]
 
 
 def test_donor_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):
