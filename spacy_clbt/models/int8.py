@@ -26,7 +26,7 @@ _SAMPLE = (
 # Of the vectors' spread. XLM-R is at a quarter of this, and loses less than 0.1 LAS.
 _MAX_ERROR = 0.2
 # Pieces in one call. Larger batches fall out of the cache.
-_BUDGET = 1024
+_BUDGET = 512
 _LENGTH_STEP = 8
 
 # Building hooks into a model and sets the number of threads, which are both shared.
@@ -97,7 +97,7 @@ class Int8Reader:
         batch = Batch.of(windows, _padded_length(longest), 0, torch.device("cpu"))
         # Training leaves its dropout on, which belongs to no reader that does not learn.
         embedded = self.embeddings.eval()(batch.pieces[:, :longest])[batch.mask[:, :longest]]
-        inputs = {**batch._asdict(), "mask": batch.mask.int(), "embedded": embedded}
+        inputs = {**batch._asdict(), "embedded": embedded}
         arrays = {name: rows.numpy() for name, rows in inputs.items() if name != "pieces"}
         return torch.from_numpy(self.session.run(None, arrays)[0])
 

@@ -18,7 +18,7 @@ _INPUTS = {
     "embedded": (TensorProto.FLOAT, ["pieces", "width"]),
     # The others are as in a `Batch`.
     "rows": (TensorProto.INT64, ["windows", "length"]),
-    "mask": (TensorProto.INT32, ["windows", "length"]),
+    "mask": (TensorProto.BOOL, ["windows", "length"]),
     "places": (TensorProto.INT64, ["pieces"]),
     "read": (TensorProto.INT64, ["words"]),
 }
@@ -30,38 +30,36 @@ def build_graph(
     transformer: Any, layers: Sequence[int], samples: Mapping[nn.Module, Tensor]
 ) -> bytes:
     """`samples` has typical inputs of each linear layer."""
-    graph = _Graph(transformer.config, samples)
-    states, read = "embedded", {}
+    graph = _Graph(samples)
+    attention, states, read = _Attention(graph, transformer.config), "embedded", {}
     for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
         if depth in layers:
             read[depth] = graph.add("Gather", states, "read")
-        context, rows = graph.attention(layer.attention.self, states), "places"
+        context, rows = attention(layer.attention.self, states), attention.places
         if depth + 1 == max(layers):
             # No piece attends to the last layer, so the rest of it is computed for words alone.
             states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
-        states = graph.output(layer.attention.output, graph.add("Gather", context, rows), states)
+        context = graph.add("Flatten", graph.add("Gather", context, rows))
+        states = graph.output(layer.attention.output, context, states)
         inner = graph.add("FastGelu", *graph.linear([layer.intermediate.dense], states))
         states = graph.output(layer.output, inner, states, after_gelu=True)
     return graph.finish(graph.add("Concat", *(read.get(k, states) for k in layers), axis=1))
 
 
 class _Graph:
-    def __init__(self, config: Any, samples: Mapping[nn.Module, Tensor]) -> None:
-        self.config, self.samples = config, samples
+    def __init__(self, samples: Mapping[nn.Module, Tensor]) -> None:
+        self.samples = samples
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
     def add(self, operator: str, *inputs: object, **attributes: Any) -> str:
         """Add a node, and return its output's name. An input that is no name is a constant."""
-        return self.add_many(operator, 1, *inputs, **attributes)[0]
-
-    def add_many(self, operator: str, count: int, *inputs: object, **attributes: Any) -> list[str]:
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        outputs = [f"{operator}{len(self.nodes)}.{k}" for k in range(count)]
-        if operator.startswith(("Fast", "MultiHead", "MatMulInteger")):
+        output = f"{operator}{len(self.nodes)}"
+        if operator.startswith(("Fast", "Fused", "MatMulInteger")):
             attributes["domain"] = _RUNTIME
-        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
-        return outputs
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
 
     def linear(
         self, layers: Sequence[nn.Linear], states: str, after_gelu: bool = False
@@ -83,15 +81,6 @@ class _Graph:
         product = self.add("MatMulIntegerToFloat", rounded, int8.weight, step, int8.scale, origin)
         return self.add("Mul", product, peak), int8.bias
 
-    def attention(self, module: Any, states: str) -> str:
-        """Return one row for each place of the padded batch."""
-        joined, bias = self.linear([module.query, module.key, module.value], states)
-        parts = self.add_many("Split", 3, joined, axis=1, num_outputs=3)
-        padded = (self.add("Gather", part, "rows") for part in parts)
-        heads = self.config.num_attention_heads
-        context = self.add("MultiHeadAttention", *padded, bias, "mask", num_heads=heads)
-        return self.add("Flatten", context, axis=2)
-
     def output(self, module: Any, states: str, residual: str, after_gelu: bool = False) -> str:
         """A linear layer, the residual connection and the normalisation."""
         product, bias = self.linear([module.dense], states, after_gelu)
@@ -112,3 +101,31 @@ class _Graph:
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
         self.constants.append(numpy_helper.from_array(array, name))
         return name
+
+
+class _Attention:
+    """Reads and writes one row for each piece and head, so that one gather pads and transposes.
+
+    The runtime's MultiHeadAttention makes three more copies, and takes twice as long.
+    """
+
+    def __init__(self, graph: _Graph, config: Any) -> None:
+        self.graph, add, heads = graph, graph.add, config.num_attention_heads
+        self.width = config.hidden_size // heads
+        first = add("Mul", add("Unsqueeze", "rows", [1]), 3 * heads)
+        # For the queries, the keys and the values: [windows, heads, length].
+        self.rows = [add("Add", first, part) for part in np.arange(3 * heads).reshape(3, heads, 1)]
+        self.mask = add("Where", add("Unsqueeze", "mask", [1, 2]), np.float32(0), np.float32(-1e9))
+        length, places = add("Shape", "rows", start=1), add("Unsqueeze", "places", [1])
+        earlier = add("Mul", add("Div", places, length), heads - 1)
+        # Each piece's rows in the result: [pieces, heads].
+        self.places = add("Add", places, add("Mul", add("Add", earlier, np.arange(heads)), length))
+
+    def __call__(self, module: Any, states: str) -> str:
+        add, shape = self.graph.add, [-1, self.width]
+        joined = add("Add", *self.graph.linear([module.query, module.key, module.value], states))
+        by_head = add("Reshape", joined, shape)
+        query, key, value = (add("Gather", by_head, rows) for rows in self.rows)
+        scores = add("FusedMatMul", query, key, transB=1, alpha=self.width**-0.5)
+        weights = add("Softmax", add("Add", scores, self.mask))
+        return add("Reshape", add("MatMul", weights, value), shape)
