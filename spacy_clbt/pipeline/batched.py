@@ -1,6 +1,8 @@
 """A trainable pipe whose batches are bounded in tokens as well as in Docs."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from spacy.pipeline import TrainablePipe
@@ -16,11 +18,24 @@ class BatchedPipe(TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in doc_batches(stream, batch_size):
             try:
-                self.set_annotations(docs, self.predict(docs))
+                with collector_paused():
+                    self.set_annotations(docs, self.predict(docs))
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:
                 yield from docs
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch's nodes and arcs form no cycles, but would set off a search of the whole heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:

@@ -19,7 +19,7 @@ from ..lang.facts import WordFacts, language_facts, read_word_facts
 from ..lang.splitting import WordRules
 from ..models.sentence_tagger import SentenceTagger
 from ..models.word_edits import WordEdits
-from .batched import doc_batches
+from .batched import collector_paused, doc_batches
 from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
 from .stored import StoredAsFiles
@@ -120,6 +120,7 @@ class Segmenter(StoredAsFiles, Pipe):
         warnings.warn(f"{path} is missing, so the text is split by rules alone.", stacklevel=2)
         return self
 
+    @collector_paused()
     def _segment(self, docs: list[Doc]) -> None:
         set_sentence_starts(docs, self.tagger, self.max_length)
         for doc in docs:

@@ -1,5 +1,6 @@
 """The pipeline among spaCy's own tools and a user's other components."""
 
+import gc
 import json
 
 import networkx
@@ -23,6 +24,19 @@ def test_sentences_chunks_lemmas_and_displacy(nlp):
         *("We", "the house", "which", "she")
     ]
     assert displacy.render(doc, jupyter=False).count('class="displacy-arrow"') >= 11
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_garbage_collector_is_left_as_it_was(nlp, enabled):
+    too_long = Doc(nlp.vocab, ["tea"] * 2001, sent_starts=[True] + [False] * 2000)
+    (gc.enable if enabled else gc.disable)()
+    try:
+        assert [gc.isenabled() for _ in nlp.pipe([TEXT] * 2)] == [enabled] * 2
+        with pytest.raises(ValueError, match="2,001 words"):
+            list(nlp.pipe([too_long]))
+        assert gc.isenabled() == enabled
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(
