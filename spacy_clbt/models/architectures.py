@@ -13,12 +13,14 @@ from .batching import batch_by_length
 from .labels import Prediction, Target
 from .parser import Decoding, GraphParser, ParserShape
 from .pieces import Words
+from .precision import uses_bf16
 from .shim import TorchShim
 
 # Words in one call of the parser.
 _BUDGET = 2048
-# The same and the padding in it, when a CPU predicts. Larger batches fall out of its cache.
-_CPU_BATCH = 1024, 96
+# The same and the padding in it, when a CPU predicts. In fp32, larger batches fall out of its
+# cache. In bf16, padding is cheap and each new shape costs a kernel.
+_FP32_BATCH, _BF16_BATCH = (1024, 96), (2048, 400)
 
 
 @registry.architectures("spacy_clbt.word_encoder.v1")
@@ -104,7 +106,8 @@ def parse_graphs(
     arrays = model.get_ref("tok2vec").predict(sentences) if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
     predictions: dict[int, Prediction] = {}
-    limits = _CPU_BATCH if parser.root.is_cpu else (_BUDGET, 0)
+    on_cpu = _BF16_BATCH if uses_bf16(parser.root.device) else _FP32_BATCH
+    limits = on_cpu if parser.root.is_cpu else (_BUDGET, 0)
     for batch in batch_by_length([len(rows) for rows in vectors], *limits):
         found = parser.predict([vectors[i] for i in batch], decoding)
         predictions.update(zip(batch, found, strict=True))
