@@ -1,4 +1,4 @@
-"""What 8 bits cost in accuracy, and how often a parse depends on the rest of its batch."""
+"""What the fast path costs in accuracy, and how often a parse depends on the rest of its batch."""
 
 import os
 import random
@@ -17,7 +17,7 @@ def decisions(graph: Graph) -> list[object]:
     return [(n.upos, n.head, n.deprel, [dep[:2] for dep in n.deps]) for n in graph.nodes]
 
 
-def main(pipeline: str = "pipelines/en_clbt_dep", precisions: str = "fp32,int8") -> None:
+def main(pipeline: str = "pipelines/en_clbt_dep", precisions: str = "fp32,auto") -> None:
     nlp = load_pipeline(pipeline)
     gold = treebank(nlp.meta["lang"], "2.16", "test")
     for precision in precisions.split(","):

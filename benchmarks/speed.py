@@ -94,9 +94,10 @@ def _time_encoder(encoder: Any, times: list[float]) -> None:
 def matrix_products() -> str:
     """The speed of torch's plain product, in the shape of an encoder's largest."""
     rates = []
-    for dtype in [torch.float32] + [torch.bfloat16] * uses_bf16(torch.device("cpu")):
-        left, right = torch.randn(1024, 768, dtype=dtype), torch.randn(768, 3072, dtype=dtype)
-        best = min(seconds(partial(torch.mm, left, right)) for _ in range(20))
+    for dtype in [torch.float32, *[torch.bfloat16] * uses_bf16(torch.device("cpu")), torch.int8]:
+        left, right = (torch.randn(shape).to(dtype) for shape in [(1024, 768), (768, 3072)])
+        product = torch._int_mm if dtype == torch.int8 else torch.mm
+        best = min(seconds(partial(product, left, right)) for _ in range(20))
         rates.append(f"{2 * 1024 * 768 * 3072 / best / 1e9:.0f} GFLOPS in {dtype}")
     return ", ".join(rates)
 
@@ -113,7 +114,9 @@ def main(
     gold = [graph for run in runs for graph in run]
     text = Text(paragraphs(gold), [graph.text for graph in gold], _count(gold))
     cpu = torch.device("cpu")
-    precisions = ["int8"] * uses_int8(cpu) + ["bf16"] * uses_bf16(cpu) + ["fp32"]
+    # With both, `auto` is 8 bits for the encoder and bf16 for the parser.
+    int8, bf16 = uses_int8(cpu), uses_bf16(cpu)
+    precisions = ["auto"] * (int8 and bf16) + ["int8"] * int8 + ["bf16"] * bf16 + ["fp32"]
     ours = [(name, p) for name in _present(pipelines.split(",")) for p in precisions]
     peers = [(name, "auto") for name in _present([PEER, "en_core_web_sm"])]
 
