@@ -22,7 +22,7 @@ def distill(
     layer: Annotated[
         int | None, Option(min=1, help=f"Its last layer. Default: {_LAYER}, or the pipeline's.")
     ] = None,
-    epochs: Annotated[float, Option(min=0.001, help="Passes over the files.")] = 3,
+    epochs: Annotated[float, Option(min=0.001, help="Passes over the files.")] = 6,
     credits: Credits = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,

@@ -29,7 +29,7 @@ from .lessons import Side, parse_sides
 from .maps import Sums, fit_ridge
 
 _WORDS_PER_BATCH = 500
-_ENCODER_RATE, _RATE = 3e-4, 1e-3
+_ENCODER_RATE, _RATE = 4e-4, 1e-3
 _MASKED = 0.1
 # Of the distance between the two parsers' states, as a share of their variance, beside the arcs.
 _STATE_WEIGHT = 4.0
