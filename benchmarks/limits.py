@@ -11,7 +11,7 @@ from .data import paragraphs, treebank
 
 
 def main(
-    pipeline: str = "pipelines/en_clbt_dep", words: int = 5000, lengths: str = "25,250,2000"
+    pipeline: str = "pipelines/en_clbt_dep", words: int = 25_000, lengths: str = "25,250,2000"
 ) -> None:
     gold = treebank("en", "2.16", "test")
     running = " ".join(paragraphs(gold)).split()

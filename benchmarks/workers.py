@@ -10,8 +10,8 @@ from .commands import measured_clbt
 from .data import paragraphs, treebank
 
 
-def main(pipeline: str = "pipelines/en_clbt_dep", workers: str = "1,2") -> None:
-    gold = treebank("en", "2.16", "train")
+def main(pipeline: str = "pipelines/en_clbt_dep", workers: str = "1,2", copies: int = 3) -> None:
+    gold = treebank("en", "2.16", "train") * copies
     words = sum(len(graph.words) for graph in gold)
     with TemporaryDirectory() as scratch:
         (text := Path(scratch, "in.txt")).write_text("\n\n".join(paragraphs(gold)), "utf-8")

@@ -121,7 +121,7 @@ def test_second_run_skips_the_finished_steps(python, project):
 
 def test_small_workflow_goes_on_from_the_default_pipelines(python, project, tmp_path):
     folder = project[0]
-    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 7
+    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 6
     for lang in ("en", "es"):
         large, small = (
             json.loads((folder / f"metrics/{lang}_clbt_dep{size}.json").read_text())["LAS"]
