@@ -29,13 +29,14 @@ class BatchedPipe(TrainablePipe):
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """A batch's nodes and arcs form no cycles, but would set off a search of the whole heap."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # The user's choice, or another thread's pause, which it will end.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:

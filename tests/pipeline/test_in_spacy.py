@@ -39,6 +39,17 @@ def test_garbage_collector_is_left_as_it_was(nlp, enabled):
         gc.enable()
 
 
+def test_garbage_collector_stays_on_when_another_thread_resumes_it(nlp, monkeypatch):
+    # The other thread's pause ends just after this one has looked.
+    monkeypatch.setattr(gc, "isenabled", lambda: False)
+    try:
+        list(nlp.pipe([TEXT]))
+        monkeypatch.undo()
+        assert gc.isenabled()
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize(
     ("parse", "chunks"),
     [
