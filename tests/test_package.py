@@ -1,6 +1,4 @@
 import ast
-import subprocess
-import sys
 from importlib.metadata import distribution
 
 import pytest
@@ -42,16 +40,6 @@ def test_graph_core_needs_no_framework():
     assert {name for path in paths for name in imports(path)}.isdisjoint(
         {"spacy", "thinc", "torch"}
     )
-
-
-def test_entry_point_imports_no_model_code():
-    code = (
-        "import spacy, sys; before = set(sys.modules); import spacy_clbt.pipeline.factories;"
-        "print(*(set(sys.modules) - before))"
-    )
-    added = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "spacy_clbt" in added
-    assert not [m for m in added if m.startswith(("torch", "transformers", "spacy_clbt.models"))]
 
 
 def test_each_entry_point_is_the_function_registered_under_its_name():

@@ -10,7 +10,6 @@ from typing import Any
 
 import safetensors.torch
 import torch
-import transformers
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import get_torch_default_device
 from tokenizers import Tokenizer
@@ -18,6 +17,7 @@ from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
 from ..errors import ClbtError
+from ..process import quiet_transformers
 from .encoder import WordEncoder, as_stored
 from .pieces import PieceTokenizer
 from .quantization import Int8Embedding
@@ -40,7 +40,7 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
         if hasattr(config, "attention_probs_dropout_prob"):
             # On a CPU its random numbers cost more than the attention itself.
             settings["attention_probs_dropout_prob"] = 0
-        with _quiet():
+        with quiet_transformers():
             loaded = huggingface_from_pretrained(
                 name, {"add_prefix_space": True}, settings, model_cls=_PlainModel
             )
@@ -153,14 +153,3 @@ def _explained(name: str) -> Iterator[None]:
         raise
     except (OSError, ValueError) as error:
         raise ClbtError(f"Cannot load the encoder {name}: {error}") from error
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Hide the report of unused weights: the upper layers are left out on purpose."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(verbosity)

@@ -1,18 +1,16 @@
 """Running a transformer in 8 bits on ONNX Runtime, which is the extra `onnx`."""
 
-import ctypes
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
-from weakref import WeakSet
 
 import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from ..process import one_thread, sessions
 from .onnx_graph import build_graph
 from .pieces import PieceTokenizer, Window
 from .readers import Batch, is_bert_like
@@ -31,23 +29,12 @@ _LENGTH_STEP = 8
 
 # Building hooks into a model and sets the number of threads, which are both shared.
 _building = threading.Lock()
-_readers: "WeakSet[Int8Reader]" = WeakSet()
-
-
-def _abandon_sessions() -> None:
-    """A forked process that frees a session, even at its exit, waits for threads that it lacks."""
-    for reader in _readers:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(reader.session))
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_abandon_sessions)
 
 
 class Int8Reader:
     def __init__(self, transformer: Any, layers: Sequence[int], sample: Window) -> None:
         self.embeddings = transformer.embeddings
-        with _one_thread():
+        with one_thread():
             exact, inputs = _observe(transformer, sample)
             graph = build_graph(transformer, layers, inputs)
         options = onnxruntime.SessionOptions()
@@ -57,7 +44,7 @@ class Int8Reader:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        _readers.add(self)
+        sessions.add(self.session)
         wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
         self.error = float((self.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm())
 
@@ -104,17 +91,6 @@ class Int8Reader:
 
 def _padded_length(length: int) -> int:
     return length + -length % _LENGTH_STEP
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums depend on the number of threads, and every process should get the same weights."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Module, Tensor]]:

@@ -8,16 +8,6 @@ import torch
 
 from ..errors import ClbtError
 
-# OpenMP's threads do not survive a fork, and a child that waits for them hangs for good.
-# `nlp.pipe(n_process=...)` forks, and one thread each is what its workers want anyway.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
-
-# oneDNN keeps a kernel for each of the last 1,024 shapes. Batches of sentences seldom repeat a
-# shape, so that would only fill half a gigabyte. It reads these at its first product.
-for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache, "64")
-
 
 def uses_bf16(device: torch.device) -> bool:
     """bf16 is several times faster where the hardware has it, and far slower where emulated."""

@@ -1,12 +1,12 @@
 """A trainable pipe whose batches are bounded in tokens as well as in Docs."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from typing import TypeVar
 
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
+
+from ..process import collector_paused
 
 _Item = TypeVar("_Item")
 
@@ -24,19 +24,6 @@ class BatchedPipe(TrainablePipe):
                 self.get_error_handler()(self.name, self, docs, error)
             else:
                 yield from docs
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A batch's nodes and arcs form no cycles, but would set off a search of the whole heap."""
-    if not gc.isenabled():  # The user's choice, or another thread's pause, which it will end.
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:

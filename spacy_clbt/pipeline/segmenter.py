@@ -19,7 +19,8 @@ from ..lang.facts import WordFacts, language_facts, read_word_facts
 from ..lang.splitting import WordRules
 from ..models.sentence_tagger import SentenceTagger
 from ..models.word_edits import WordEdits
-from .batched import collector_paused, doc_batches
+from ..process import collector_paused
+from .batched import doc_batches
 from .sentences import learn_sentences, set_sentence_starts
 from .storage import store_sentences
 from .stored import StoredAsFiles

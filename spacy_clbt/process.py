@@ -1,0 +1,76 @@
+"""All that the package changes in the process around it. docs/architecture.md lists the same."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakSet
+
+import torch
+
+_ENVIRONMENT = {
+    # ONNX Runtime would keep a device id in the user's home folder, and upload events.
+    "ORT_DISABLE_TELEMETRY": "1",
+    # oneDNN keeps a kernel for each of the last 1,024 shapes. Batches of sentences seldom repeat a
+    # shape, so that would only fill half a gigabyte. It reads these at its first product.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
+}
+# ONNX Runtime's sessions, which a forked process must never free.
+sessions: WeakSet[object] = WeakSet()
+
+
+def prepare_process() -> None:
+    """Called once, before the first network is made. Importing the package changes nothing."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if runtime := sys.modules.get("onnxruntime"):  # It has read the environment already.
+        runtime.disable_telemetry_events()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_after_fork)
+
+
+def _after_fork() -> None:
+    """Threads do not survive a fork, and a child that waits for them hangs for good."""
+    torch.set_num_threads(1)  # It is also what the workers of `nlp.pipe(n_process=...)` want.
+    for session in sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch's objects form no cycles, but would set off a search of the whole heap."""
+    if not gc.isenabled():  # The user's choice, or another thread's pause, which it will end.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For sums that must not depend on the number of threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide the report of unused weights, where an encoder's upper layers are left out."""
+    from transformers import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
