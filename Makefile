@@ -1,4 +1,5 @@
 # `make` builds and installs es_clbt_dep. `make test` runs the linter, the type checker and the tests.
+# `make configs` rewrites the configs that have a file in configs/overrides/.
 # Variables of project.yml go in VARS: make VARS="--vars.recipe frozen"
 
 PYTHON ?= python3
@@ -6,11 +7,14 @@ BIN := .venv/bin
 VARS ?=
 DEMO := echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
 
-.PHONY: all test
+.PHONY: all configs test
 
 all: .venv/.installed
 	$(BIN)/python -m spacy project run all . --vars.data auto $(VARS)
 	$(if $(findstring --vars.lang,$(VARS)),,$(DEMO))
+
+configs:
+	$(PYTHON) configs/write_variants.py
 
 test: .venv/.installed
 	$(BIN)/ruff check .
