@@ -115,13 +115,13 @@ def test_wheel_names_its_requirement_and_licence(project):
 
 def test_second_run_skips_the_finished_steps(python, project):
     second = run_workflow(python, project[0])
-    assert second.stdout.count("Skipping") == 10
+    assert second.stdout.count("Skipping") == 7
     assert second.stderr.count("Already installed") == 2
 
 
 def test_small_workflow_goes_on_from_the_default_pipelines(python, project, tmp_path):
     folder = project[0]
-    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 6
+    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 5
     for lang in ("en", "es"):
         large, small = (
             json.loads((folder / f"metrics/{lang}_clbt_dep{size}.json").read_text())["LAS"]
