@@ -4,20 +4,20 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "spacy_clbt/__init__.py").read_text())
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "spacy_clbt/about.py").read_text())
 
 REGISTERED = {
     "architectures": {
-        "ace_embedder": "models.ace_embedder:ace_embedder",
-        "encoder_listener": "models.sources:encoder_listener",
-        "graph_parser": "models.architectures:graph_parser",
-        "static_vectors": "models.static_vectors:static_vectors",
-        "upos_embedding": "models.upos_embedding:upos_embedding",
-        "word_encoder": "models.architectures:word_encoder",
+        "ace_embedder": "pipeline.architectures.ace_embedder:ace_embedder",
+        "encoder_listener": "pipeline.architectures.sources:encoder_listener",
+        "graph_parser": "pipeline.architectures.networks:graph_parser",
+        "static_vectors": "pipeline.architectures.static_vectors:static_vectors",
+        "upos_embedding": "pipeline.architectures.sources:upos_embedding",
+        "word_encoder": "pipeline.architectures.networks:word_encoder",
     },
     "batchers": {"batch_by_length": "training.corpus:length_batcher"},
     "callbacks": {
-        "load_vec": "models.static_vectors:load_vec_callback",
+        "load_vec": "pipeline.architectures.static_vectors:load_vec_callback",
         "omit_frozen_weights": "training.checkpoints:omit_frozen_weights",
         "resume": "training.checkpoints:resume",
     },
@@ -30,7 +30,7 @@ REGISTERED = {
         "tokenizer": "pipeline.tokenizer:ud_tokenizer",
         "whitespace_tokenizer": "pipeline.tokenizer:whitespace_tokenizer",
     },
-    "readers": {"corpus": "training.corpus:corpus"},
+    "readers": {"corpus": "training.corpus:corpus", "sampler": "training.corpus:sampler"},
 }
 FACTORIES = {
     "clbt_projector": "make_projector",
@@ -55,11 +55,14 @@ setup(
         "thinc>=10.0,<11",
         "torch>=2.13,<3",
         "transformers>=5.27,<6",
+        "charset-normalizer>=3.4,<4",
         "conllu>=6.1,<7",
         "build>=1.2",
         "setuptools>=70.1",
+        "filetype>=1.2,<2",
         "networkx>=3.2,<4",
         "numpy>=2.0,<3",
+        "pooch>=1.8,<2",
         "pydantic>=2.7,<3",
         "requests>=2.32,<3",
         "safetensors>=0.8,<1",
@@ -67,14 +70,15 @@ setup(
         "tokenizers>=0.23,<1",
         "tqdm>=4.66,<5",
         "typer>=0.20,<1",
+        "weasel>=1.1,<2",
     ],
     extras_require={
-        "benchmarks": ["matplotlib", "scikit-learn"],
+        "benchmarks": ["matplotlib", "scikit-learn", "scipy"],
         "dask": ["dask[distributed]>=2026.1"],
         "onnx": ["onnx>=1.17,<2", "onnxruntime>=1.32,<2"],
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
-        "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "udtools"],
+        "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "scipy", "udtools"],
     },
     entry_points={
         "console_scripts": ["clbt = spacy_clbt.cli:main"],

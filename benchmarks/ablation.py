@@ -4,30 +4,30 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from spacy_clbt.training.assembly import parser_of
-from spacy_clbt.transfer.teaching import Recipe
+from spacy_clbt.pipeline.loading import parser_of
+from spacy_clbt.transfer.self_training.loop import Recipe
 
 from .commands import kept
 from .data import sample, treebank
-from .transferring import mapped, scores, taught
+from .transferring import mapped, scores, self_trained
 
 LANGUAGES = ["de", "fi", "sk"]
 _WORDS = 12_000
-_UNTAUGHT = ("The English parser", "+ UD's rules", "+ the map")
+_NO_TRAINING = ("The English parser", "+ UD's rules", "+ the map")
 _RECIPES = {
-    "+ learning its own parses": Recipe(mends=False),
-    "+ mending them first": Recipe(),
+    "+ self-training": Recipe(relabel=False),
+    "+ relabelling and reattaching punctuation first": Recipe(),
 }
 
 
 def step_scores(source: str, lang: str, step: str) -> dict[str, Any]:
     def measure(scratch: Path) -> dict[str, Any]:
         if step in _RECIPES:
-            nlp, _ = taught(source, lang, _RECIPES[step])
+            nlp, _ = self_trained(source, lang, _RECIPES[step])
         else:
             nlp = (job := mapped(source, lang)).target
-            parser_of(nlp).ud_rules = step != _UNTAUGHT[0]
-            if step != _UNTAUGHT[2]:
+            parser_of(nlp).ud_rules = step != _NO_TRAINING[0]
+            if step != _NO_TRAINING[2]:
                 job.import_map(None)
         gold = sample(treebank(lang, "2.2", "dev"), _WORDS, lambda graph: len(graph.words))
         return scores(nlp, gold)
@@ -37,7 +37,7 @@ def step_scores(source: str, lang: str, step: str) -> dict[str, Any]:
 
 def ablation(source: str, languages: list[str]) -> list[list[str]]:
     rows = [["LAS", *languages, "Mean"]]
-    for step in (*_UNTAUGHT, *_RECIPES):
+    for step in (*_NO_TRAINING, *_RECIPES):
         figures = [step_scores(source, lang, step)["LAS"] for lang in languages]
         rows.append([step, *(f"{figure:.2f}" for figure in (*figures, mean(figures)))])
     return rows

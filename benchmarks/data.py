@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from spacy_clbt import Graph, read_conllu
-from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.transfer.parallel import ParallelText, word_splitter
-from spacy_clbt.workflow.catalogue import find_assets, parallel_file, treebank_files
-from spacy_clbt.workflow.download import download
+from spacy_clbt.pipeline.languages import blank_pipeline, word_splitter
+from spacy_clbt.transfer.parallel import ParallelText
+from spacy_clbt.workflow.assets import download, find_assets, parallel_file, treebank_files
 
 _Item = TypeVar("_Item")
 

@@ -1,9 +1,10 @@
 """How much of each UD 2.7 treebank's gold graphs survives being encoded and decoded, as ELAS."""
 
-from spacy_clbt.graph.encoding import collapse_empty_nodes, decode_graph, encode_graph
-from spacy_clbt.graph.markers import remove_markers, restore_markers
-from spacy_clbt.graph.scoring import Comparison
-from spacy_clbt.workflow.catalogue import find_assets
+from spacy_clbt.evaluation.scoring import Comparison
+from spacy_clbt.ud import transformed
+from spacy_clbt.ud.collapsing import collapse_empty_nodes, collapse_graph, expand_graph
+from spacy_clbt.ud.markers import remove_markers, restore_markers
+from spacy_clbt.workflow.assets import find_assets
 
 from .data import treebank
 
@@ -12,7 +13,9 @@ if __name__ == "__main__":
         scores = []
         for split in ("dev", "test"):
             gold = treebank(lang, "2.7", split)
-            back = (restore_markers(decode_graph(encode_graph(remove_markers(g)))) for g in gold)
-            both = Comparison(map(collapse_empty_nodes, gold), map(collapse_empty_nodes, back))
+            steps = (remove_markers, collapse_graph, expand_graph, restore_markers)
+            both = Comparison(
+                *([transformed(g, *s, collapse_empty_nodes) for g in gold] for s in ((), steps))
+            )
             scores.append(f"{split} {100 * both.scores()['ELAS'].f1:.2f}")
         print(lang, *scores)

@@ -6,9 +6,8 @@ import random
 import typer
 
 from spacy_clbt import Graph
-from spacy_clbt.graph.scoring import Comparison, percentages
-from spacy_clbt.training.assembly import load_pipeline
-from spacy_clbt.training.evaluation import parse_gold_words
+from spacy_clbt.evaluation.scoring import Comparison, percentages
+from spacy_clbt.pipeline.loading import load_pipeline, parse_gold_words
 
 from .data import treebank
 

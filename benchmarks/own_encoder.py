@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from spacy_clbt.workflow.catalogue import parallel_file
+from spacy_clbt.workflow.assets import parallel_file
 
 from .commands import clbt, evaluate, kept
 from .data import asset

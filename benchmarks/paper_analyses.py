@@ -7,8 +7,8 @@ import torch
 import typer
 from sklearn.manifold import TSNE
 
-from spacy_clbt.transfer.fitting import fit_map
-from spacy_clbt.transfer.kinds import MapKind
+from spacy_clbt.transfer import MapKind
+from spacy_clbt.transfer.maps.fitting import fit_map
 
 from .data import treebank
 from .paper_setting import attachment_scores, linked_ntrex, pipeline

@@ -11,14 +11,14 @@ import spacy
 from torch import Tensor
 
 from spacy_clbt import Graph
-from spacy_clbt.graph.scoring import Comparison, percentages
-from spacy_clbt.models.cache import FeatureCache
-from spacy_clbt.models.handover import WordVectors, put_vectors
-from spacy_clbt.pipeline.docs import doc_from_graphs, words_only
-from spacy_clbt.pipeline.factories import ENCODER
-from spacy_clbt.pipeline.storage import load_sentences
-from spacy_clbt.training.assembly import load_pipeline, parser_of
-from spacy_clbt.transfer.linking import Linked, Spaces, link_text
+from spacy_clbt.evaluation.scoring import Comparison, percentages
+from spacy_clbt.nn.feature_cache import FeatureCache
+from spacy_clbt.pipeline import ENCODER
+from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
+from spacy_clbt.pipeline.doc.handover import vectors_of
+from spacy_clbt.pipeline.doc.storage import load_graphs
+from spacy_clbt.pipeline.loading import load_pipeline, parser_of
+from spacy_clbt.transfer.maps.linking import Linked, Spaces, link_text
 
 from .data import ntrex
 
@@ -40,9 +40,9 @@ class CachedPipeline:
         weight = None if weight is None else weight.to(vectors[0].device)
         docs = [doc_from_graphs(self.nlp.vocab, [words_only(graph, upos=True)]) for graph in gold]
         for doc, rows in zip(docs, vectors, strict=True):
-            put_vectors(doc, ENCODER, WordVectors(rows if weight is None else rows @ weight.T))
+            vectors_of(doc)[ENCODER] = rows if weight is None else rows @ weight.T
         parsed = parser_of(self.nlp).pipe(docs, batch_size=self.nlp.batch_size)
-        return [load_sentences(doc)[0].graph for doc in parsed]
+        return [load_graphs(doc)[0] for doc in parsed]
 
 
 @cache

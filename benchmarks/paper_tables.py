@@ -13,14 +13,14 @@ import typer
 
 from spacy_clbt import Graph
 from spacy_clbt.files import sha256, writing
-from spacy_clbt.graph.significance import mcnemar
-from spacy_clbt.transfer.fitting import fit_map
-from spacy_clbt.transfer.kinds import MapKind
-from spacy_clbt.transfer.maps import read_map
-from spacy_clbt.workflow.catalogue import find_assets
+from spacy_clbt.transfer import MapKind
+from spacy_clbt.transfer.maps.fitting import fit_map
+from spacy_clbt.transfer.maps.methods import read_map
+from spacy_clbt.workflow.assets import find_assets
 
 from .data import asset, treebank
 from .paper_setting import RESULTS, attachment_scores, linked_ntrex, pipeline
+from .significance import mcnemar
 
 SYSTEMS = ("mbert", "svd", "gd")
 

@@ -13,9 +13,9 @@ from spacy.language import Language
 from udtools import udeval
 
 from spacy_clbt import Graph, format_conllu
+from spacy_clbt.pipeline.components.segmenter import segmenter_of
+from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.pipeline.segmenter import segmenter_of
-from spacy_clbt.pipeline.storage import load_sentences
 
 from .data import ntrex, paragraphs, treebank
 
@@ -32,7 +32,7 @@ def measure(nlp: Language, gold: list[Graph]) -> str:
     start = perf_counter()
     docs = list(nlp.pipe(paragraphs(gold)))
     rate = sum(len(graph.words) for graph in gold) / (perf_counter() - start)
-    found = [with_flat_tree(sentence.graph) for doc in docs for sentence in load_sentences(doc)]
+    found = [with_flat_tree(graph) for doc in docs for graph in load_graphs(doc)]
     texts = ("".join(map(format_conllu, graphs)) for graphs in (gold, found))
     scores = udeval.evaluate(*(udeval.load_conllu(io.StringIO(t), "text", {}) for t in texts))
     figures = (f"{name} {100 * scores[name].f1:.2f}" for name in ("Words", "Sentences"))
@@ -45,7 +45,7 @@ def main(languages: str = "en,es,de,fr,it,ta", split: str = "test") -> None:
         gold, segmenter = treebank(lang, release, split), segmenter_of(nlp)
         print(lang, "rules  ", measure(nlp, gold))
         if lang in SUPERVISED:
-            segmenter.learn_words(train := treebank(lang, release, "train"))
+            segmenter.splitter.learn(train := treebank(lang, release, "train"))
             segmenter.learn_sentences((graph.text for graph in train), nlp)
         else:
             segmenter.learn_sentences(ntrex(lang).target_lines(), nlp)

@@ -22,8 +22,8 @@ import spacy
 import torch
 import typer
 
-from spacy_clbt.models.precision import uses_bf16, uses_int8
-from spacy_clbt.pipeline.donors import is_pipeline
+from spacy_clbt.nn.precision import uses_bf16, uses_int8
+from spacy_clbt.pipeline.folders import is_pipeline
 
 from .data import paragraphs, sample, treebank
 
@@ -121,7 +121,7 @@ def main(
     peers = [(name, "auto") for name in _present([PEER, "en_core_web_sm"])]
 
     print(f"{text.words:,} words, {threads} threads. A plain product: {matrix_products()}.\n")
-    print("| | Words a second | Against the peer | Bare encoder | Outside it ", end="")
+    print("| | Words a second | Speed-up | Encoder only | Time outside encoder ", end="")
     print("| One sentence, ms | Load, s | Peak MiB |\n| --- |" + " --: |" * 7)
     peer_rate = None
     for name, precision in peers + ours:

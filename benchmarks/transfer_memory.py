@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import typer
 
 from spacy_clbt.files import read_lines
-from spacy_clbt.workflow.catalogue import parallel_file
+from spacy_clbt.workflow.assets import parallel_file
 
 from .commands import measured_clbt
 from .data import asset

@@ -7,35 +7,34 @@ from typing import Any
 from spacy.language import Language
 
 from spacy_clbt import Graph
-from spacy_clbt.graph.scoring import Comparison, percentages
-from spacy_clbt.graph.types import has_enhanced_graphs, relation_of, universal
-from spacy_clbt.models.cache import FeatureCache
-from spacy_clbt.pipeline.factories import ENCODER
+from spacy_clbt.evaluation.scoring import Comparison, percentages
+from spacy_clbt.nn.feature_cache import FeatureCache
+from spacy_clbt.pipeline import ENCODER
 from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.training.assembly import load_pipeline, parser_of
-from spacy_clbt.training.evaluation import parse_gold_words
+from spacy_clbt.pipeline.loading import load_pipeline, parse_gold_words, parser_of
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
-from spacy_clbt.transfer.estimate import Estimate
-from spacy_clbt.transfer.linking import Spaces
-from spacy_clbt.transfer.teaching import Recipe
+from spacy_clbt.transfer.maps.linking import Spaces
+from spacy_clbt.transfer.self_training.estimate import Estimate
+from spacy_clbt.transfer.self_training.loop import Recipe
+from spacy_clbt.ud import has_enhanced_graphs, relation_of, universal
 
 from .data import ntrex
 
 
 def mapped(source: str, lang: str) -> Transfer:
-    """A transfer whose map is fitted, and which is yet to be taught."""
+    """A transfer whose map is fitted, and which has yet to self-train."""
     nlp, vectors = _loaded(source)
     job = Transfer(nlp, blank_pipeline(lang), OwnEmbeddings())
     job.spaces = dict.fromkeys(job.spaces, Spaces(vectors.read, vectors.read))
-    job.fit(ntrex(lang), None, None)
+    job.fit(ntrex(lang), None, None, keep=True)
     return job
 
 
 @lru_cache(maxsize=1)
-def taught(source: str, lang: str, recipe: Recipe) -> tuple[Language, Estimate]:
+def self_trained(source: str, lang: str, recipe: Recipe) -> tuple[Language, Estimate]:
     """The pipeline gives raw probabilities, so that tables can show them before and after."""
     job = mapped(source, lang)
-    estimate = job.teach(recipe)
+    estimate = job.self_train(recipe)
     assert estimate
     parser_of(job.target).calibration = None
     return job.target, estimate

@@ -12,14 +12,14 @@ import spacy
 import torch
 import typer
 
-from spacy_clbt.transfer.estimate import Estimate
-from spacy_clbt.transfer.teaching import Recipe
+from spacy_clbt.transfer.self_training.estimate import Estimate
+from spacy_clbt.transfer.self_training.loop import Recipe
 
 from .ablation import LANGUAGES, ablation
 from .commands import kept
 from .data import treebank
 from .paper_tables import published
-from .transferring import scores, taught
+from .transferring import scores, self_trained
 
 PAPER = [lang for lang, metric in published() if metric == "LAS" and lang != "en"]
 _ONLY_ENHANCED = ["lt", "ta", "uk"]
@@ -31,7 +31,7 @@ Table = list[list[str]]
 
 def results_of(source: str, lang: str) -> dict[str, Any]:
     def measure(scratch: Path) -> dict[str, Any]:
-        nlp, estimate = taught(source, lang, Recipe())
+        nlp, estimate = self_trained(source, lang, Recipe())
         sets = {release: treebank(lang, release, "test") for release in ("2.2", "2.7")}
         scored = {release: scores(nlp, gold) for release, gold in sets.items() if gold}
         return {**estimate._asdict(), "sets": scored}
@@ -85,14 +85,16 @@ def filtering_table(results: Results) -> Table:
     for ours in results.values():
         raw, right = torch.tensor(ours["sets"]["2.2"]["arcs"]).T
         for rows, sure in zip(
-            by_kind.values(), (raw, _estimate(ours).calibration()(raw)), strict=True
+            by_kind.values(),
+            (raw, torch.tensor(_estimate(ours).calibration()(raw.numpy()))),
+            strict=True,
         ):
             gaps = (10 * sure).long().clamp(max=9).bincount(sure - right)
             shares = [gaps.abs().sum() / len(sure)]
             for least in limits:
                 shares += [(sure >= least).float().mean(), right[sure >= least].mean()]
             rows.append([100 * float(share) for share in shares])
-    header = ["", "Calibration error", *(c for x in limits for c in (f"Kept from {x}", "LAS"))]
+    header = ["", "Calibration error", *(c for x in limits for c in (f"Kept at ≥ {x}", "LAS"))]
     return _table(header, {kind: _means(rows) for kind, rows in by_kind.items()})
 
 

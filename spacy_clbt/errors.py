@@ -1,4 +1,6 @@
-"""The error for what a user can mend, and the check on stored formats."""
+"""Errors and warnings for users, and the check on stored formats."""
+
+import warnings
 
 
 class ClbtError(ValueError):
@@ -10,7 +12,8 @@ def check_format(what: str, found: object, newest: int) -> None:
     if not isinstance(found, int):
         raise ClbtError(f"{what} has no format version: it is damaged, or not spacy-clbt's.")
     if found > newest:
-        raise ClbtError(
-            f"{what} has format version {found}, but this spacy-clbt reads up to {newest}. "
-            "Upgrade spacy-clbt."
-        )
+        raise ClbtError(f"{what} has format version {found}, above {newest}. Upgrade spacy-clbt.")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=3)

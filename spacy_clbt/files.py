@@ -1,23 +1,29 @@
 """Reading users' text files, and writing results so that no half-written one is left."""
 
+import bz2
 import codecs
 import gzip
 import hashlib
 import io
+import lzma
 import os
 import re
 import shutil
 import sys
-import zlib
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import NamedTuple, TextIO, cast
+from typing import Any, NamedTuple, TextIO
+
+import filetype
+from charset_normalizer.utils import identify_sig_or_bom
 
 from .errors import ClbtError
 
+_OPENERS: dict[str, Any] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 _BOM = "\ufeff"
-_GZIP = b"\x1f\x8b\x08"
+# Bytes that a codec rejects are read as lone surrogates, so that their line is known.
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def display_name(path: Path | None) -> str:
@@ -47,10 +53,10 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
     name, number = display_name(path), 1
     try:
         with _decoded(path, encoding) as text:
-            encoding = text.encoding
+            encoding = codecs.lookup(text.encoding).name.upper() if encoding is None else encoding
             while line := text.readline(limit):
                 fault = None
-                if _is_bad(line):
+                if NOT_TEXT.search(line):
                     fault = (
                         f"{name}, line {number}: this is not {encoding} text. "
                         "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
@@ -65,8 +71,10 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
                 number += line.endswith("\n")
     except UnicodeError as error:
         raise ClbtError(f"{name} is not {encoding} text: {error}.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise ClbtError(f"{name}, line {number}: the gzip file is damaged or cut off.") from None
+    except Exception as error:  # Each decompressor has errors of its own, none with an errno.
+        if isinstance(error, ClbtError | MemoryError) or getattr(error, "errno", None):
+            raise
+        raise ClbtError(f"{name}, line {number}: the file is damaged or cut off.") from error
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -79,37 +87,22 @@ def check_encoding(encoding: str | None) -> None:
 def without_bad_stretches(text: str) -> str:
     """Blank what is not text, as far as the nearest line ends or full stops."""
     parts = re.split(r"(?<=[.!?]\s)|(?<=[\n。])", text)
-    return "".join(re.sub(r"[^\n]", " ", part) if _is_bad(part) else part for part in parts)
-
-
-def _is_bad(text: str) -> bool:
-    return _UNDECODABLE in text or "\0" in text
+    return "".join(re.sub(r"[^\n]", " ", part) if NOT_TEXT.search(part) else part for part in parts)
 
 
 @contextmanager
 def _decoded(path: Path | None, encoding: str | None) -> Iterator[io.TextIOWrapper]:
-    with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as raw:
-        buffer = cast(io.BufferedReader, raw if hasattr(raw, "peek") else io.BufferedReader(raw))
-        content = gzip.GzipFile(fileobj=buffer) if buffer.peek(3).startswith(_GZIP) else buffer
-        encoding = encoding or _detect_encoding(content.peek(4))
+    with ExitStack() as stack:
+        file: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+        file = file if hasattr(file, "peek") else io.BufferedReader(file)
+        content: Any = _OPENERS.get(filetype.guess_extension(file.peek(8)), lambda same: same)(file)
+        encoding = encoding or identify_sig_or_bom(content.peek(4))[0] or "utf-8"
         check_encoding(encoding)
-        text = io.TextIOWrapper(content, encoding, errors="clbt.mark", newline="\n")
-        try:
-            yield text
-        finally:
-            text.detach()
-
-
-# A lone surrogate never comes out of a decoder, so it can stand for the bytes that it rejects.
-# The reader then knows their line, which the decoder, working in blocks, does not.
-_UNDECODABLE = "\udc80"
-codecs.register_error("clbt.mark", lambda e: (_UNDECODABLE, cast(UnicodeDecodeError, e).end))
-
-
-def _detect_encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "UTF-32"
-    return "UTF-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "UTF-8"
+        is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
+        errors = "surrogatepass" if is_wide else "surrogateescape"
+        text = io.TextIOWrapper(content, encoding, errors, newline="\n")
+        stack.callback(text.detach)
+        yield text
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from hypothesis import settings
 
 from spacy_clbt import read_conllu
 from spacy_clbt.cli import main
-from spacy_clbt.training.assembly import save_pipeline
-from spacy_clbt.workflow import download
+from spacy_clbt.pipeline.saving import save_pipeline
+from spacy_clbt.workflow import assets as download
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -34,6 +34,7 @@ def isolated():
         patch.setenv("OMP_NUM_THREADS", "1")
         patch.delenv("CLBT_ASSET_MIRROR", raising=False)
         patch.setattr(download, "HOST", "http://127.0.0.1:9")
+        patch.setattr(download, "RETRIES", 0)
         yield
 
 

@@ -1,7 +1,11 @@
+import bz2
+import gzip
+import lzma
+
 import pytest
 
 from spacy_clbt import ClbtError
-from spacy_clbt.files import read_lines, replacing, writing
+from spacy_clbt.files import read_lines, read_numbered_lines, replacing, writing
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
@@ -45,3 +49,26 @@ def test_cr_ends_lines_only_in_a_file_with_no_lf(tmp_path):
     assert list(read_lines(path)) == ["a\r", "\r", "b"]
     path.write_bytes(b"a\rb\nc\rd")
     assert list(read_lines(path)) == ["a\rb\n", "c\rd"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.gz"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be", "utf-32-le"])
+def test_content_and_not_the_name_tells_how_to_read_a_file(tmp_path, name, pack, encoding):
+    (path := tmp_path / name).write_bytes(pack("\ufeffaño \ufffd\nb".encode(encoding)))
+    assert list(read_lines(path)) == ["año \ufffd\n", "b"]
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: data[:20] + data[25:]])
+def test_damaged_archive_is_named(tmp_path, pack, damage):
+    (path := tmp_path / "a").write_bytes(damage(pack(b"".join(b"%d\n" % n for n in range(999)))))
+    with pytest.raises(ClbtError, match=r"a, line \d+: (the file is damaged|this is not UTF-8)"):
+        list(read_lines(path))
+
+
+def test_bad_line_of_utf16_is_named_and_the_rest_is_read(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("a\n\ud800b\nc".encode("utf-16", "surrogatepass"))
+    first, second, third = read_numbered_lines(path, None)
+    assert (first.fault, third.text, third.fault) == (None, "c", None)
+    assert "line 2: this is not UTF-16 text" in second.fault

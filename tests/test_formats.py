@@ -1,18 +1,24 @@
 """What a release stored must open in every later one. Add fixtures here; never rewrite one."""
 
 import json
+import pickle
 import re
 import shutil
 
 import pytest
 import spacy
-from tiny import FIXTURES, TREEBANK
+from spacy.cli.train import train
+from spacy.tokens import DocBin
+from spacy.util import load_config
+from tiny import FIXTURES, ROOT, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
-from spacy_clbt.pipeline.storage import load_sentences
-from spacy_clbt.training.corpus import read_docbin
+from spacy_clbt.bulk import run
+from spacy_clbt.pipeline.doc.conversion import read_docbin
+from spacy_clbt.pipeline.doc.storage import load_graphs
 
 V1, V2 = FIXTURES / "format-1", FIXTURES / "format-2"
+EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])
 
 
 def without_lemmas(conllu):
@@ -29,44 +35,19 @@ def test_pipeline_of_format_1_parses_as_it_did():
 
 def test_segmenter_of_format_1_splits_as_it_did():
     doc = spacy.load(V1 / "segmenter")("Kolo pa'l bena Tamos birune")
-    assert [[word.form for word in s.graph.words] for s in load_sentences(doc)] == [
+    assert [[word.form for word in graph.words] for graph in load_graphs(doc)] == [
         ["Kolo", "para", "el", "bena"],
         ["Tamos", "biru", "ne"],
     ]
 
 
-def test_docbins_of_format_1_open_whole():
-    assert "".join(map(format_conllu, read_docbin(V1 / "gold.spacy"))) == TREEBANK.read_text()
-    (graph,) = read_docbin(V1 / "parsed.spacy")
-    assert [arc.label for arc in graph.arcs] == ["root", "case", "det", "obl:de", "punct"]
-    assert all(0.5 < arc.probability <= 1 for arc in graph.arcs)
-
-
 def test_pipeline_with_an_encoder_of_format_2_parses_as_it_did():
     nlp = spacy.load(V2 / "pipeline")
-    assert nlp.get_pipe("clbt_word_encoder").encoder.has_rounded_table
+    assert nlp.get_pipe("clbt_word_encoder").encoder.has_quantized_table
     doc = nlp("Vengo del mercado.")
     assert without_lemmas(doc._.conllu) == (V1 / "parsed.conllu").read_text(encoding="utf-8")
     # Its calibration is flat.
     assert {arc.probability for arc in doc._.dep_graph.arcs} == {0.5}
-
-
-def test_parts_of_format_1_are_taken_up(clbt, tmp_path):
-    folder = shutil.copytree(V1 / "parts", tmp_path / "parts")
-    done = clbt("parse", V2 / "pipeline", folder / "in.jsonl", "-o", folder)
-    assert (done.error, "after 1 finished parts" in done.err) == (None, True)
-
-
-def test_search_of_format_1_goes_on(clbt, tmp_path):
-    folder = shutil.copytree(V1 / "search", tmp_path / "search")
-    earlier = (folder / "search.tsv").read_text().splitlines()
-    paths = ["--paths.train", TREEBANK, "--paths.dev", TREEBANK]
-    done = clbt("search", folder / "search.cfg", "-o", folder, *paths, "--search.steps", 3)
-    assert "Going on after step 2" in done.err
-    rows = [row.split("\t") for row in (folder / "search.tsv").read_text().splitlines()]
-    assert [row[:3] for row in rows[:3]] == [row.split("\t")[:3] for row in earlier]
-    # A third step from fresh weights would score far less.
-    assert float(rows[3][1]) > 0.8 * float(rows[2][1])
 
 
 @pytest.mark.parametrize("component", ["clbt_word_encoder", "clbt_projector", "dep_graph"])
@@ -79,3 +60,67 @@ def test_newer_or_cut_off_components_are_refused(tmp_path, component):
     (folder / component / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ClbtError, match=r"version 99.*Upgrade"):
         spacy.load(folder)
+
+
+def test_treebank_of_format_1_opens_whole():
+    assert "".join(map(format_conllu, read_docbin(V1 / "gold.spacy"))) == TREEBANK.read_text()
+
+
+def test_probabilities_of_format_1_are_kept():
+    (graph,) = read_docbin(V1 / "parsed.spacy")
+    assert [arc.label for arc in graph.arcs] == ["root", "case", "det", "obl:de", "punct"]
+    assert all(0.5 < arc.probability <= 1 for arc in graph.arcs)
+    assert all(0.5 < word.head_probability <= 1 for word in graph.words)
+
+
+@EACH
+def test_docs_open_from_a_docbin_and_from_a_pickle(stored):
+    (first,) = DocBin().from_disk(stored / "parsed.spacy").get_docs(spacy.blank("es").vocab)
+    second = pickle.loads((stored / "parsed.pickle").read_bytes())
+    for doc in (first, second):
+        assert without_lemmas(doc._.conllu) == (V1 / "parsed.conllu").read_text(encoding="utf-8")
+    assert [chunk.text for chunk in second.noun_chunks] == ["mercado"]
+
+
+def test_parser_of_format_2_parses_as_it_did(tmp_path):
+    folder = shutil.copytree(V2 / "pipeline", tmp_path / "pipeline")
+    shutil.copytree(V2 / "dep_graph", folder / "dep_graph", dirs_exist_ok=True)
+    (expected,) = read_docbin(V2 / "parsed.spacy")
+    assert load_graphs(spacy.load(folder)("Vengo del mercado.")) == [expected]
+
+
+@EACH
+def test_parts_are_resumed(clbt, tmp_path, stored, monkeypatch):
+    monkeypatch.setattr(run, "__version__", "0.1.0")
+    folder = shutil.copytree(stored / "parts", tmp_path / "parts")
+    done = clbt("parse", V2 / "pipeline", folder / "in.jsonl", "-o", folder)
+    assert (done.error, "after 1 finished parts" in done.err) == (None, True)
+
+
+@EACH
+def test_training_is_resumed(tmp_path, stored, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(stored / "training", tmp_path / "training"))
+    shutil.copy(TREEBANK, ".")
+    train("config.cfg", "out")
+    assert "Resuming from step 150" in capsys.readouterr().err
+    # One step from fresh weights would score far less.
+    assert spacy.load("out/model-last").meta["performance"]["dep_las"] > 0.9
+
+
+@pytest.mark.parametrize(("stored", "completed"), [(V1, False), (V1, True), (V2, False)])
+def test_search_is_resumed(clbt, tmp_path, stored, completed):
+    folder = shutil.copytree(stored / "search", tmp_path / "search")
+    if completed:  # with the settings that the shipped config has gained
+        config, shipped = map(load_config, (folder / "search.cfg", ROOT / "configs/ace.cfg"))
+        for section in ("paths", "nlp", "training", "initialize"):
+            added = shipped[section].keys() - config[section].keys()
+            config[section].update({key: shipped[section][key] for key in added})
+        config.to_disk(folder / "search.cfg", interpolate=False)
+    earlier = (folder / "search.tsv").read_text().splitlines()
+    paths = ["--paths.train", TREEBANK, "--paths.dev", TREEBANK]
+    done = clbt("search", folder / "search.cfg", "-o", folder, *paths, "--search.steps", 3)
+    assert "Resuming after step 2" in done.err
+    rows = [row.split("\t") for row in (folder / "search.tsv").read_text().splitlines()]
+    assert [row[:3] for row in rows[:3]] == [row.split("\t")[:3] for row in earlier]
+    # A third step from fresh weights would score far less.
+    assert float(rows[3][1]) > 0.8 * float(rows[2][1])

@@ -18,12 +18,12 @@ from oracles import assert_valid, assert_well_formed
 from spacy.tokens import Doc, DocBin
 
 from spacy_clbt import ClbtError, format_conllu
-from spacy_clbt.corpora import documents
-from spacy_clbt.graph.conllu import parse_conllu
-from spacy_clbt.graph.markers import remove_markers, restore_markers
-from spacy_clbt.graph.numbering import format_valid_conllu
+from spacy_clbt.bulk import documents
+from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.pipeline.storage import load_sentences
+from spacy_clbt.ud import parse_conllu, transformed
+from spacy_clbt.ud.markers import remove_markers, restore_markers
+from spacy_clbt.ud.numbering import format_valid_conllu
 
 HARD = [
     "",
@@ -87,7 +87,7 @@ def test_fresh_doc_has_the_graphs_that_its_stored_text_gives(spanish, disable):
     docs = list(spanish.pipe(docs, disable=disable))
     stored = DocBin(store_user_data=True, docs=docs).get_docs(spanish.vocab)
     for doc, copy in zip(docs, stored, strict=True):
-        assert [s.graph for s in load_sentences(doc)] == [s.graph for s in load_sentences(copy)]
+        assert load_graphs(doc) == load_graphs(copy)
 
 
 def test_splitter_that_learned_from_long_sentences_keeps_short_ones(spanish):
@@ -124,9 +124,9 @@ def test_decomposed_text_gets_the_analysis_of_the_composed(spanish):
 
 @pytest.mark.parametrize("word", ["_", "#", "a|b", "1:2"])
 def test_odd_word_as_a_case_marker_reads_back(gold, word):
-    graph = remove_markers(gold["shared"])
+    graph = transformed(gold["shared"], remove_markers)
     nodes = (replace(n, form=word, lemma=word) if n.form == "in" else n for n in graph.nodes)
-    odd = restore_markers(replace(graph, nodes=tuple(nodes), comments=()))
+    odd = transformed(replace(graph, nodes=tuple(nodes), comments=()), restore_markers)
     assert_valid(text := "".join(format_valid_conllu([odd])))
     (back,) = parse_conllu(text)
     assert (back.words[5].form, back.words[6].deps[0].label) == (word, "obl")
@@ -192,7 +192,7 @@ for doc in first, second, pickle.loads(pathlib.Path("pickle").read_bytes()):
     assert printed == f"{doc._.conllu} {[arc.probability for arc in doc._.dep_graph.arcs]} 0\n" * 3
 
 
-def test_splitting_a_token_is_noticed_and_parsing_again_mends_it(spanish):
+def test_splitting_a_token_is_noticed_and_parsing_again_repairs_it(spanish):
     doc = spanish("Ana left. Vengo del mercado.")
     with doc.retokenize() as retokenizer:
         retokenizer.split(doc[5], ["mer", "cado"], heads=[(doc[5], 1), doc[3]])

@@ -1,45 +1,80 @@
+"""The layout: imports point down the list of layers, and no files import each other."""
+
 import ast
+from graphlib import TopologicalSorter
 from importlib.metadata import distribution
+from importlib.util import resolve_name
 
 import pytest
 import spacy
 from tiny import ROOT
 
+# Those in one string do not import each other. The last are single files that all may use.
 LAYERS = [
-    "cli",
-    "corpora",
-    "workflow",
-    "search",
-    "transfer",
-    "training",
-    "pipeline",
-    "models",
-    "lang",
-    "graph",
+    *("cli", "bulk", "workflow", "search", "transfer", "training", "pipeline", "runtime", "nn"),
+    *("segment", "decode", "evaluation render", "ud", "files", "about batching errors process"),
 ]
+RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
+FILES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "spacy_clbt").rglob("*.py")
+}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def imports(module):
+    """All that a file imports, also inside functions and for the type checker."""
+    package = ".".join(FILES[module].relative_to(ROOT).parts[:-1])
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level != 1 and node.module:
-            yield node.module.removeprefix("spacy_clbt.").split(".")[0]
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for name in (f"{source}.{alias.name}" for alias in node.names):
+                yield source if source in FILES and name not in FILES else name
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    used = {name for path in (ROOT / "spacy_clbt" / layer).glob("*.py") for name in imports(path)}
-    assert used
-    assert used.isdisjoint([*LAYERS[: LAYERS.index(layer)], "udtools"])
+IMPORTS = {module: set(imports(module)) for module in FILES}
 
 
-def test_graph_core_needs_no_framework():
-    # types.py names spaCy's Token, for the type checker only.
-    paths = [path for path in (ROOT / "spacy_clbt/graph").glob("*.py") if path.name != "types.py"]
-    assert {name for path in paths for name in imports(path)}.isdisjoint(
-        {"spacy", "thinc", "torch"}
-    )
+def layer(module):
+    return [*module.split("."), "__main__"][1]
+
+
+def used_by(*layers):
+    return {name for module in FILES if layer(module) in layers for name in IMPORTS[module]}
+
+
+@pytest.mark.parametrize("name", sorted(set(map(layer, FILES)) - {"__main__"}))
+def test_imports_point_down(name):
+    others = {layer(used) for used in used_by(name) if used in FILES} - {name}
+    assert [other for other in others if RANKS.get(other, -1) <= RANKS[name]] == []
+
+
+def test_no_files_import_each_other():
+    graph = {module: used & FILES.keys() for module, used in IMPORTS.items()}
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("spacy_clbt.ud.nodes") < order.index("spacy_clbt.cli")
+
+
+def test_parsing_imports_no_training_code():
+    reached = ["spacy_clbt", "spacy_clbt.cli.parse", "spacy_clbt.cli.view"]
+    for module in reached:
+        reached += IMPORTS[module] & FILES.keys() - set(reached)
+    assert "spacy_clbt.nn.parser" in reached
+    assert {"training", "search"}.isdisjoint(map(layer, reached))
+
+
+def test_core_needs_no_framework_and_knows_no_doc():
+    used = used_by("ud", "decode", "evaluation", "render")
+    frameworks = {name for name in used if name.startswith(("spacy.", "thinc", "torch"))}
+    assert frameworks == {"spacy.tokens.Token"}  # for the type checker
+    assert "spacy.tokens.Doc" not in used_by("nn", "runtime", "segment")
+
+
+def test_no_private_names_of_other_libraries_and_no_gpl():
+    foreign = {name for name in used_by(*RANKS) if not name.startswith(("spacy_clbt", "__future"))}
+    assert "torch" in foreign
+    assert [name for name in foreign if "._" in name or name.startswith("udtools")] == []
 
 
 def test_each_entry_point_is_the_function_registered_under_its_name():

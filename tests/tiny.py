@@ -10,8 +10,8 @@ from spacy.training.initialize import init_nlp
 from thinc.api import Adam
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from spacy_clbt.graph.types import Graph, Node, Range
 from spacy_clbt.training.corpus import corpus
+from spacy_clbt.ud import Graph, Node, Range
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests/fixtures"

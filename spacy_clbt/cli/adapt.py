@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..graph.types import has_tree
+from ..ud import has_tree
 from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline
 
 
@@ -12,40 +12,27 @@ def adapt(
     pipeline: Pipeline,
     treebank: Annotated[Path, Argument(help="Correct parses, as CoNLL-U or .spacy.")],
     output: OutputFolder,
-    lang: Annotated[
-        str | None, Option(help="The treebank's language, if it is not the pipeline's.")
-    ] = None,
-    epochs: Annotated[
-        float | None, Option(min=0.01, help="Default: 10, or as many as make 80 updates.")
-    ] = None,
+    lang: Annotated[str | None, Option(help="The treebank's, if not the pipeline's.")] = None,
+    epochs: Annotated[float | None, Option(min=0.01, help="Default: 10, or 80 updates.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     credits: Credits = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Train a pipeline further on a small treebank, whose new labels it learns too."""
+    from ..pipeline import loading, saving
+    from ..pipeline.doc.conversion import read_graphs
     from ..training import adaptation
-    from ..training.assembly import (
-        add_credits,
-        check_destination,
-        full_name,
-        load_pipeline,
-        save_pipeline,
-        use_gpu,
-    )
-    from ..training.corpus import read_graphs
 
-    check_destination(output, source=pipeline)
+    saving.check_destination(output, source=pipeline)
     graphs = list(read_graphs(treebank, encoding))
     if not any(map(has_tree, graphs)):
         raise ClbtError(f"{treebank} has no sentence with a dependency tree.")
-    use_gpu(gpu_id)
-    nlp = load_pipeline(pipeline)
-    description = f"A Universal Dependencies parser, adapted from {full_name(nlp)}."
+    nlp = loading.load_pipeline(pipeline, gpu_id)
+    description = f"A Universal Dependencies parser, adapted from {loading.full_name(nlp)}."
     if lang and lang != nlp.meta["lang"]:
         nlp = adaptation.in_language(nlp, lang)
-    if credits:
-        add_credits(nlp, credits)
+    saving.add_credits(nlp, credits)
     adaptation.adapt(nlp, graphs, epochs, seed)
-    save_pipeline(nlp, output, description)
-    print(f"Wrote {full_name(nlp)} to {output}")
+    saving.save_pipeline(nlp, output, description)
+    print(f"Wrote {loading.full_name(nlp)} to {output}")

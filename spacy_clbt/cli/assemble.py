@@ -12,9 +12,8 @@ def assemble(
     credits: Credits = None,
 ) -> None:
     """Turn a checkpoint into a complete pipeline, with the frozen weights that it left out."""
-    from ..training.assembly import add_credits, load_pipeline, save_pipeline
+    from ..pipeline import loading, saving
 
-    nlp = load_pipeline(str(checkpoint))
-    if credits:
-        add_credits(nlp, credits)
-    save_pipeline(nlp, output, "A Universal Dependencies parser, trained with spacy-clbt.")
+    nlp = loading.load_pipeline(str(checkpoint))
+    saving.add_credits(nlp, credits)
+    saving.save_pipeline(nlp, output, "A Universal Dependencies parser, trained with spacy-clbt.")

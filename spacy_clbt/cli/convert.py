@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..files import writing
-from ..graph.conllu import format_conllu, read_conllu
+from ..ud import format_conllu, read_conllu
 from .options import Encoding
 
 
@@ -17,8 +17,8 @@ def convert(
     encoding: Encoding = None,
 ) -> None:
     """Convert CoNLL-U to a DocBin with nothing lost, or back."""
+    from ..pipeline.doc.conversion import read_docbin, write_docbin
     from ..pipeline.languages import vocab_for
-    from ..training.corpus import read_docbin, write_docbin
 
     def convert_file(source: Path, target: Path) -> None:
         if source.suffix == ".spacy":

@@ -1,22 +1,21 @@
 import json
 import sys
-import warnings
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import ClbtError
+from ..errors import ClbtError, warn
+from ..evaluation.scoring import Comparison, format_scores, percentages
 from ..files import writing
-from ..graph.scoring import Comparison, format_scores, percentages
-from ..graph.types import has_enhanced_graphs
-from .options import GpuId, Pipeline
+from ..ud import has_enhanced_graphs
+from .options import GpuId, Pipeline, output_option
 
 
 def evaluate(
     pipeline: Pipeline,
     gold: Annotated[Path, Argument(help="A treebank, as CoNLL-U or .spacy.")],
-    output: Annotated[Path | None, Option("--output", "-o", help="Also write JSON here.")] = None,
+    output: Annotated[Path | None, output_option("Also write JSON here.")] = None,
     no_map: Annotated[bool, Option("--no-map", help="Switch the learned map off.")] = False,
     missing_ok: Annotated[
         bool, Option("--missing-ok", help="If there is no such treebank, say so and succeed.")
@@ -24,22 +23,20 @@ def evaluate(
     gpu_id: GpuId = -1,
 ) -> None:
     """Score a pipeline on a treebank's gold words. `spacy evaluate` starts from raw text."""
-    from ..pipeline.projector import projectors_of
-    from ..training.assembly import full_name, load_pipeline, parser_of, use_gpu
-    from ..training.corpus import read_treebank
-    from ..training.evaluation import parse_gold_words
+    from ..pipeline.components.projector import projectors_of
+    from ..pipeline.doc.conversion import read_graphs
+    from ..pipeline.loading import full_name, load_pipeline, parse_gold_words, parser_of
 
     result: dict[str, object]
     if missing_ok and not gold.exists():
         result = {"notice": f"There is no treebank for this language ({gold}), so no scores."}
         print(result["notice"], file=sys.stderr)
     else:
-        if not (graphs := read_treebank(gold)):
+        if not (graphs := list(read_graphs(gold))):
             raise ClbtError(f"{gold} has no sentences.")
-        use_gpu(gpu_id)
-        nlp = load_pipeline(pipeline)
+        nlp = load_pipeline(pipeline, gpu_id)
         if no_map and not projectors_of(nlp):
-            warnings.warn(f"{full_name(nlp)} has no map to switch off.", stacklevel=2)
+            warn(f"{full_name(nlp)} has no map to switch off.")
         for pipe in projectors_of(nlp) if no_map else ():
             if pipe.weight is not None and len(set(pipe.weight.shape)) > 1:
                 raise ClbtError(f"{pipe.name} joins two widths, so it cannot be switched off.")

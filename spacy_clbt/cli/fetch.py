@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..workflow.staging import stage_assets, stage_treebank
-from .options import TargetLang
+from .options import TargetLang, output_option
 
 Assets = Annotated[Path, Option(help="Where the downloads and the sample are.")]
 # A string, as a workflow passes an unset variable as an empty one.
@@ -20,14 +20,10 @@ class Data(StrEnum):
 
 def fetch(
     lang: TargetLang,
-    data: Annotated[
-        Data, Option(help="Public data, the embedded sample, or the first that can be had.")
-    ] = Data.ud,
+    data: Annotated[Data, Option(help="Public, the sample, or public if reachable.")] = Data.ud,
     release: Annotated[str | None, Option(help="A UD release. Default: the newest.")] = None,
     assets: Assets = Path("assets"),
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Where to lay the files out. Default: --assets.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Where to put them. Default: --assets.")] = None,
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
     stage_assets(assets, output or assets, lang, data, release)
@@ -35,7 +31,7 @@ def fetch(
 
 def fetch_treebank(
     lang: Annotated[str, Option(help="The treebank's language.")],
-    output: Annotated[Path, Option("--output", "-o", help="Where to lay the files out.")],
+    output: Annotated[Path, output_option("Where to lay the files out.")],
     train: OwnFile = "",
     dev: OwnFile = "",
     test: OwnFile = "",

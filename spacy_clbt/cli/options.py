@@ -1,34 +1,25 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..transfer.kinds import Aligner
+from ..transfer import Aligner
+
+
+def output_option(help: str) -> Any:
+    return Option("--output", "-o", help=help)
+
 
 Pipeline = Annotated[str, Argument(help="An installed pipeline's name, or a folder.")]
-Output = Annotated[
-    Path | None, Option("--output", "-o", help="Write here and not to standard output.")
-]
-OutputFolder = Annotated[Path, Option("--output", "-o", help="The pipeline's folder.")]
-Encoding = Annotated[
-    str | None, Option(help="The input's encoding, if it is not UTF-8 or UTF-16 with a BOM.")
-]
+Output = Annotated[Path | None, output_option("Write here and not to standard output.")]
+OutputFolder = Annotated[Path, output_option("The pipeline's folder.")]
+Encoding = Annotated[str | None, Option(help="The input's, if not UTF-8 or UTF-16 with a BOM.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
-Credits = Annotated[
-    Path | None, Option(help="A JSON file with the data's `sources`, for the pipeline's meta.json.")
-]
+Credits = Annotated[Path | None, Option(help="JSON with the data's `sources`, for meta.json.")]
 TargetLang = Annotated[str, Option(help="The target language's code.")]
-Tokenized = Annotated[
-    bool, Option("--tokenized", help="The words are separated by spaces. Keep them as they are.")
-]
-TokenizerName = Annotated[
-    str | None, Option(help="A registered spaCy tokenizer for the target language.")
-]
-Words = Annotated[
-    Path | None, Option(help="A TOML file with more of the target's contractions and clitics.")
-]
-AlignerOption = Annotated[
-    Aligner, Option(help="By the encoder's vectors, or the CLBT paper's way, which needs eflomal.")
-]
+Tokenized = Annotated[bool, Option("--tokenized", help="Keep the words between spaces as given.")]
+TokenizerName = Annotated[str | None, Option(help="A registered tokenizer for the target.")]
+Words = Annotated[Path | None, Option(help="TOML with more of the target's contractions.")]
+AlignerOption = Annotated[Aligner, Option(help="By vectors, or as the CLBT paper (eflomal).")]

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from .options import output_option
+
 
 def package(
     pipeline: Annotated[Path, Argument(help="A pipeline's folder.", exists=True, file_okay=False)],
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the wheel.")],
+    output: Annotated[Path, output_option("The folder for the wheel.")],
     version: Annotated[str | None, Option(help="Default: the one in meta.json.")] = None,
 ) -> None:
     """Build a pipeline's wheel, and print its path."""

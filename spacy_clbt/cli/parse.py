@@ -1,26 +1,22 @@
 import os
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 from uuid import uuid4
 
 from typer import Argument, Option
 
-from ..corpora.documents import Input, InputKind
+from ..bulk.documents import Input, InputKind
 from ..errors import ClbtError
 from ..files import check_encoding
-from .options import Encoding, GpuId, Pipeline
-
-if TYPE_CHECKING:
-    from ..corpora.run import Runner
+from .options import Encoding, GpuId, Pipeline, output_option
 
 
 def parse(
     pipeline: Pipeline,
-    files: Annotated[
-        list[Path] | None, Argument(help="The input, plain or gzipped. Default: standard input.")
-    ] = None,
+    files: Annotated[list[Path] | None, Argument(help="Default: standard input.")] = None,
     kind: Annotated[
         InputKind | None,
         Option(
@@ -29,16 +25,9 @@ def parse(
             "or JSON Lines with `text` and `id`. Default: by the file's name, and otherwise text.",
         ),
     ] = None,
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", help="A file, or FOLDER/ for one file for each part."),
-    ] = None,
-    probabilities: Annotated[
-        bool, Option("--probabilities", help="Write each arc's probability to MISC.")
-    ] = False,
-    workers: Annotated[
-        int | None, Option(min=1, help="Start a local Dask cluster of one-thread workers.")
-    ] = None,
+    output: Annotated[str | None, output_option("A file, or FOLDER/ for parts.")] = None,
+    probabilities: Annotated[bool, Option("--probabilities", help="Put them in MISC.")] = False,
+    workers: Annotated[int | None, Option(min=1, help="Start a local Dask cluster.")] = None,
     scheduler: Annotated[str | None, Option(help="The address of a running Dask cluster.")] = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
@@ -51,9 +40,9 @@ def parse(
         if not file.exists() or file.is_file() or file.is_dir():  # A pipe opens only once.
             file.open("rb").close()
     runner = _runner(workers, scheduler)
-    from ..corpora.parsing import Job
-    from ..corpora.run import Run
-    from ..pipeline.donors import pipeline_folder
+    from ..bulk.parsing import Job
+    from ..bulk.run import Run
+    from ..pipeline.folders import pipeline_folder
 
     if not scheduler:
         pipeline_folder(pipeline)
@@ -76,15 +65,15 @@ def parse(
         raise ClbtError(f"Documents left out: {run.faults:,}. All others were written.")
 
 
-def _runner(workers: int | None, scheduler: str | None) -> "Runner":
+def _runner(workers: int | None, scheduler: str | None) -> Callable[..., Any]:
     if workers and scheduler:
         raise ClbtError("--workers starts a cluster and --scheduler uses one. Give one of them.")
     if not workers and not scheduler:
-        from ..corpora.parsing import parse_here
+        from ..bulk.parsing import parse_here
 
         return parse_here
     if not find_spec("distributed"):
         raise ClbtError("--workers and --scheduler need Dask: pip install 'spacy-clbt[dask]'")
-    from ..corpora.cluster import parse_on_cluster
+    from ..bulk.cluster import parse_on_cluster
 
     return partial(parse_on_cluster, workers=workers, scheduler=scheduler)

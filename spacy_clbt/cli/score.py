@@ -5,11 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..graph.conllu import read_conllu
-from ..graph.encoding import collapse_empty_nodes
-from ..graph.enhancements import format_kinds, score_kinds
-from ..graph.scoring import Comparison, format_scores, percentages
-from ..graph.types import Graph
+from ..evaluation.enhancements import format_kinds, score_kinds
+from ..evaluation.scoring import Comparison, format_scores, percentages
+from ..ud import Graph, read_conllu, transformed
+from ..ud.collapsing import collapse_empty_nodes
 from .options import Encoding
 
 
@@ -20,9 +19,7 @@ def score(
     collapse_empty: Annotated[
         bool, Option("--collapse-empty", help="Score paths through empty nodes, as IWPT did.")
     ] = False,
-    kinds: Annotated[
-        bool, Option("--kinds", help="Add precision and recall for each kind of enhancement.")
-    ] = False,
+    kinds: Annotated[bool, Option("--kinds", help="Score each kind of enhancement.")] = False,
     encoding: Encoding = None,
 ) -> None:
     """Score CoNLL-U with the official UD metrics."""
@@ -30,7 +27,7 @@ def score(
     def read(path: Path) -> list[Graph]:
         if not (graphs := list(read_conllu(path, encoding))):
             raise ClbtError(f"{path} has no sentences.")
-        return list(map(collapse_empty_nodes, graphs)) if collapse_empty else graphs
+        return [transformed(g, collapse_empty_nodes) for g in graphs] if collapse_empty else graphs
 
     graphs = read(gold), read(system)
     try:

@@ -1,39 +1,39 @@
+import configparser
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from .options import GpuId
+from ..errors import ClbtError
+from .options import GpuId, output_option
 
 
 def search(
     context: Context,
-    config: Annotated[
-        Path, Argument(help="A training config with [search].", exists=True, dir_okay=False)
-    ],
-    output: Annotated[
-        Path, Option("--output", "-o", help="The folder for the state, the reports and model-best.")
-    ],
-    code: Annotated[
-        Path | None, Option(help="A Python file that registers sources of your own.")
-    ] = None,
+    config: Annotated[Path, Argument(help="A config with [search].", exists=True, dir_okay=False)],
+    output: Annotated[Path, output_option("The folder for the state, reports and model-best.")],
+    code: Annotated[Path | None, Option(help="Python that registers sources.", exists=True)] = None,
     gpu_id: GpuId = -1,
 ) -> None:
     """Search for the best concatenation of embeddings. Override the config as in `spacy train`."""
-    from spacy.cli._util import import_code, parse_config_overrides, show_validation_error
-    from spacy.util import load_config
+    from spacy.util import import_file, load_config
+    from thinc.api import ConfigValidationError
+    from weasel.util import parse_config_overrides
 
+    from ..pipeline import loading, saving
     from ..search.loop import Search
-    from ..training.assembly import check_destination, save_pipeline, use_gpu
 
-    overrides = parse_config_overrides(context.args)
-    import_code(code)
+    overrides = parse_config_overrides(context.args, "SPACY_CONFIG_OVERRIDES")
+    if code:
+        import_file("python_code", code)
     result = output / "model-best"
-    check_destination(result)
-    use_gpu(gpu_id)
-    with show_validation_error(config, hint_fill=False):
+    saving.check_destination(result)
+    loading.use_gpu(gpu_id)
+    try:
         job = Search(load_config(config, overrides), output, gpu_id)
+    except (ConfigValidationError, configparser.Error) as error:
+        raise ClbtError(f"{config}: {str(error).strip()}") from None
     job.run()
     nlp, summary = job.finish()
-    save_pipeline(nlp, result, "A Universal Dependencies parser, with embeddings that ACE chose.")
+    saving.save_pipeline(nlp, result, "A Universal Dependencies parser, from an ACE search.")
     print(f"Best: {summary}\nWrote {result}")

@@ -7,17 +7,15 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..files import display_name, writing
-from ..graph.drawing import UNSURE_BELOW
-from ..graph.page import page_html
-from ..graph.probabilities import probabilities_from_misc
-from ..graph.types import Graph
+from ..render.drawing import UNSURE_BELOW
+from ..render.page import page_html
+from ..ud import Graph
+from ..ud.probabilities import probabilities_from_misc
 from .options import Encoding, Output
 
 
 def view(
-    file: Annotated[
-        Path | None, Argument(help="CoNLL-U or a .spacy file. Default: standard input.")
-    ] = None,
+    file: Annotated[Path | None, Argument(help="CoNLL-U or .spacy. Default: stdin.")] = None,
     output: Output = None,
     unsure_below: Annotated[
         float, Option(min=0, max=1, help="Mark the arcs whose probability is lower.")
@@ -25,7 +23,7 @@ def view(
     encoding: Encoding = None,
 ) -> None:
     """Draw the graphs on one HTML page."""
-    from ..training.corpus import read_graphs
+    from ..pipeline.doc.conversion import read_graphs
 
     file = None if file == Path("-") else file
     if file and output and output.exists() and output.samefile(file):

@@ -1,11 +1,11 @@
-"""`doc.noun_chunks` for UD labels, in any language."""
+"""`doc.noun_chunks` for UD labels, in any language. Pickled Docs name this module."""
 
 from collections.abc import Iterator
 
 from spacy.tokens import Doc, Span, Token
 
 from ..errors import ClbtError
-from ..graph.types import universal
+from ..ud import universal
 
 _NOMINALS = frozenset(("NOUN", "PROPN", "PRON"))
 # The dependents that belong to a base noun phrase, with all that depends on them.

@@ -1,18 +1,23 @@
 """A pipeline that only segments, for any language code, whether spaCy knows it or not."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import spacy
-from spacy import registry
-from spacy.language import Language
+from spacy import Language, registry
 from spacy.util import get_lang_class
 from spacy.vocab import Vocab, create_vocab
 
 from ..errors import ClbtError
-from .segmenter import Segmenter
+from .components.segmenter import Segmenter, segmenter_of
+from .doc.storage import content_tokens
+from .doc.words import split_words
 from .tokenizer import STOCK_TOKENIZER, TOKENIZER, WHITESPACE_TOKENIZER
+
+# Characters. A longer line is no sentence, and aligning it would take quadratic memory.
+MAX_LINE = 5000
 
 
 def blank_pipeline(
@@ -26,11 +31,14 @@ def blank_pipeline(
         known = ", ".join(sorted(registry.tokenizers.get_all()))
         raise ClbtError(f"No tokenizer is registered as {tokenizer!r}. There are: {known}.")
     known_as, name = _spacy_code(code), code.lower().replace("-", "_")
-    settings = {"@tokenizers": tokenizer or TOKENIZER}
-    if settings["@tokenizers"] == TOKENIZER:
-        settings["lang"] = _facts_code(known_as, name)
+    stock = get_lang_class(known_as).default_config["nlp"]["tokenizer"]
+    settings: dict[str, Any] = {"@tokenizers": tokenizer}
+    if tokenizer in (None, TOKENIZER):
+        # A language with a tokenizer of its own, such as Japanese, keeps that and its settings.
+        ours = {"@tokenizers": TOKENIZER, "lang": _facts_code(known_as, name)}
+        settings = ours if stock["@tokenizers"] == STOCK_TOKENIZER else stock
     try:
-        nlp = _blank(known_as, settings)
+        nlp = spacy.blank(known_as, config={"nlp": {"tokenizer": settings}})
         nlp.make_doc("a")  # Some tokenizers load their package on first use.
     except ImportError as error:
         if tokenized and not tokenizer:
@@ -56,17 +64,6 @@ def vocab_for(code: str) -> Vocab:
     return create_vocab(language.lang, language.Defaults)
 
 
-def _blank(code: str, tokenizer: dict[str, str]) -> Language:
-    stock = get_lang_class(code).default_config["nlp"]["tokenizer"]["@tokenizers"]
-    # A language with a tokenizer of its own, such as Japanese, keeps that and its settings.
-    keeps_own = tokenizer["@tokenizers"] == TOKENIZER and stock != STOCK_TOKENIZER
-    return spacy.blank(code, config={} if keeps_own else {"nlp": {"tokenizer": tokenizer}})
-
-
-def _facts_code(spacy_code: str, name: str) -> str:
-    return name.partition("_")[0] if spacy_code == "xx" else spacy_code
-
-
 def _spacy_code(code: str) -> str:
     if not re.fullmatch(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", code):
         raise ClbtError(f"{code!r} is not a language code, such as gl or pcm.")
@@ -74,3 +71,22 @@ def _spacy_code(code: str) -> str:
         return get_lang_class(re.split("[-_]", code.lower())[0]).lang or "xx"
     except (ImportError, AttributeError):
         return "xx"
+
+
+def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
+    """Split a line into words just as the pipeline will when it parses."""
+    if tokenized:
+        return str.split
+    segmenter = segmenter_of(nlp)
+    splitter = segmenter.splitter if segmenter else None
+
+    def split(line: str) -> list[str]:
+        with nlp.memory_zone():
+            tokens = content_tokens(nlp.make_doc(line)[:])
+            return list(split_words(tokens, splitter).analysis.form) if tokens else []
+
+    return split
+
+
+def _facts_code(spacy_code: str, name: str) -> str:
+    return name.partition("_")[0] if spacy_code == "xx" else spacy_code

@@ -5,14 +5,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from spacy import registry
+from spacy import Language, registry
 from spacy.attrs import ORTH
-from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
 
-from ..lang.facts import language_facts
+from ..segment.facts import language_facts
 
 STOCK_TOKENIZER = "spacy.Tokenizer.v1"
 TOKENIZER = "spacy_clbt.tokenizer.v1"
@@ -62,22 +61,16 @@ def ud_tokenizer(lang: str | None = None) -> Callable[[Language], Any]:
         if stock["@tokenizers"] != STOCK_TOKENIZER:
             return registry.resolve({"tokenizer": stock})["tokenizer"](nlp)
         facts, defaults = language_facts(lang or nlp.lang or "xx"), nlp.Defaults
-        cases, dropped = defaults.tokenizer_exceptions or {}, facts.tokens.dropped
-        rules = {form: v for form, v in cases.items() if not (dropped and dropped.fullmatch(form))}
-        unsplit = re.compile(f"(?i)(?:{'|'.join(facts.tokens.unsplit)})$")
+        own, cases = facts.tokens, defaults.tokenizer_exceptions or {}
+        rules = {k: v for k, v in cases.items() if not (own.dropped and own.dropped.fullmatch(k))}
+        unsplit = re.compile(f"(?i)(?:{'|'.join(own.unsplit)})$")
         return ComposingTokenizer(
             nlp.vocab,
             rules=rules | unsplit_cases(facts.contractions),
-            prefix_search=compile_prefix_regex(
-                [*facts.tokens.prefixes, *(defaults.prefixes or ())]
-            ).search,
-            suffix_search=compile_suffix_regex(
-                [*facts.tokens.suffixes, *(defaults.suffixes or ())]
-            ).search,
-            infix_finditer=compile_infix_regex(
-                [*facts.tokens.infixes, *(defaults.infixes or ())]
-            ).finditer,
-            token_match=unsplit.match if facts.tokens.unsplit else defaults.token_match,
+            prefix_search=compile_prefix_regex([*own.prefixes, *(defaults.prefixes or ())]).search,
+            suffix_search=compile_suffix_regex([*own.suffixes, *(defaults.suffixes or ())]).search,
+            infix_finditer=compile_infix_regex([*own.infixes, *(defaults.infixes or ())]).finditer,
+            token_match=unsplit.match if own.unsplit else defaults.token_match,
             url_match=defaults.url_match,
         )
 

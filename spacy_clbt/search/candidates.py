@@ -1,22 +1,24 @@
 """From a search's config to a pipeline that holds all of its candidate sources."""
 
+import json
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from spacy import registry
-from spacy.language import Language
+from safetensors.torch import load_file
+from spacy import Language, registry
 from spacy.training.initialize import init_nlp
 from thinc.api import Config
+from transformers import AutoConfig
 
 from ..errors import ClbtError
-from ..models.encoder_io import depth_of, width_of
-from ..pipeline.donors import find_donor, pipeline_folder
-from ..pipeline.factories import ENCODER
+from ..pipeline import ENCODER
+from ..pipeline.encoder_io import published_config
+from ..pipeline.folders import StoredEncoder, find_encoder, pipeline_folder
 from ..pipeline.languages import blank_pipeline, facts_code
+from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
-from ..training.assembly import inherit_credits
 from .settings import Encoder, Settings
 
 _EMBEDDER = "spacy_clbt.ace_embedder.v1"
@@ -59,8 +61,8 @@ def weight_files(nlp: Language) -> list[Path]:
     """The local files from which the candidates took weights: pipelines' and static vectors."""
     config = nlp.config.interpolate()
     initialize = config["initialize"]
-    donors = (settings.get("pipeline") for settings in initialize["components"].values())
-    folders = [pipeline_folder(name) for name in (*donors, initialize["vectors"]) if name]
+    pipelines = (settings.get("pipeline") for settings in initialize["components"].values())
+    folders = [pipeline_folder(name) for name in (*pipelines, initialize["vectors"]) if name]
     patterns = ("*/*.safetensors", "vocab/vectors")
     found = [path for folder in folders for p in patterns for path in sorted(folder.glob(p))]
     return found + [Path(path) for path in [config["paths"].get("vec")] if path]
@@ -92,16 +94,23 @@ def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> No
             initialize[name] = {"pipeline": encoder.pipeline}
 
     if encoder.pipeline:
-        donor = find_donor(encoder.pipeline, name)
-        base, layers = donor.base_name, encoder.layers or donor.layers
-        width = donor.width(encoder.map, layers)
+        stored = find_encoder(encoder.pipeline, name)
+        base, layers = stored.base_name, encoder.layers or stored.layers
+        width = _width(stored, encoder.map, layers)
     else:
         base = str(encoder.name)
-        layers = encoder.layers or [depth_of(base)]
-        width = width_of(base) * len(layers)
+        layers = encoder.layers or [published_config(base).num_hidden_layers]
+        width = published_config(base).hidden_size * len(layers)
     model = {"@architectures": "spacy_clbt.word_encoder.v1", "name": base, "layers": layers}
     add(name, {"factory": ENCODER, "frozen": True, "model": model})
     if encoder.map:
         add(f"{name}_map", {"factory": "clbt_projector", "upstream": name})
     listener = "spacy_clbt.encoder_listener.v1"
     sources[name] = {"@architectures": listener, "upstream": name, "width": width}
+
+
+def _width(stored: StoredEncoder, mapped: bool, layers: list[int]) -> int:
+    if mapped and stored.projector:
+        return len(load_file(stored.projector / "map.safetensors")["weight"])
+    settings = json.loads((stored.encoder / "encoder.json").read_bytes())
+    return AutoConfig.for_model(**settings["transformer"]).hidden_size * len(layers)

@@ -1,20 +1,22 @@
 """The search: draw a mask, train under it, and tell the controller its score."""
 
 import sys
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from spacy.language import Language
+from spacy import Language
 from thinc.api import Config
 
 from ..errors import ClbtError
-from ..pipeline.scores import gold_graphs
-from ..pipeline.word_encoder import frozen_encoders
+from ..pipeline.architectures.ace_embedder import sources_of
+from ..pipeline.components.word_encoder import frozen_encoders
+from ..pipeline.doc.trees import annotated_graphs
+from ..pipeline.loading import parser_of
+from ..pipeline.migrations import without_added_defaults
 from ..training.state import collect_state, restore_state
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
-from .masking import prune, source_names, time_sources
+from .masking import prune, time_sources
 from .record import Record, Step, load_record, record_name
 from .report import write_reports
 from .settings import read_settings
@@ -22,26 +24,26 @@ from .trainer import Trainer
 
 
 class Search:
-    """A search in `folder`. It takes up what an earlier one with the same config left there."""
+    """A search in `folder`. It resumes what an earlier one with the same config left there."""
 
     def __init__(self, config: Config, folder: Path, gpu_id: int = -1) -> None:
         self.folder, self.settings = folder, read_settings(config)
         self.nlp = build_candidates(config, self.settings, gpu_id)
         cache = Path(self.nlp.config["paths"].get("cache") or folder / "cache")
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
-        train = chain.from_iterable(map(gold_graphs, self.trainer.train))
-        self.path = folder / record_name(
-            config, chain(train, self.trainer.gold), weight_files(self.nlp)
-        )
+        train = (graph for eg in self.trainer.train for graph in annotated_graphs(eg.reference))
+        data, files = [*train, *self.trainer.gold], weight_files(self.nlp)
+        configs = config, without_added_defaults(config)
+        paths = [folder / record_name(one, data, files) for one in configs]
+        self.path = next(filter(Path.exists, paths), paths[0])
         self.record = load_record(self.path) or self._new_record()
         if self.record.steps:
-            _say(f"Going on after step {len(self.record.steps)}, saved in {self.path}")
+            _say(f"Resuming after step {len(self.record.steps)}, saved in {self.path}")
 
     def run(self) -> None:
         record, settings = self.record, self.settings
-        controller = Controller(
-            len(record.sources), settings.discount, settings.learn_rate, settings.momentum
-        )
+        rates = settings.discount, settings.learn_rate, settings.momentum
+        controller = Controller(len(record.sources), *rates)
         for mask, score, _ in record.steps:
             controller.learn(mask, self._priced(mask, score))
         for number in range(len(record.steps), settings.steps):
@@ -63,15 +65,13 @@ class Search:
         self._write_reports()
         (mask, score, _), weights = self.record.steps[best], self.record.best
         if len(self.trainer.sample) < len(self.trainer.train):
-            _say(
-                f"Training the mask of step {best + 1} on all {len(self.trainer.train):,} sentences"
-            )
+            _say(f"Training step {best + 1}'s mask on all {len(self.trainer.train):,} sentences")
             final = self.trainer.run_on_all(mask, weights)
             score, weights = final if final[0] > score else (score, weights)
         restore_state(self.nlp, weights)
         prune(self.nlp, mask)
         for encoder in frozen_encoders(self.nlp):
-            encoder.close_cache()
+            encoder.cache = None
         return self.nlp, self.describe(mask, score)
 
     def best_step(self) -> int | None:
@@ -89,9 +89,8 @@ class Search:
 
     def _new_record(self) -> Record:
         start = collect_state(self.nlp, moments=False)
-        record = Record(
-            source_names(self.nlp), time_sources(self.nlp, self.trainer.gold), [], start
-        )
+        seconds = time_sources(self.nlp, self.trainer.gold)
+        record = Record(list(sources_of(parser_of(self.nlp).embedder)), seconds, [], start)
         times = ", ".join(map("{} {:.3f}".format, record.sources, record.seconds))
         _say(f"Seconds for 1,000 words: {times}")
         if self.settings.budget and min(record.seconds) > self.settings.budget:

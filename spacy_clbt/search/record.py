@@ -14,12 +14,11 @@ from thinc.api import Config
 
 from ..errors import check_format
 from ..files import replacing, sha256
-from ..graph.conllu import format_conllu
-from ..graph.types import Graph
 from ..training.state import State
+from ..ud import Graph, format_conllu
 from .controller import Mask
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Step(NamedTuple):

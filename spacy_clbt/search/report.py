@@ -35,9 +35,7 @@ def _picture(record: Record, best: int | None, metric: str) -> Iterator[str]:
         'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="white"/>'
     )
     yield _text(left, _GAP - 14, f"Development {metric}. The chosen step is red.")
-    yield _text(
-        left, grid - 8, "Dot: the source is in the mask. Shade: its probability afterwards."
-    )
+    yield _text(left, grid - 8, "Dot: the source is in the mask. Shade: its new probability.")
     yield from _scores([step.score for step in record.steps], best, left)
     for row, name in enumerate(record.sources):
         yield _text(left - 8, grid + _CELL * row + 15, name, "end")

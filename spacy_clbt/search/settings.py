@@ -26,9 +26,7 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
         if (self.name is None) == (self.pipeline is None):
             raise ValueError("give either `name` or `pipeline`")
         if self.map and (self.name or self.layers):
-            raise ValueError(
-                "a map comes from a `pipeline`, and fits only the layers that it reads"
-            )
+            raise ValueError("a map comes from a `pipeline`, and fits only its layers")
         return self
 
 

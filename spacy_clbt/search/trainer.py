@@ -5,29 +5,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spacy import registry
-from spacy.language import Language
+from spacy import Language, registry
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 from thinc.api import Config, fix_random_seed
 from tqdm import tqdm
 
 from ..errors import ClbtError
-from ..graph.encoding import encode_graph
-from ..graph.scoring import Comparison
-from ..graph.types import has_enhanced_graphs
-from ..pipeline.scores import gold_graphs
-from ..pipeline.word_encoder import frozen_encoders
-from ..training.evaluation import parse_gold_words
+from ..evaluation.scoring import Comparison
+from ..pipeline.components.word_encoder import frozen_encoders
+from ..pipeline.doc.trees import annotated_graphs
+from ..pipeline.loading import parse_gold_words
 from ..training.loop import Schedule, run_updates
 from ..training.state import State, collect_state, restore_state
+from ..ud import has_enhanced_graphs, transformed
+from ..ud.collapsing import collapse_graph
 from .controller import Mask
 from .masking import set_mask
 from .settings import Settings
 
 
 class Trainer:
-    """Each run depends only on its arguments, so a search can go on in a new process."""
+    """Each run depends only on its arguments, so a search can resume in a new process."""
 
     def __init__(self, nlp: Language, config: Config, settings: Settings, cache: Path) -> None:
         self.nlp, self.config, self.settings, self.cache = nlp, config, settings, cache
@@ -35,7 +34,7 @@ class Trainer:
         self.seed: int = training["seed"] or 0
         corpora = resolve_dot_names(nlp.config, [training["train_corpus"], training["dev_corpus"]])
         self.train, self._dev = (list(corpus(nlp)) for corpus in corpora)
-        self.gold = [graph for example in self._dev for graph in gold_graphs(example)]
+        self.gold = [graph for eg in self._dev for graph in annotated_graphs(eg.reference)]
         if not self.gold:
             raise ClbtError("The development set has no sentences, so no mask can be scored.")
         # A treebank with only trees has no ELAS to speak of.
@@ -63,7 +62,7 @@ class Trainer:
         restore_state(self.nlp, start)
         set_mask(self.nlp, mask)
         for encoder in frozen_encoders(self.nlp):
-            encoder.fill_cache(self.cache, [*examples, *self._dev], for_parsing=True)
+            encoder.fill_cache(self.cache, [*examples, *self._dev], parses=True)
         fix_random_seed(seed)
         schedule = self._schedule(updates)
         best, weights = -1.0, start
@@ -80,8 +79,8 @@ class Trainer:
         gold, system = self.gold, parse_gold_words(self.nlp, self.gold)
         if self.metric == "LF1":
             # The paper's measure: one label for each pair of words, as the parser learns them.
-            comparison = Comparison(map(encode_graph, gold), map(encode_graph, system))
-            return 100 * comparison.scores()["ELAS"].f1
+            sides = ((transformed(g, collapse_graph) for g in side) for side in (gold, system))
+            return 100 * Comparison(*sides).scores()["ELAS"].f1
         return 100 * Comparison(gold, system).scores()[self.metric].f1
 
     def _schedule(self, updates: int | None = None) -> Schedule:

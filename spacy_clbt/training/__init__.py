@@ -1,1 +1,1 @@
-"""Corpus readers, training callbacks, and assembling a pipeline."""
+"""Corpora, callbacks for `spacy train`, adapting and distillation."""

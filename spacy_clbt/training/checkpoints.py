@@ -1,8 +1,10 @@
-"""Callbacks for `spacy train`: small checkpoints, and going on after an interruption."""
+"""Callbacks for `spacy train`: small checkpoints, and resuming after an interruption."""
 
 import hashlib
+import json
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -10,14 +12,18 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from spacy import registry
-from spacy.language import Language
+from spacy import Language, registry
+from thinc.api import Config
 
+from ..decode.labels import LabelSet
 from ..files import replacing, sha256
-from ..pipeline.word_encoder import WordEncoderPipe
+from ..nn.parser import GraphParser
+from ..pipeline.components.dep_graph import DepGraphParser
+from ..pipeline.components.word_encoder import WordEncoderPipe
+from .corpus import is_treebank
 from .state import collect_state, restore_state
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 @registry.callbacks("spacy_clbt.omit_frozen_weights.v1")
@@ -35,7 +41,7 @@ def omit_frozen_weights() -> Callable[[Language], Language]:
 
 @registry.callbacks("spacy_clbt.resume.v1")
 def resume(path: str | None, seconds: float = 120) -> Callable[[Language, dict[str, Any]], None]:
-    """For `before_update`. Saves the run's state to `path` every so often, and goes on from it."""
+    """For `before_update`. Saves the run's state to `path` every so often, and resumes from it."""
     return _Resumer(Path(path), seconds) if path else lambda nlp, progress: None
 
 
@@ -53,10 +59,10 @@ class _Resumer:
     def __call__(self, nlp: Language, progress: dict[str, Any]) -> None:
         step = progress["step"]
         if step == 0:
-            self.run, self.saved_at = _identify_run(nlp), monotonic()
-            self.resume_at = self._saved_step()
+            self.run, self.saved_at = _identify_run(nlp, self.path), monotonic()
+            self.resume_at = self._saved_step(nlp)
             if self.resume_at:
-                print(f"Going on from step {self.resume_at}, saved in {self.path}", file=sys.stderr)
+                print(f"Resuming from step {self.resume_at}, saved in {self.path}", file=sys.stderr)
                 self.idle = nlp.select_pipes(disable=nlp.pipe_names)
         elif step == self.resume_at:
             for name in self.idle:
@@ -66,11 +72,12 @@ class _Resumer:
             torch.set_rng_state(state["random"])
         elif step > self.resume_at and monotonic() - self.saved_at >= self.seconds:
             state = collect_state(nlp, moments=True) | {"random": torch.get_rng_state()}
+            labels = json.dumps({k: p.labels for k, p in _parsers(nlp).items()}, default=asdict)
             with replacing(self.path) as scratch:
-                save_file(state, scratch, {"run": self.run, "step": str(step)})
+                save_file(state, scratch, {"run": self.run, "step": str(step), "labels": labels})
             self.saved_at = monotonic()
 
-    def _saved_step(self) -> int:
+    def _saved_step(self, nlp: Language) -> int:
         try:
             metadata = safe_open(self.path, "pt").metadata() or {}
         except FileNotFoundError:
@@ -78,11 +85,32 @@ class _Resumer:
         except SafetensorError:
             print(f"{self.path} is damaged, so training starts afresh.", file=sys.stderr)
             return 0
-        return int(metadata["step"]) if metadata.get("run") == self.run else 0
+        if metadata.get("run") not in (self.run, _identify_in_format_1(nlp)):
+            return 0
+        for name, heads in json.loads(metadata.get("labels", "{}")).items():  # Updates add labels.
+            _parsers(nlp)[name].extend({head: LabelSet(**labels) for head, labels in heads.items()})
+        return int(metadata["step"])
 
 
-def _identify_run(nlp: Language) -> str:
-    """A state belongs to one config and to the files that it names."""
-    paths = [Path(path) for path in nlp.config["paths"].values() if isinstance(path, str)]
-    corpora = [sha256(path) for path in paths if path.suffix in (".spacy", ".conllu")]
-    return hashlib.sha256(repr([_FORMAT, nlp.config.to_str(), corpora]).encode()).hexdigest()
+def _parsers(nlp: Language) -> dict[str, GraphParser]:
+    return {name: pipe.network for name, pipe in nlp.components if isinstance(pipe, DepGraphParser)}
+
+
+def _identify_run(nlp: Language, state: Path) -> str:
+    """A state belongs to one config, and to each file and folder of treebanks that it names."""
+    named = [Path(path) for path in nlp.config["paths"].values() if isinstance(path, str) and path]
+    inside = [file for path in named for file in sorted(path.rglob("*")) if is_treebank(file)]
+    return _digest(_FORMAT, nlp.config, [path for path in named + inside if path != state])
+
+
+def _identify_in_format_1(nlp: Language) -> str:
+    config = nlp.config.copy()
+    for name in _parsers(nlp):
+        config["components"][name].get("model", {}).pop("heads", None)
+    paths = [Path(path) for path in config["paths"].values() if isinstance(path, str)]
+    return _digest(1, config, [path for path in paths if path.suffix in (".spacy", ".conllu")])
+
+
+def _digest(version: int, config: Config, files: list[Path]) -> str:
+    facts = [version, config.to_str(), [sha256(path) for path in files if path.is_file()]]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -1,74 +1,87 @@
-"""Treebanks as DocBins, and as examples for training."""
+"""Treebanks as examples for training: from a file, from a folder, or drawn without end."""
 
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+import random
+import re
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
-from spacy import registry
-from spacy.language import Language
-from spacy.tokens import DocBin
+from spacy import Language, registry
 from spacy.training import Example
-from spacy.vocab import Vocab
 
+from ..batching import batch_by_length, shuffled_batches
 from ..errors import ClbtError
-from ..files import replacing
-from ..graph.conllu import read_conllu
-from ..graph.types import Graph
-from ..models.batching import batch_by_length, shuffled_batches
-from ..pipeline.docs import doc_from_graphs, words_only
-from ..pipeline.trees import annotated_graphs
+from ..pipeline.components.batched import Corpus
+from ..pipeline.doc.conversion import doc_from_graphs, read_graphs, words_only
+from ..ud import Graph
+
+_SUFFIXES = (".spacy", ".conllu", ".conllu.gz")
+# As UD names its files: es_gsd-ud-train.conllu.
+_UD_NAME = re.compile(r"(([a-z]{2,3})_[a-z0-9]+)-ud-")
+# Of an endless corpus, the examples that are sorted by length at a time.
+_BUFFER = 2048
 
 
-def write_docbin(graphs: Iterable[Graph], vocab: Vocab, path: Path) -> int:
-    """Write one Doc per sentence, and return their number."""
-    docs = DocBin(store_user_data=True, docs=(doc_from_graphs(vocab, [g]) for g in graphs))
-    with replacing(path) as scratch:
-        docs.to_disk(scratch)
-    return len(docs)
+def is_treebank(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES)
 
 
-def read_docbin(path: Path) -> Iterator[Graph]:
-    try:
-        docs = DocBin().from_disk(path)
-    except (ValueError, zlib.error, KeyError, TypeError):
-        raise ClbtError(f"{path} is not a DocBin, or is cut off.") from None
-    for doc in docs.get_docs(Vocab()):
-        yield from annotated_graphs(doc)
+def treebank_paths(path: str | Path | None) -> list[Path]:
+    """The file, or the treebanks in and under the folder."""
+    if path is None:
+        raise ClbtError("A corpus has no path. Give --paths.train and --paths.dev.")
+    if not Path(path).is_dir():
+        return [Path(path)]
+    if not (paths := sorted(filter(is_treebank, Path(path).rglob("[!.]*")))):
+        raise ClbtError(f"{path} has no file that ends in {' or '.join(_SUFFIXES)}.")
+    return paths
 
 
-def read_graphs(path: Path | None, encoding: str | None = None) -> Iterator[Graph]:
-    """Stream the sentences of a `.spacy` or CoNLL-U file, or with no path of standard input."""
-    return read_docbin(path) if path and path.suffix == ".spacy" else read_conllu(path, encoding)
-
-
-def read_treebank(path: Path) -> tuple[Graph, ...]:
-    """The sentences of a `.spacy` or CoNLL-U file."""
-    return _read_treebank(path.resolve(), path.stat().st_mtime_ns)
+def read_treebanks(path: str | Path | None) -> dict[Path, list[Graph]]:
+    return _read_treebanks(tuple((p.resolve(), p.stat().st_mtime_ns) for p in treebank_paths(path)))
 
 
 # A training run asks for its corpora at each of several stages.
 @lru_cache(maxsize=2)
-def _read_treebank(path: Path, modified: int) -> tuple[Graph, ...]:
-    return tuple(read_graphs(path))
+def _read_treebanks(files: tuple[tuple[Path, int], ...]) -> dict[Path, list[Graph]]:
+    return {path: list(read_graphs(path)) for path, _ in files}
 
 
 @registry.readers("spacy_clbt.corpus.v1")
-def corpus(
-    path: str | None, limit: int = 0, upos: bool = False
-) -> Callable[[Language], Iterator[Example]]:
+def corpus(path: str | None, limit: int = 0, upos: bool = False) -> Corpus:
     """One example per sentence. Its predicted side has the gold words and, with `upos`, tags."""
 
     def examples(nlp: Language) -> Iterator[Example]:
-        for graph in read_treebank(_required(path))[: limit or None]:
-            yield make_example(nlp.vocab, graph, upos)
+        for file, graphs in read_treebanks(path).items():
+            yield from (make_example(nlp, graph, upos, file) for graph in graphs[: limit or None])
 
     return examples
 
 
-def make_example(vocab: Vocab, graph: Graph, upos: bool) -> Example:
-    given = doc_from_graphs(vocab, [words_only(graph, upos)])
-    return Example(given, doc_from_graphs(vocab, [graph]))
+@registry.readers("spacy_clbt.sampler.v1")
+def sampler(path: str | None, exponent: float = 0.5, seed: int = 0, upos: bool = False) -> Corpus:
+    """Endless examples. A file is drawn in proportion to its sentences to the power `exponent`."""
+
+    def examples(nlp: Language) -> Iterator[Example]:
+        treebanks = {file: graphs for file, graphs in read_treebanks(path).items() if graphs}
+        weights, draw = [len(g) ** exponent for g in treebanks.values()], random.Random(seed)
+        left: dict[Path, list[Graph]] = {}  # No sentence comes twice before all of its file have.
+        while treebanks:
+            ((file, graphs),) = draw.choices(list(treebanks.items()), weights)
+            left[file] = left.get(file) or draw.sample(graphs, len(graphs))
+            yield make_example(nlp, left[file].pop(), upos, file)
+
+    return examples
+
+
+def make_example(nlp: Language, graph: Graph, upos: bool, file: Path | None = None) -> Example:
+    """Its language and treebank are those in the file's name, or else the pipeline's language."""
+    treebank, lang = file and file.name.partition(".")[0], nlp.meta["lang"]
+    if file and (named := _UD_NAME.match(file.name)):
+        treebank, lang = named.groups()
+    given = doc_from_graphs(nlp.vocab, [words_only(graph, upos)])
+    return Example(given, doc_from_graphs(nlp.vocab, [graph], lang=lang, treebank=treebank))
 
 
 @registry.batchers("spacy_clbt.batch_by_length.v1")
@@ -76,23 +89,19 @@ def length_batcher(words: int) -> Callable[[Iterable[Example]], Iterator[list[Ex
     """Batches of about `words` tokens from sentences of about one length, in random order."""
 
     def batches(stream: Iterable[Example]) -> Iterator[list[Example]]:
-        examples = list(stream)
-        return iter(shuffled_batches(examples, list(map(len, examples)), words))
+        size, stream = len(stream) if isinstance(stream, Sized) else _BUFFER, iter(stream)
+        while examples := list(islice(stream, size)):
+            yield from shuffled_batches(examples, list(map(len, examples)), words)
 
     return batches
 
 
 @registry.misc("spacy_clbt.count_steps.v1")
 def count_steps(path: str | None, epochs: float, words: int, at_least: int = 0) -> int:
-    """The updates in `epochs` passes over a treebank, for a schedule that must know its end."""
-    return max(at_least, round(epochs * count_batches(read_treebank(_required(path)), words)))
+    """The updates in `epochs` passes over a corpus, for a schedule that must know its end."""
+    graphs = chain.from_iterable(read_treebanks(path).values())
+    return max(at_least, round(epochs * count_batches(graphs, words)))
 
 
 def count_batches(treebank: Iterable[Graph], words: int) -> int:
     return sum(1 for _ in batch_by_length([len(graph.words) for graph in treebank], words))
-
-
-def _required(path: str | None) -> Path:
-    if path is None:
-        raise ClbtError("A corpus has no path. Give --paths.train and --paths.dev.")
-    return Path(path)

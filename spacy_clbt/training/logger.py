@@ -4,31 +4,24 @@ import sys
 from collections.abc import Callable
 from typing import IO, Any
 
-from spacy import registry
-from spacy.language import Language
+from spacy import Language, registry
 from tqdm import tqdm
 
 _SHOWN = {"pos_acc": "UPOS", "dep_uas": "UAS", "dep_las": "LAS", "elas": "ELAS"}
 
-_LogStep = Callable[[dict[str, Any] | None], None]
-
 
 @registry.loggers("spacy_clbt.progress.v1")
-def progress_logger(steps: int) -> Callable[..., tuple[_LogStep, Callable[[], None]]]:
+def progress_logger(steps: int) -> Callable[..., Any]:
     """spaCy's own logger needs `max_steps` as a literal, and a loss from every component."""
 
-    def start(
-        nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr
-    ) -> tuple[_LogStep, Callable[[], None]]:
+    def start(nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr) -> Any:
         interval = 0.5 if stderr.isatty() else 30
         bar = tqdm(desc="Training", total=steps + 1, file=stderr, mininterval=interval, miniters=1)
 
         def log_step(info: dict[str, Any] | None) -> None:
             bar.update()
             scores = info["other_scores"] if info else {}
-            shown = [
-                f"{name} {100 * scores[key]:.2f}" for key, name in _SHOWN.items() if key in scores
-            ]
+            shown = [f"{name} {100 * scores[k]:.2f}" for k, name in _SHOWN.items() if k in scores]
             if info and shown:
                 tqdm.write(f"Step {info['step']}, development: {'  '.join(shown)}", file=stdout)
 

@@ -4,11 +4,12 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from spacy.language import Language
+from spacy import Language
 from spacy.training import Example
 from thinc.api import Adam, Optimizer, warmup_linear
 from tqdm import tqdm
 
+from ..pipeline.loading import parser_of
 from .corpus import length_batcher
 
 
@@ -22,10 +23,8 @@ class Schedule(NamedTuple):
     eval_frequency: int = 0
 
 
-def train_briefly(
-    nlp: Language, examples: Sequence[Example], steps: int, words: int, rate: float
-) -> None:
-    """Go on training a finished pipeline, with a rate that rises to `rate` and falls to zero."""
+def fine_tune(nlp: Language, examples: list[Example], steps: int, words: int, rate: float) -> None:
+    """Continue training a finished pipeline, with a rate that rises to `rate` and falls to zero."""
     rates = warmup_linear(rate, steps // 10, steps)
     optimizer = Adam(rates, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
     updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps))
@@ -34,12 +33,12 @@ def train_briefly(
 
 
 def run_updates(nlp: Language, examples: Sequence[Example], schedule: Schedule) -> Iterator[int]:
-    """Update the enabled components, and yield the number of updates after each."""
-    done = 0
+    """Update the enabled components, on the labels that they have, and yield after each update."""
+    done, settings = 0, {parser_of(nlp).name: {"new_labels": False}}
     while examples:
         for batch in schedule.batcher(random.sample(examples, len(examples))):
             # An encoder has its gradient only once its listeners have run, so the steps come last.
-            nlp.update(batch, drop=schedule.dropout, sgd=False)  # type: ignore[arg-type]
+            nlp.update(batch, drop=schedule.dropout, sgd=False, component_cfg=settings)  # type: ignore[arg-type]
             for _, component in nlp.pipeline:
                 if hasattr(component, "finish_update"):
                     component.finish_update(schedule.optimizer)

@@ -3,11 +3,11 @@
 from typing import Any
 
 import torch
-from spacy.language import Language
+from spacy import Language
 from torch import Tensor
 
-from ..models.encoder import WordEncoder
-from ..models.shim import TorchShim
+from ..pipeline.architectures.shim import TorchShim
+from ..pipeline.migrations import migrate_weights
 
 State = dict[str, Tensor]
 
@@ -29,6 +29,7 @@ def restore_state(nlp: Language, state: State) -> None:
     """Also level the gradients. Weight decay reaches only the weights that have one, so it would
     otherwise tell a process that has trained before from a new one.
     """
+    state = migrate_weights(state)
     for prefix, shim in _shims(nlp).items():
         for name, weight in shim.trainable().items():
             weight.data.copy_(state[f"{prefix}/{name}/weight"])
@@ -36,8 +37,7 @@ def restore_state(nlp: Language, state: State) -> None:
             for kind in ("step", "exp_avg", "exp_avg_sq"):
                 if (tensor := state.get(f"{prefix}/{name}/{kind}")) is not None:
                     shim.adam().state[weight][kind] = tensor.to(weight.device, copy=True)
-        if isinstance(shim.module, WordEncoder) and shim.trainable():
-            shim.module.weights_changed()
+        shim.weights_changed()
     for name, model in _thinc_models(nlp).items():
         model.from_bytes(state[f"{name}/thinc"].numpy().tobytes())
         for layer in model.walk():

@@ -1,38 +1,33 @@
 """A pipeline for a target language, from a source pipeline and parallel text."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
-from spacy.language import Language
+from spacy import Language
 from torch import Tensor
 
 from ..errors import ClbtError
-from ..models.architectures import torch_shim
-from ..models.encoder_io import depth_of
-from ..models.static_vectors import load_vec, look_up, rotate_vectors
-from ..pipeline.dep_graph import DepGraphParser
+from ..pipeline.architectures.static_vectors import load_vec, look_up, rotate_vectors
+from ..pipeline.components.projector import projectors_of
+from ..pipeline.components.word_encoder import WordEncoderPipe, encoders_of
+from ..pipeline.encoder_io import published_config
 from ..pipeline.languages import facts_code
-from ..pipeline.projector import Projector, projectors_of
-from ..pipeline.segmenter import segmenter_of
-from ..pipeline.word_encoder import WordEncoderPipe, encoders_of
-from ..training.assembly import full_name, inherit_settings, parser_of
+from ..pipeline.loading import full_name, parser_of
+from ..pipeline.saving import inherit_settings, remake
+from . import MapKind
+from .align.links import Links
+from .align.statistical import align_statistically
 from .coverage import warn_if_unfamiliar
-from .estimate import Estimate
-from .fitting import fit_map
-from .kinds import MapKind
-from .lessons import Lessons
-from .linking import Spaces, link_text
-from .links import Links
+from .maps.fitting import Report, fit_map
+from .maps.linking import Spaces, link_text
 from .parallel import ParallelText
-from .report import Report
-from .statistical_aligner import align_statistically
-from .teaching import Recipe, teach
+from .self_training.estimate import Estimate
+from .self_training.loop import EncodedPair, Recipe, keep_sample, self_train
 
 
-@dataclass(frozen=True)
-class OwnEmbeddings:
+class OwnEmbeddings(NamedTuple):
     """What the target language has of its own, and does not share with the source."""
 
     encoder: str | None = None
@@ -43,7 +38,7 @@ class OwnEmbeddings:
 class Transfer:
     """Adds the source's components to `target`, which only segments, and fits its maps.
 
-    The two pipelines share the weights that they have in common, until the target is taught.
+    The two pipelines share the weights that they have in common, until the target self-trains.
     """
 
     def __init__(self, source: Language, target: Language, own: OwnEmbeddings) -> None:
@@ -54,30 +49,24 @@ class Transfer:
         inherit_settings(target, source)
         # For each map, by the name of its component or as "vectors": the two spaces that it joins.
         self.spaces: dict[str, Spaces] = {}
-        self._lessons = Lessons()
+        self.sample: list[EncodedPair] = []
         for encoder in encoders:
             self._add_encoder(encoder, own, "" if len(encoders) == 1 else f"_{encoder.name}")
+        self.encoders = encoders_of(target)
         if own.vectors:
             load_vec(target.vocab, own.vectors)
             self.spaces["vectors"] = Spaces(look_up(source.vocab), look_up(target.vocab))
-        self._add_parser(parser)
-
-    @property
-    def encoders(self) -> list[WordEncoderPipe]:
-        return encoders_of(self.target)
+        # The parsers that are given tags are the CLBT paper's, and decode as it does.
+        changes = {"lang": facts_code(target), "ud_rules": not parser.reads_upos}
+        copy = remake(target, source, parser.name, **changes)
+        copy.from_bytes(parser.to_bytes()).forget_language()
 
     def fit(
-        self,
-        text: ParallelText,
-        kind: MapKind | None,
-        links: Iterable[Links] | None,
-        teach: bool = True,
+        self, text: ParallelText, kind: MapKind | None, links: Iterable[Links] | None, keep: bool
     ) -> dict[str, Report]:
-        """Fit each map, and keep what is needed to `teach`. Without `links` each map aligns."""
+        """Fit each map, and `keep` a sample to self-train on. Without `links` each map aligns."""
         if text.skipped == text.lines:
-            raise ClbtError(
-                f"{text.paths[0]} and {text.paths[1]} have no usable pair of sentences."
-            )
+            raise ClbtError(f"{text.paths[0]} and {text.paths[1]} have no usable pair of lines.")
         for pipe in self.encoders:
             sample = next(batch for batch in text.batches() if any(pair.target for pair in batch))
             warn_if_unfamiliar(pipe.encoder.pieces, [pair.target for pair in sample])
@@ -87,36 +76,28 @@ class Transfer:
         for name, spaces in self.spaces.items():
             chosen = MapKind.svd if name == "vectors" else _choose_kind(kind, spaces)
             batches = link_text(text, spaces, links)
-            if teach and self.can_teach:
-                batches = self._lessons.watch(upstream.get(name, name), batches)
+            if keep and self.can_self_train:
+                batches = keep_sample(self.sample, upstream.get(name, name), batches)
             weight, reports[name] = fit_map(batches, chosen)
             self._set_map(name, weight)
         return reports
 
     @property
-    def can_teach(self) -> bool:
+    def can_self_train(self) -> bool:
         """A parser that is given tags cannot read the parallel text, which has none."""
         return not parser_of(self.source).reads_upos
 
-    def teach(self, recipe: Recipe) -> Estimate | None:
+    def self_train(self, recipe: Recipe) -> Estimate | None:
         """Train the target on the text of `fit`, and calibrate it to its estimated accuracy."""
-        estimate = teach(self.source, self.target, self._lessons.kept, recipe)
+        estimate = self_train(self.source, self.target, self.sample, recipe)
         parser_of(self.target).calibration = estimate and estimate.calibration()
         return estimate
 
-    def learn_sentences(self, text: ParallelText) -> None:
-        """The target side is one sentence a line, which is all that a splitter needs."""
-        if segmenter := segmenter_of(self.target):
-            segmenter.learn_sentences(text.target_lines(), self.target)
-
     def align_statistically(self, text: ParallelText) -> Iterator[Links]:
         if not self.encoders:
-            raise ClbtError(
-                "Statistical alignment works on an encoder's pieces, and there is none."
-            )
+            raise ClbtError("Statistical alignment needs an encoder's pieces, and there is none.")
         target = self.encoders[0]
-        source = self.source.get_pipe(target.name)
-        assert isinstance(source, WordEncoderPipe)
+        source = encoders_of(self.source)[0]
         return align_statistically(text, source.encoder.pieces, target.encoder.pieces)
 
     def import_map(self, weight: Tensor | None) -> None:
@@ -137,38 +118,25 @@ class Transfer:
         if name == "vectors":
             rotate_vectors(self.target.vocab, weight)
             return
-        projector = self.target.get_pipe(name)
-        assert isinstance(projector, Projector)
+        projector: Any = self.target.get_pipe(name)
         # A source that was itself transferred has a map of its own, which leads on to the parser.
-        for _, onward in self.source.pipeline:
-            if isinstance(onward, Projector) and onward.upstream == projector.upstream:
+        for onward in projectors_of(self.source):
+            if onward.upstream == projector.upstream:
                 weight = onward.apply(weight.T).T
         projector.set_map(weight)
 
     def _add_encoder(self, encoder: WordEncoderPipe, own: OwnEmbeddings, suffix: str) -> None:
-        config = self.source.get_pipe_config(encoder.name).copy()
-        config.pop("factory")
+        model = self.source.get_pipe_config(encoder.name)["model"]
         if own.encoder:
-            layers = _matching_layers(encoder, own)
-            config["model"] = {**config["model"], "name": own.encoder, "layers": layers}
-        pipe = self.target.add_pipe("clbt_word_encoder", encoder.name, config=config)
-        assert isinstance(pipe, WordEncoderPipe)
+            model = model | {"name": own.encoder, "layers": _matching_layers(encoder, own)}
+        pipe = remake(self.target, self.source, encoder.name, model=model)
         if own.encoder:
             pipe.initialize(list)
         else:
-            torch_shim(pipe.model).module = encoder.encoder
+            pipe.set_encoder(encoder.encoder)
         name = f"clbt_projector{suffix}"
         self.target.add_pipe("clbt_projector", name, config={"upstream": encoder.name})
         self.spaces[name] = Spaces(encoder.encoder.predict, pipe.encoder.predict)
-
-    def _add_parser(self, parser: DepGraphParser) -> None:
-        config = self.source.get_pipe_config(parser.name).copy()
-        # The parsers that are given tags are the CLBT paper's, and decode as it does.
-        config.update(lang=facts_code(self.target), ud_rules=not parser.reads_upos)
-        copy = self.target.add_pipe(config.pop("factory"), parser.name, config=config)
-        assert isinstance(copy, DepGraphParser)
-        copy.restore_files(parser.dump_files())
-        copy.forget_language()
 
 
 def _check_embeddings(source: Language, own: OwnEmbeddings, encoders: int) -> None:
@@ -190,13 +158,12 @@ def _matching_layers(source: WordEncoderPipe, own: OwnEmbeddings) -> list[int]:
     """Unless a layer is named: the source's, or the last if the encoder is not that deep."""
     if own.layer is not None:
         return [own.layer]
-    return sorted({min(layer, depth_of(str(own.encoder))) for layer in source.encoder.layers})
+    depth = published_config(str(own.encoder)).num_hidden_layers
+    return sorted({min(layer, depth) for layer in source.encoder.layers})
 
 
 def _choose_kind(kind: MapKind | None, spaces: Spaces) -> MapKind:
     shared = spaces.source == spaces.target
     if kind == MapKind.shrunk and not shared:
-        raise ClbtError(
-            "The shrunk map needs one encoder for both languages. Use ridge, svd or gd."
-        )
+        raise ClbtError("The shrunk map needs one encoder for both sides. Use ridge, svd or gd.")
     return kind or (MapKind.shrunk if shared else MapKind.ridge)

@@ -1,10 +1,10 @@
 """Noticing that an encoder hardly knows a language's script."""
 
 import unicodedata
-import warnings
-from collections import Counter
+from statistics import mode
 
-from ..models.pieces import PieceTokenizer
+from ..errors import warn
+from ..nn.pieces import PieceTokenizer
 
 _MAX_UNKNOWN = 0.1
 _MAX_SPELLED_OUT = 0.7
@@ -18,22 +18,17 @@ def warn_if_unfamiliar(pieces: PieceTokenizer, sentences: list[list[str]]) -> No
     split = list(zip(words, pieces.split([words])[0], strict=True))
     unknown = sum(pieces.unknown in word_pieces for _, word_pieces in split) / len(split)
     letters = (letter for word in words for letter in word if letter.isalpha())
-    ((script, _),) = Counter(
-        unicodedata.name(c, "unknown").split()[0] for c in letters
-    ).most_common(1)
+    script = mode(unicodedata.name(letter, "unknown").split()[0] for letter in letters)
     # In these scripts one character is a syllable or a word, and rightly a piece of its own.
     alphabetic = script not in ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
-    long = [
-        len(word_pieces) >= len(word) for word, word_pieces in split if alphabetic and len(word) > 3
-    ]
+    long = [len(found) >= len(word) for word, found in split if alphabetic and len(word) > 3]
     if unknown > _MAX_UNKNOWN:
         evidence = f"{unknown:.0%} of the words have characters that it has never seen"
     elif long and sum(long) / len(long) > _MAX_SPELLED_OUT:
         evidence = "it spells most words letter by letter"
     else:
         return
-    warnings.warn(
+    warn(
         f"The encoder hardly knows the target text's script ({script.title()}): {evidence}. "
-        "Expect poor parses. With --encoder the language can have an encoder that knows it.",
-        stacklevel=2,
+        "Expect poor parses. With --encoder the language can have an encoder that knows it."
     )

@@ -10,6 +10,8 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+_Lengths = NDArray[np.float64]
+
 _WINDOW = 40
 _MIN_LINES = 15
 _MAX_SHIFT = 10
@@ -47,15 +49,13 @@ def _describe(shift: int, where: str) -> str:
     )
 
 
-def _best_shift(a: NDArray[np.float64], b: NDArray[np.float64], lines: NDArray[np.intp]) -> int:
+def _best_shift(a: _Lengths, b: _Lengths, lines: NDArray[np.intp]) -> int:
     shifts = range(-_MAX_SHIFT, _MAX_SHIFT + 1)
     best, shift = max((np.nan_to_num(_correlation(a, b, lines, k)), k) for k in shifts)
     return shift if best > _CONVINCING else 0
 
 
-def _correlation(
-    a: NDArray[np.float64], b: NDArray[np.float64], lines: NDArray[np.intp], shift: int
-) -> float:
+def _correlation(a: _Lengths, b: _Lengths, lines: NDArray[np.intp], shift: int) -> float:
     """NaN where the lines are too few, or too alike in length, to tell anything."""
     lines = lines[(lines + shift >= 0) & (lines + shift < len(b))]
     lines = lines[(a[lines] > 0) & (b[lines + shift] > 0)]

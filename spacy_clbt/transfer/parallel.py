@@ -1,27 +1,21 @@
 """Two files in which line N of one translates line N of the other."""
 
-import warnings
 from array import array
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy.language import Language
+from spacy.util import minibatch
 
-from ..errors import ClbtError
+from ..errors import ClbtError, warn
 from ..files import read_lines
-from ..pipeline.segmenter import segmenter_of
-from ..pipeline.storage import content_tokens
-from ..pipeline.words import split_words
+from ..pipeline.languages import MAX_LINE
 from .mismatch import find_mismatches
 
 Splitter = Callable[[str], list[str]]
 
 # The CLBT paper's batch for gradient descent. It also bounds the memory of every other step.
 BATCH_SIZE = 256
-# Characters. A longer line is no sentence, and aligning it would take quadratic memory.
-MAX_LINE = 5000
 
 
 class Pair(NamedTuple):
@@ -31,37 +25,16 @@ class Pair(NamedTuple):
     target: list[str]
 
 
-def word_splitter(nlp: Language, tokenized: bool) -> Splitter:
-    """Split a line into words just as the pipeline will when it parses."""
-    if tokenized:
-        return str.split
-    segmenter = segmenter_of(nlp)
-    splitter = segmenter.splitter if segmenter else None
-
-    def split(line: str) -> list[str]:
-        with nlp.memory_zone():
-            tokens = content_tokens(nlp.make_doc(line)[:])
-            words = split_words(tokens, splitter).graph.words if tokens else ()
-            return [word.form for word in words]
-
-    return split
-
-
 class ParallelText:
     """Checks the files when it is made, and then streams them as often as needed."""
 
     def __init__(
-        self,
-        paths: tuple[Path, Path],
-        splitters: tuple[Splitter, Splitter],
-        encoding: str | None = None,
+        self, paths: Sequence[Path], splitters: Sequence[Splitter], encoding: str | None = None
     ) -> None:
         self.paths, self.splitters, self.encoding = paths, splitters, encoding
         for path in paths:
             if path.exists() and not (path.is_file() or path.is_dir()):
-                raise ClbtError(
-                    f"{path} is read more than once, so it must be a file and not a pipe."
-                )
+                raise ClbtError(f"{path} is read more than once, so it cannot be a pipe.")
         source, target = (array("I", map(len, self._lines(path))) for path in paths)
         # Editors leave blank lines at the end of a file, and they shift nothing.
         for longer, shorter in ((source, target), (target, source)):
@@ -75,7 +48,7 @@ class ParallelText:
         self.lines = len(source)
         self.skipped = sum(not _usable(a, b) for a, b in zip(source, target, strict=True))
         for problem in find_mismatches(source, target):
-            warnings.warn(f"{paths[0]} and {paths[1]}: {problem}", stacklevel=2)
+            warn(f"{paths[0]} and {paths[1]}: {problem}")
 
     def __iter__(self) -> Iterator[Pair]:
         split_source, split_target = self.splitters
@@ -98,9 +71,7 @@ class ParallelText:
         return used + f" (a side is empty or has over {MAX_LINE:,} characters)" * bool(self.skipped)
 
     def batches(self) -> Iterator[list[Pair]]:
-        pairs = iter(self)
-        while batch := list(islice(pairs, BATCH_SIZE)):
-            yield batch
+        return minibatch(self, BATCH_SIZE)
 
     def _lines(self, path: Path) -> Iterator[str]:
         return (" ".join(line.split()) for line in read_lines(path, self.encoding))

@@ -7,14 +7,21 @@ when the real treebank takes the place of the sample.
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import ClbtError
 from ..files import check_replaceable, replacing
-from ..graph.conllu import format_conllu, read_conllu
-from .catalogue import facts, newest_release, parallel_file, treebank_files
-from .download import MIRROR_VARIABLE, HostUnreachableError, download
+from ..ud import format_conllu, read_conllu
+from .assets import (
+    MIRROR_VARIABLE,
+    HostUnreachableError,
+    download,
+    facts,
+    newest_release,
+    parallel_file,
+    treebank_files,
+)
 
 DEMONSTRATION = (
     "This is a DEMONSTRATION pipeline: it learned from a few hundred model-labelled sample "
@@ -28,13 +35,12 @@ _HOLD_OUT_EVERY = 10
 _Files = dict[str, list[bytes]]
 
 
-@dataclass
-class _Stage:
+class _Stage(NamedTuple):
     """One language's inputs: for each name, the contents that are joined under it."""
 
     files: _Files
     credit: dict[str, str] | None
-    extra: dict[str, str] = field(default_factory=dict)
+    notice: str | None = None
 
     def write(self, folder: Path) -> None:
         staged = _NAMES if (folder / "credits.json").is_file() else ()
@@ -44,8 +50,8 @@ class _Stage:
             for name, parts in self.files.items():
                 if parts:
                     (scratch / name).write_bytes(b"".join(parts))
-            sources = [self.credit] if self.credit else []
-            credits = json.dumps({"sources": sources, **self.extra}, indent=1)
+            notice = {"notice": self.notice} if self.notice else {}
+            credits = json.dumps({"sources": [self.credit] * bool(self.credit), **notice}, indent=1)
             (scratch / "credits.json").write_text(credits, encoding="utf-8")
 
 
@@ -62,7 +68,7 @@ def stage_assets(assets: Path, out: Path, lang: str, data: str, release: str | N
         stages = _sample(assets, lang)
     for code, stage in zip(("en", lang), stages, strict=True):
         stage.write(out / code)
-    if notice := stages[0].extra.get("notice"):
+    if notice := stages[0].notice:
         print(notice, file=sys.stderr)
 
 
@@ -71,11 +77,9 @@ def stage_treebank(assets: Path, folder: Path, lang: str, own: Mapping[str, Path
 
     With a training set of their own, no public file is used, as it might overlap with theirs.
     """
-    files = {
-        f"{split}.conllu": [format_conllu(graph).encode() for graph in read_conllu(path)]
-        for split, path in own.items()
-    }
+    files: _Files = {}
     for split, path in own.items():
+        files[f"{split}.conllu"] = [format_conllu(graph).encode() for graph in read_conllu(path)]
         if not files[f"{split}.conllu"]:
             raise ClbtError(f"{path} has no sentences.")
         if path.resolve().is_relative_to(folder.resolve()):
@@ -121,7 +125,7 @@ def _fetch(assets: Path, paths: list[str]) -> list[bytes]:
 
 
 def _credit(lang: str, release: str) -> dict[str, str]:
-    credit: dict[str, str] = facts()["credits"]["treebank"][lang]
+    credit = facts()["credits"]["treebank"][lang]
     return credit | {"name": f"{credit['name']} {release}"}
 
 
@@ -132,4 +136,4 @@ def _sample(assets: Path, lang: str) -> tuple[_Stage, _Stage]:
     source = {f"{s}.conllu": [(sample / f"en-{s}.conllu").read_bytes()] for s in _SPLITS}
     names = {"test.conllu": "es-test.conllu", "source.txt": "en.txt", "target.txt": "es.txt"}
     target = {staged: [(sample / name).read_bytes()] for staged, name in names.items()}
-    return _Stage(source, credit, {"notice": DEMONSTRATION}), _Stage(target, credit)
+    return _Stage(source, credit, DEMONSTRATION), _Stage(target, credit)

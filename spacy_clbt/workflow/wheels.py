@@ -40,13 +40,11 @@ def _installed_checksum(name: str) -> str | None:
         origin = json.loads(distribution(name).read_text("direct_url.json") or "{}")
     except PackageNotFoundError:
         return None
-    checksum: str | None = origin.get("archive_info", {}).get("hashes", {}).get("sha256")
-    return checksum
+    return origin.get("archive_info", {}).get("hashes", {}).get("sha256")
 
 
 def _run(module: str, *arguments: str) -> None:
-    done = subprocess.run(
-        [sys.executable, "-m", module, *arguments], capture_output=True, text=True
-    )
+    command = [sys.executable, "-m", module, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise ClbtError(f"`python -m {module}` failed:\n{(done.stdout + done.stderr)[-2000:]}")

@@ -6,7 +6,8 @@ import tiny
 from oracles import assert_well_formed
 
 from spacy_clbt import ClbtError
-from spacy_clbt.transfer.distillation import borrow_student, distill
+from spacy_clbt.training.corpus import corpus
+from spacy_clbt.training.distillation import distill, student_from
 
 
 def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp_path, gold):
@@ -36,13 +37,13 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
 
 
-def test_donor_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):
-    donor, other = spacy.blank("en"), tiny.make_encoder(tmp_path / "other", width=24, seed=1)
+def test_pipeline_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):
+    source, other = spacy.blank("en"), tiny.make_encoder(tmp_path / "other", width=24, seed=1)
     for name, base in (("first", other), ("clbt_word_encoder", encoder)):
         config = {"model": {"name": base, "layers": [1, 2]}}
-        donor.add_pipe("clbt_word_encoder", name, config=config).initialize(list)
-    donor.to_disk(tmp_path / "donor")
-    name, student = borrow_student(spacy.blank("es"), str(tmp_path / "donor"), None)
+        source.add_pipe("clbt_word_encoder", name, config=config).initialize(list)
+    source.to_disk(tmp_path / "source")
+    name, student = student_from(spacy.blank("es"), str(tmp_path / "source"), None)
     assert (name, student.layers, student.width) == (encoder, [2], 32)
 
 
@@ -63,3 +64,22 @@ def test_bad_input_writes_nothing(clbt, pipeline, encoder, tmp_path, content, la
     arguments = ("--encoder", encoder, "--layer", layer, "-o", tmp_path / "x")
     assert message in clbt("distill", pipeline, text, *arguments).error
     assert list(tmp_path.iterdir()) == [text]
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_default_model_is_distilled_and_trains_on_at_a_fine_tuning_rate(
+    encoder, tmp_path, clbt, frozen
+):
+    nlp = spacy.blank("en")
+    model = {"name": encoder, "layers": [1], **({} if frozen else {"rate_scale": 0.1})}
+    nlp.add_pipe("clbt_word_encoder", config={"frozen": frozen, "model": model})
+    nlp.add_pipe("dep_graph", config={"model": {"tok2vec": {"width": tiny.WIDTH}}})
+    nlp.initialize(lambda: corpus(str(tiny.TREEBANK))(nlp))
+    nlp.to_disk(tmp_path / "teacher")
+    small = tiny.make_encoder(tmp_path / "small", width=24)
+    options = ("--encoder", small, "--layer", 1, "--epochs", 1, "-o", tmp_path / "student")
+    assert clbt("distill", tmp_path / "teacher", tiny.TREEBANK, *options).error is None
+    student = spacy.load(tmp_path / "student")
+    pipe = student.get_pipe("clbt_word_encoder")
+    assert (pipe.frozen, pipe.model.shims[0].rate_scale) == (False, 0.06 if frozen else 0.1)
+    assert_well_formed(student("Ana likes tea."))

@@ -9,8 +9,8 @@ from oracles import assert_valid, official_counts
 from spacy.cli.evaluate import evaluate
 from tiny import TREEBANK
 
-from spacy_clbt.corpora import documents
-from spacy_clbt.graph.conllu import parse_conllu
+from spacy_clbt.bulk import documents
+from spacy_clbt.ud import parse_conllu
 
 TEXT = "We don't know. Ana left\n\nLuis left.\n"
 

@@ -10,8 +10,8 @@ import torch
 from oracles import assert_well_formed
 from spacy.cli.package import package
 
-from spacy_clbt.models.static_vectors import look_up
-from spacy_clbt.training.assembly import save_pipeline
+from spacy_clbt.pipeline.architectures.static_vectors import look_up
+from spacy_clbt.pipeline.saving import save_pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
 

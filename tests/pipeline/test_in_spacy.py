@@ -10,8 +10,8 @@ from spacy import displacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_clbt.graph.conllu import parse_conllu
-from spacy_clbt.pipeline.docs import doc_from_graphs
+from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
+from spacy_clbt.ud import parse_conllu
 
 TEXT = "Ana bought and sold books in Lima. Ana likes tea and Luis coffee."
 

@@ -13,13 +13,13 @@ import torch
 from spacy.vectors import Vectors
 
 from spacy_clbt import ClbtError
-from spacy_clbt.models.encoder import WordEncoder
+from spacy_clbt.nn.encoder import WordEncoder
+from spacy_clbt.pipeline.saving import save_pipeline
 from spacy_clbt.search import loop
 from spacy_clbt.search.candidates import paper_encoders
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import prune, set_mask
 from spacy_clbt.search.trainer import Trainer
-from spacy_clbt.training.assembly import save_pipeline
 
 TEXT = "Ana likes tea and Luis reads the books of Ana. They know."
 
@@ -117,8 +117,8 @@ def test_pruned_pipeline_parses_as_the_masked_one(config, tmp_path, residual, ma
     search = Search(config, tmp_path)
     search.run()
     nlp = search.nlp
-    nlp.get_pipe("b").close_cache()
-    nlp.get_pipe("b").encoder.round_table()
+    nlp.get_pipe("b").cache = None
+    nlp.get_pipe("b").encoder.quantize_table()
     set_mask(nlp, mask)
     masked = nlp(TEXT)
     prune(nlp, mask)

@@ -1,5 +1,7 @@
 """The shipped configs under `spacy train`."""
 
+import gzip
+
 import pytest
 import spacy
 import tiny
@@ -8,8 +10,8 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 
 from spacy_clbt import ClbtError
-from spacy_clbt.models.encoder import WordEncoder
-from spacy_clbt.pipeline.dep_graph import DepGraphParser
+from spacy_clbt.nn.encoder import WordEncoder
+from spacy_clbt.pipeline.components.dep_graph import DepGraphParser
 
 SHORT = {"steps.at_least": 12, "steps.epochs": 1, "training.batcher.words": 20}
 
@@ -42,7 +44,7 @@ def test_interrupted_run_ends_as_an_unbroken_one(encoder, tmp_path, monkeypatch,
     assert weights(run(encoder, tmp_path / "broken", **resumable)) == unbroken
     assert weights(tmp_path / "broken/model-best") == unbroken
     assert len(steps) == 13 + 1
-    assert "Going on from step 7" in capsys.readouterr().err
+    assert "Resuming from step 7" in capsys.readouterr().err
 
     # The state of another config is not used.
     run(encoder, tmp_path / "other", **resumable, **{"system.seed": 1})
@@ -88,3 +90,36 @@ def test_assembled_pipeline_needs_no_base_model_and_can_train_on(tmp_path, clbt)
     nlp.resume_training()
     _, losses = tiny.train(nlp, 10)
     assert losses[-1] < losses[0]
+
+
+@pytest.mark.parametrize("name", ["a.conllu.gz", "folder/a.conllu", "a.vec"])
+def test_run_is_not_resumed_on_other_data(encoder, tmp_path, capsys, name):
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    settings = {"paths.state": str(tmp_path / "state"), "training.before_update.seconds": 0}
+    if name == "a.vec":
+        contents, recipe, encoder = [b"tea 1 2", b"tea 2 1"], "paper_fasttext", None
+        width = "components.dep_graph.model.tok2vec.sources.fasttext.width"
+        settings |= {"paths.vec": str(path), width: 2}
+    else:
+        text, recipe = tiny.TREEBANK.read_bytes(), "finetuned"
+        contents = [gzip.compress(t, mtime=0) for t in (text, text.replace(b"Lima", b"Cusco"))]
+        settings["paths.train"] = str(tmp_path / name.partition("/")[0])
+    resumed = []
+    for content in (contents[0], *contents):
+        path.write_bytes(content)
+        run(encoder, tmp_path / "out", recipe, **settings)
+        resumed.append("Resuming" in capsys.readouterr().err)
+    assert resumed == [False, True, False]
+
+
+def test_run_that_added_labels_is_resumed_with_them(pipeline, tmp_path):
+    (path := tmp_path / "new.conllu").write_text(tiny.TREEBANK.read_text().replace("obj", "iobj"))
+    settings = {"paths.train": str(path), "paths.dev": str(path), **SHORT}
+    settings |= {"paths.state": str(tmp_path / "state"), "training.before_update.seconds": 0}
+    config = spacy.util.load_config(tiny.ROOT / "configs/finetuned.cfg", settings)
+    config["components"] = {name: {"source": str(pipeline)} for name in config["components"]}
+    config.to_disk(tmp_path / "more.cfg", interpolate=False)
+    for name in ("first", "again"):
+        train(tmp_path / "more.cfg", tmp_path / name)
+    assert "iobj" in spacy.load(tmp_path / "again/model-last").get_pipe("dep_graph").labels
+    assert weights(tmp_path / "again/model-last") == weights(tmp_path / "first/model-last")

@@ -9,8 +9,8 @@ import pytest
 from tiny import SAMPLE, TREEBANK
 
 from spacy_clbt.files import sha256
-from spacy_clbt.workflow import download
-from spacy_clbt.workflow.catalogue import checksums, newest_release, parallel_file
+from spacy_clbt.workflow import assets as download
+from spacy_clbt.workflow.assets import RETRIES, checksums, newest_release, parallel_file
 
 CONTENT = b"stands in for every asset\n"
 
@@ -139,3 +139,25 @@ def test_users_folder_is_never_replaced(fetch_treebank, assets):
     (assets / "ace/mine.txt").write_text("mine")
     assert "holds mine.txt" in fetch_treebank("--lang", "ta", "--train", TREEBANK).error
     assert "mine.txt" in names(assets / "ace")
+
+
+@pytest.mark.parametrize("fault", [429, 503, "dropped", "cut off"])
+def test_passing_fault_of_the_host_is_retried(fetch, assets, served, monkeypatch, fault):
+    serve, failed = SimpleHTTPRequestHandler.do_GET, set()
+
+    def fail_once(handler):
+        if handler.path in failed:
+            return serve(handler)
+        failed.add(handler.path)
+        if fault == "cut off":
+            handler.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 99\r\n\r\nstands")
+        elif fault != "dropped":
+            handler.send_error(fault)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", fail_once)
+    monkeypatch.setattr(download, "HOST", served[1])
+    monkeypatch.setattr(download, "RETRIES", RETRIES)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    assert "DEMONSTRATION" not in fetch("--data", "auto").err
+    assert failed
+    assert (assets / "es/target.txt").read_bytes() == CONTENT

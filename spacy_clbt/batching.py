@@ -1,0 +1,48 @@
+"""Batches: of similar lengths, so that little work goes into padding, or in order."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+
+
+def batch_by_length(lengths: Sequence[int], budget: int, slack: int = 0) -> Iterator[list[int]]:
+    """Group indices, shortest first, so that a padded batch has at most `budget` positions.
+
+    With `slack`, a batch also ends before it would hold more padding than that.
+    An item that is longer than the budget gets a batch of its own.
+    """
+    batch: list[int] = []
+    filled = 0
+    for i in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padding = len(batch) * lengths[i] - filled
+        if batch and ((len(batch) + 1) * lengths[i] > budget or 0 < slack < padding):
+            yield batch
+            batch, filled = [], 0
+        batch.append(i)
+        filled += lengths[i]
+    if batch:
+        yield batch
+
+
+def shuffled_batches(items: Sequence[_Item], lengths: list[int], budget: int) -> list[list[_Item]]:
+    """Batches for an epoch. Sorting is stable, so items that come shuffled meet other items."""
+    groups = list(batch_by_length(lengths, budget))
+    random.shuffle(groups)
+    return [[items[i] for i in group] for group in groups]
+
+
+def bounded_batches(
+    items: Iterable[_Item], max_items: int, enough: int, size: Callable[[_Item], int]
+) -> Iterator[list[_Item]]:
+    """Group items in order. A batch ends at `max_items`, or once their sizes add up to `enough`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if len(batch) >= max_items or total >= enough:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,105 @@
+"""Parsing parts on Dask, which is the extra `dask`."""
+
+import logging
+import threading
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from typing import Any
+
+import dask.config
+import torch
+from distributed import Client, KilledWorker, LocalCluster
+
+from ..errors import ClbtError, warn
+from .parsing import Job, ParsedPart, Part, parse_part
+
+_LOOPBACK = "127.0.0.1"
+# Parts under way for each worker. Results are written in order, so a kill loses at most these.
+_AHEAD = 3
+_LOCAL_SETTINGS = {
+    # By default freed memory goes back to the system at once, and every batch pays to fault it in.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Loading a pipeline holds up a worker's event loop, which is no cause for a warning.
+    "distributed.admin.tick.limit": "5 minutes",
+}
+
+# A pipeline is not safe in two threads, so a worker parses one part at a time.
+_one_at_a_time = threading.Lock()
+
+
+def parse_on_cluster(
+    job: Job, parts: Iterable[Part], workers: int | None, scheduler: str | None
+) -> Generator[ParsedPart, None, None]:
+    """Yield the results in order, from the cluster at `scheduler` or from a new local one."""
+    with ExitStack() as stack:
+        client = _connect(stack, workers, scheduler)
+        under_way: deque[tuple[Part, Any]] = deque()
+        try:
+            if not client.nthreads():
+                warn("The cluster has no workers. Waiting for one.")
+            for index, part in enumerate(parts):
+                task = _Task(job, part, is_local=not scheduler)
+                under_way.append((part, client.submit(task, key=f"parse-{job.run}-{index}")))
+                while len(under_way) > _AHEAD * max(1, len(client.nthreads())):
+                    yield _result(*under_way.popleft())
+            while under_way:
+                yield _result(*under_way.popleft())
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise ClbtError(f"Lost the cluster ({error}). With -o, the run can resume.") from error
+
+
+def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> Any:
+    address: Any = scheduler
+    if scheduler is None:
+        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        address = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=None,
+            silence_logs=logging.ERROR,
+            host=_LOOPBACK,
+            # Each process has an HTTP server, even with no dashboard.
+            dashboard_address=f"{_LOOPBACK}:0",
+            worker_dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+        )
+        stack.enter_context(address)
+    try:
+        return stack.enter_context(Client(address, set_as_default=False))
+    except (OSError, ValueError) as error:
+        raise ClbtError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
+
+
+def _result(part: Part, future: Any) -> ParsedPart:
+    try:
+        parsed, messages = future.result()
+    except KilledWorker:
+        raise ClbtError(
+            f"Every worker that took the part from {part[0].place} on has died. "
+            "Do they have the memory for this pipeline?"
+        ) from None
+    for message in messages:
+        warn(message)
+    return ParsedPart(*parsed)
+
+
+class _Task:
+    """Dask searches plain arguments for its own keys, and would look into every document."""
+
+    def __init__(self, job: Job, part: Part, is_local: bool) -> None:
+        self.job, self.part, self.is_local = job, part, is_local
+
+    def __call__(self) -> tuple[ParsedPart, list[str]]:
+        if self.is_local:
+            torch.set_num_threads(1)  # Dask leaves an exported OMP_NUM_THREADS as it is.
+        try:
+            with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+                parsed = parse_part(self.job, self.part)
+        except OSError as error:  # The client would take it for a lost connection.
+            raise ClbtError(f"A worker failed: {error}") from None
+        return parsed, [str(item.message) for item in caught if item.category is UserWarning]

@@ -1,0 +1,1 @@
+"""From scores to trees, graphs and labels, in NumPy alone."""

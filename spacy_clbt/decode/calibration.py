@@ -1,0 +1,30 @@
+"""Making a parser's probabilities as modest as its accuracy."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .spanning_trees import Scores
+
+# Probabilities are reported with four decimals.
+_RESOLUTION = 1e-4
+
+
+class Calibration(NamedTuple):
+    """A straight line from log-odds to log-odds (Platt 1999). It keeps the order of arcs."""
+
+    slope: float
+    shift: float
+
+    def __call__(self, probabilities: ArrayLike) -> Scores:
+        sure = np.clip(probabilities, _RESOLUTION, 1 - _RESOLUTION)
+        return 1 / (1 + np.exp(self.slope * np.log(1 / sure - 1) - self.shift))
+
+    @classmethod
+    def with_mean(cls, mean: float, probabilities: ArrayLike, slope: float) -> "Calibration":
+        """The line of this slope under which `probabilities` have the given mean."""
+        shifts = np.arange(-20, 20, _RESOLUTION).round(4)
+        at = bisect_left(shifts, mean, key=lambda shift: cls(slope, shift)(probabilities).mean())
+        return cls(slope, float(shifts[max(at - 1, 0)]))

@@ -1,0 +1,114 @@
+"""Decoding a labelled tree that keeps to the rules of the UD guidelines.
+
+Position 0 is the root, and words count from 1.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ud import universal
+from .spanning_trees import Heads, Lengths, Scores, decode_trees
+
+_RIGHTWARD = ("conj", "flat", "fixed", "goeswith", "appos")
+# What may hang on a function word all the same: "not every", "up to", "to and from".
+_ANYWHERE = ("fixed", "goeswith", "reparandum", "conj", "punct")
+_LEAVES = {
+    ("case", "mark", "aux", "cop"): (*_ANYWHERE, "cc", "advmod"),
+    ("det",): (*_ANYWHERE, "cc", "advmod", "det"),
+    ("cc",): _ANYWHERE,
+    ("punct", "fixed", "goeswith"): (),
+}
+# A predicate has one of each. A clause's outer subject, as in "the plan is that we go", is extra.
+_UNIQUE = (("nsubj", "csubj"), ("obj",))
+_MAX_ROUNDS = 12
+_BANNED = -1e4
+
+_Labels = NDArray[np.bool_]
+
+
+class _Ban(NamedTuple):
+    word: int
+    head: int | None  # None for every head
+    labels: _Labels
+
+
+class TreeRules:
+    def __init__(self, labels: Sequence[str]) -> None:
+        def among(relations: Sequence[str]) -> _Labels:
+            return np.array([universal(label) in relations for label in labels])
+
+        inner = np.array([not label.endswith(":outer") for label in labels])
+        self._rightward = among(_RIGHTWARD)
+        # By label: the function words that it is one of, and what may not hang on those.
+        self._leaves = {
+            label: (among(leaf), ~among(allowed))
+            for leaf, allowed in _LEAVES.items()
+            for label in np.flatnonzero(among(leaf)).tolist()
+        }
+        self._unique = {
+            label: (relations, among(relations) & inner)
+            for relations in _UNIQUE
+            for label in np.flatnonzero(among(relations) & inner).tolist()
+        }
+
+    def decode(self, options: Heads, scores: Scores, lengths: Lengths) -> tuple[Heads, Heads]:
+        """Choose each word's option and label from heads [sentence, position, option].
+
+        `scores` has a last axis for labels. The best trees are decoded, the cheaper side of each
+        violation is banned, and so on.
+        """
+        size = options.shape[1]
+        leftward = options > np.arange(size)[:, None]
+        scores = scores + (leftward[..., None] & self._rightward) * np.float32(_BANNED)
+        chosen, labels = np.zeros((2, *options.shape[:2]), np.intp)
+        todo = list(range(len(options)))
+        for _ in range(_MAX_ROUNDS):
+            best = scores[todo].argmax(-1)
+            matrix = np.full((len(todo), size, size), -1e8)
+            values = np.take_along_axis(scores[todo], best[..., None], -1)[..., 0]
+            np.put_along_axis(matrix, options[todo], values, axis=2)
+            heads = decode_trees(matrix, lengths[todo])
+            chosen[todo] = (options[todo] == heads[..., None]).argmax(-1)
+            labels[todo] = np.take_along_axis(best, chosen[todo, :, None], -1)[..., 0]
+            todo = [
+                i
+                for i, tree in zip(todo, heads.tolist(), strict=True)
+                if self._ban(options[i], scores[i], tree[: lengths[i] + 1], labels[i].tolist())
+            ]
+            if not todo:
+                break
+        return chosen, labels
+
+    def _ban(self, options: Heads, scores: Scores, heads: list[int], labels: list[int]) -> bool:
+        """Lower one sentence's `scores` against its violations, and say whether it had any."""
+        changed: set[int] = set()
+        for sides in self._violations(heads, labels):
+            if changed.isdisjoint(ban.word for ban in sides):
+                rows = [(ban.word, _banned(options, scores, ban)) for ban in sides]
+                word, row = min(rows, key=lambda it: scores[it[0]].max() - it[1].max())
+                scores[word] = row
+                changed.add(word)
+        return bool(changed)
+
+    def _violations(self, heads: list[int], labels: list[int]) -> Iterator[tuple[_Ban, _Ban]]:
+        arcs = list(enumerate(heads))[1:]
+        for word, head in arcs:
+            if head and labels[head] in self._leaves:
+                leaf, forbidden = self._leaves[labels[head]]
+                if forbidden[labels[word]]:
+                    yield _Ban(word, head, forbidden), _Ban(head, None, leaf)
+        first: dict[object, int] = {}
+        for word, head in arcs:
+            if labels[word] in self._unique:
+                name, relation = self._unique[labels[word]]
+                if (other := first.setdefault((name, head), word)) != word:
+                    yield _Ban(word, head, relation), _Ban(other, head, relation)
+
+
+def _banned(options: Heads, scores: Scores, ban: _Ban) -> Scores:
+    """A word's scores [option, label] under a ban."""
+    hit = (options[ban.word] == ban.head) | (ban.head is None)
+    return scores[ban.word] + _BANNED * (hit[:, None] & ban.labels)

@@ -1,0 +1,1 @@
+"""The official UD metrics, and scores for each kind of enhancement."""

@@ -1,1 +1,0 @@
-"""Graphs, CoNLL-U, label transforms, decoding and scoring. Needs neither spaCy nor torch."""

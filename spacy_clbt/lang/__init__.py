@@ -1,1 +1,0 @@
-"""Facts about languages, as data, and the rules that read them."""

@@ -1,0 +1,168 @@
+"""One vector per word from a pretrained transformer."""
+
+import copy
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from .layers import FastDropout
+from .pieces import Pieces, PieceTokenizer, Words
+from .precision import uses_bf16
+from .quantization import Int8Embedding
+from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_windows
+
+
+class WordEncoder(nn.Module):
+    """Reads each word's first piece from `layers` of a transformer, and concatenates them.
+
+    Layer 0 is the embeddings. The transformer holds no layer above the highest of them.
+    """
+
+    def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
+        self._masked = 0.0
+        self._base: Base | None = None
+        pieces.limit_to(_positions(transformer))
+        # The word embeddings stay frozen: one language's text would move only its own pieces,
+        # away from their translations. They are most of the weights, so they never become fp32.
+        embeddings = transformer.get_input_embeddings()
+        embeddings.half().requires_grad_(False)
+        embeddings.register_forward_hook(_as_float)
+        for name, module in list(transformer.named_modules()):
+            if type(module) is nn.Dropout:
+                transformer.set_submodule(name, FastDropout(module.p))
+
+    @property
+    def width(self) -> int:
+        return int(self.transformer.config.hidden_size) * len(self.layers)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def precision(self) -> str:
+        """That of its predictions."""
+        return "bf16" if uses_bf16(self.device) else "fp32"
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("_bf16_transformer", "fingerprint")
+        return {k: v for k, v in self.__dict__.items() if k not in derived}
+
+    def twin(self) -> Self:
+        """A copy that can be trained apart from this one. They share what is frozen."""
+        frozen = (weight for weight in self.parameters() if not weight.requires_grad)
+        return copy.deepcopy(self, {id(shared): shared for shared in (self.pieces, *frozen)})
+
+    @property
+    def has_quantized_table(self) -> bool:
+        return isinstance(self.transformer.get_input_embeddings(), Int8Embedding)
+
+    def quantize_table(self) -> None:
+        """Keep the word embeddings in 8 bits, unless they do more than look rows up."""
+        if type(table := self.transformer.get_input_embeddings()) is nn.Embedding:
+            self.transformer.set_input_embeddings(Int8Embedding.of(table.weight))
+            self.weights_changed()
+
+    @contextmanager
+    def tuning(self, layers: int, masked: float) -> Iterator[None]:
+        """For now only the top `layers` learn, with a share of the words `masked`."""
+        trainable = [weight for weight in self.parameters() if weight.requires_grad]
+        height = self.transformer.config.num_hidden_layers
+        depth = max(0, height - layers)
+        lists = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
+        # Where the layers share their weights there is no such stack, and all of them learn.
+        if stack := next((layers for layers in lists if len(layers) == height), None):
+            self.requires_grad_(False)
+            stack[depth:].requires_grad_(True)
+        if 0 < depth <= min(height - 1, *self.layers) and (fast := self._fast_reader([depth])):
+            self._base = Base(fast, depth)
+        self._masked = masked
+        try:
+            yield
+        finally:
+            self._base, self._masked = None, 0.0
+            for weight in trainable:
+                weight.requires_grad_(True).grad = None
+
+    def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
+        """Return [words, width] for each sentence, with dropout and gradients, for training."""
+        reader, pieces = self._in_torch(self.transformer.train(), self._base), self.pieces
+        split = pieces.masked(sentences, self._masked) if self._masked else pieces.split(sentences)
+        # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
+        with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
+            return self._encode(reader, split, False)
+
+    @torch.no_grad()
+    def predict(self, sentences: Sequence[Words], every_piece: bool = False) -> list[Tensor]:
+        """Return [words, width] for each sentence, or [pieces, width]."""
+        return self._encode(self._for_inference(), self.pieces.split(sentences), every_piece)
+
+    def weights_changed(self) -> None:
+        """Forget what was derived from the weights."""
+        self.__dict__.pop("_bf16_transformer", None)
+        self.__dict__.pop("fingerprint", None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a word's vector depends on, apart from its sentence."""
+        settings = [self.layers, self.pieces.max_pieces, self.pieces.tokenizer.to_str()]
+        digest = hashlib.sha256(json.dumps(settings).encode())
+        for _, weight in sorted(self.transformer.named_parameters()):
+            digest.update(as_stored(weight).cpu().numpy().data)
+        return digest.hexdigest()[:24]
+
+    @cached_property
+    def _bf16_transformer(self) -> Any:
+        """A twin with its matrices in bf16, which autocast would convert anew at every call."""
+        shared = {id(weight): weight for weight in self.transformer.parameters()}
+        for module in self.transformer.modules():
+            if isinstance(module, nn.Linear):
+                for weight in module.parameters():
+                    shared[id(weight)] = nn.Parameter(weight.detach().bfloat16(), False)
+        return copy.deepcopy(self.transformer, shared).eval()
+
+    def _for_inference(self) -> Reader:
+        in_bf16 = uses_bf16(self.device)
+        return self._in_torch(self._bf16_transformer if in_bf16 else self.transformer.eval())
+
+    def _fast_reader(self, layers: list[int]) -> Reader | None:
+        """A faster way than torch to read these layers, if a subclass has one."""
+        return None
+
+    def _in_torch(self, transformer: Any, base: Base | None = None) -> Reader:
+        if self.device.type == "cpu" and is_bert_like(transformer) and max(self.layers):
+            return PackedReader(transformer, self.layers, base)
+        return PaddedReader(transformer, self.layers)
+
+    def _encode(self, reader: Reader, sentences: list[Pieces], every_piece: bool) -> list[Tensor]:
+        by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
+        windows = list(chain.from_iterable(by_sentence))
+        counts = [sum(len(window.read) for window in windows) for windows in by_sentence]
+        vectors = torch.empty(sum(counts), self.width, device=self.device)
+        return list(read_windows(reader, windows, vectors).split(counts)) if counts else []
+
+
+def as_stored(weight: Tensor) -> Tensor:
+    return (weight.half() if weight.is_floating_point() else weight).detach().contiguous()
+
+
+def _positions(transformer: Any) -> int:
+    """The most pieces that it can read, or under 1 for any number. RoBERTa skips its first rows."""
+    table = getattr(getattr(transformer, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    rows = getattr(transformer.config, "max_position_embeddings", 0)
+    return rows if padding is None else rows - padding - 1
+
+
+def _as_float(module: nn.Module, inputs: object, output: Tensor) -> Tensor:
+    return output.float()

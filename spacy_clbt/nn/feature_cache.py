@@ -1,0 +1,76 @@
+"""A frozen encoder's vectors on disk, so that a corpus is encoded only once."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+from tqdm import tqdm
+
+from ..files import replacing
+from .encoder import WordEncoder
+from .pieces import Words
+
+# Part of the folder's name. A change to how words become vectors starts a new cache.
+_VERSION = 1
+_SENTENCES_PER_FILE = 1024
+
+
+class FeatureCache:
+    """Memory-mapped fp16 vectors, by the encoder's weights, layers and precision, and the words."""
+
+    def __init__(self, root: Path, encoder: WordEncoder) -> None:
+        self.encoder = encoder
+        self.folder = root / f"v{_VERSION}-{encoder.fingerprint}-{encoder.precision}"
+        self._places: dict[bytes, tuple[Any, int, int]] = {}
+        for path in sorted(self.folder.glob("*.safetensors")):
+            try:
+                self._open(path)
+            except SafetensorError:
+                path.unlink()  # Cut off. Its sentences are encoded again when they are needed.
+
+    def fill(self, sentences: Sequence[Words]) -> None:
+        """Encode the sentences that are not here yet. An interrupted fill keeps what it did."""
+        missing = {key: words for words in sentences if (key := _key(words)) not in self._places}
+        keys = sorted(missing, key=lambda key: len(missing[key]))
+        total, quiet = sum(map(len, missing.values())), len(keys) < _SENTENCES_PER_FILE
+        with tqdm(desc="Encoding", total=total, unit=" words", disable=quiet) as progress:
+            for start in range(0, len(keys), _SENTENCES_PER_FILE):
+                part = keys[start : start + _SENTENCES_PER_FILE]
+                vectors = self.encoder.predict([missing[key] for key in part])
+                self._write(part, vectors)
+                progress.update(sum(map(len, vectors)))
+
+    def read(self, sentences: Sequence[Words]) -> list[Tensor]:
+        """Return [words, width] for each sentence, as `WordEncoder.predict` does."""
+        self.fill(sentences)
+        places = (self._places[_key(words)] for words in sentences)
+        device = self.encoder.device
+        return [rows[start:end].to(device, torch.float32) for rows, start, end in places]
+
+    def _write(self, keys: list[bytes], vectors: list[Tensor]) -> None:
+        path = self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:24]}.safetensors"
+        tensors = {
+            "keys": torch.tensor([list(key) for key in keys], dtype=torch.uint8),
+            "lengths": torch.tensor([len(rows) for rows in vectors]),
+            "vectors": torch.cat(vectors).half(),
+        }
+        with replacing(path) as scratch:
+            save_file(tensors, scratch)
+        self._open(path)
+
+    def _open(self, path: Path) -> None:
+        file = safe_open(path, "pt")
+        rows, lengths = file.get_slice("vectors"), file.get_tensor("lengths").tolist()
+        keys = file.get_tensor("keys").tolist()
+        for key, length, end in zip(keys, lengths, accumulate(lengths), strict=True):
+            self._places[bytes(key)] = (rows, end - length, end)
+
+
+def _key(words: Words) -> bytes:
+    return hashlib.blake2b("\t".join(words).encode(), digest_size=16).digest()

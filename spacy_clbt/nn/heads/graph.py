@@ -1,0 +1,60 @@
+"""DEPS: the enhanced graph, as one label for each pair of words, with placeholders for markers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ...decode.arcs import Arcs, Decoding, Scored, labelled_graphs
+from ...decode.labels import LabelSet, Target
+from ...ud import Analysis, Dep
+from ...ud.collapsing import collapse_graph, expand_graph
+from ...ud.enhancer import enhance
+from ...ud.markers import learn_spellings, remove_markers, restore_markers
+from ..layers import TreePaths
+from .base import ArcHead, ParserShape, States
+
+
+class EnhancedGraph(ArcHead):
+    def __init__(self, shape: ParserShape, labels: LabelSet) -> None:
+        super().__init__(shape, labels)
+        self.paths = TreePaths(shape.width)
+
+    @staticmethod
+    def target(sentence: Analysis) -> Target:
+        """A partly filled column is no graph to learn from."""
+        by_word = collapse_graph(remove_markers(sentence)).deps if all(sentence.deps) else ()
+        arcs = [(i, d) for i, deps in enumerate(by_word, 1) for d in deps if d.head != str(i)]
+        return Target([dep.label for _, dep in arcs], [(i, int(dep.head)) for i, dep in arcs])
+
+    @classmethod
+    def collect(cls, treebank: Sequence[Analysis]) -> LabelSet:
+        spellings = learn_spellings(sentence for sentence in treebank if all(sentence.deps))
+        return replace(super().collect(treebank), spellings=spellings)
+
+    def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
+        """The log-odds of each arc."""
+        parent = earlier["tree"].detach().exp() * states.possible
+        return self.arc_scorer(states.values) + self.paths(states.values, parent)
+
+    def arc_loss(self, states: States, scores: Tensor, gold: Tensor) -> Tensor:
+        arcs = torch.zeros_like(scores).index_put_(tuple(gold), scores.new_ones(()))
+        known = states.possible & arcs.flatten(1).any(1)[:, None, None]
+        return binary_cross_entropy_with_logits(scores[known], arcs[known], reduction="sum")
+
+    def decode(self, scored: Scored, decoding: Decoding) -> list[Arcs]:
+        return labelled_graphs(scored, self.labels, decoding)
+
+    def label(self, words: Analysis, choice: Arcs, decoding: Decoding) -> Analysis:
+        if self.labels.annotated:
+            deps: list[tuple[Dep, ...]] = [()] * len(words)
+            for dependent, head, label, sure in zip(*choice, strict=True):
+                deps[dependent - 1] += (Dep(str(head), label, sure),)
+            words = expand_graph(replace(words, deps=deps))
+        words = enhance(words) if decoding.ud_rules else words
+        return restore_markers(words, self.labels.spellings)
+
+
+HEAD = EnhancedGraph

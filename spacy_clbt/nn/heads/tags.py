@@ -1,0 +1,37 @@
+"""UPOS."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from torch import Tensor, nn
+
+from ...decode.arcs import Decoding, Scored
+from ...decode.labels import LabelSet, Target
+from ...ud import Analysis
+from .base import Head, ParserShape, States
+
+
+class Tags(Head):
+    def __init__(self, shape: ParserShape, labels: LabelSet) -> None:
+        super().__init__(shape, labels)
+        self.scorer = nn.Linear(shape.width, len(labels.names))
+
+    @staticmethod
+    def target(sentence: Analysis) -> Target:
+        return Target(sentence.words.upos)
+
+    def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
+        return self.scorer(states.values)
+
+    def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor:
+        return self.label_loss(scores[states.is_word], targets)
+
+    def decode(self, scored: Scored, decoding: Decoding) -> list[list[int]]:
+        return scored.scores[:, 1:].argmax(-1).tolist()
+
+    def label(self, words: Analysis, choice: list[int], decoding: Decoding) -> Analysis:
+        tags = [self.labels.names[tag] for tag in choice[: len(words)]]
+        return words if decoding.keep_tags else replace(words, upos=tags)
+
+
+HEAD = Tags

@@ -1,0 +1,41 @@
+"""HEAD and DEPREL: the basic tree."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from torch import Tensor
+
+from ...decode.arcs import Arcs, Decoding, Scored, labelled_trees
+from ...decode.labels import Target
+from ...ud import Analysis, Dep
+from .base import ArcHead, States
+
+
+class Tree(ArcHead):
+    @staticmethod
+    def target(sentence: Analysis) -> Target:
+        words = sentence.words
+        arcs = [(word, head) for word, head in enumerate(words.head, 1) if head is not None]
+        return Target([words.deprel[word - 1] for word, _ in arcs], arcs)
+
+    def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
+        """Log-probabilities over each word's heads."""
+        return self.arc_scorer(states.values).masked_fill(~states.possible, -1e9).log_softmax(-1)
+
+    def score_labels(self, states: States, arcs: Tensor) -> Tensor:
+        return self.label_scorer.of_options(states.values, arcs)
+
+    def arc_loss(self, states: States, scores: Tensor, gold: Tensor) -> Tensor:
+        return -scores[*gold].sum()
+
+    def decode(self, scored: Scored, decoding: Decoding) -> list[Arcs]:
+        return labelled_trees(scored, self.labels, decoding)
+
+    def label(self, words: Analysis, choice: Arcs, decoding: Decoding) -> Analysis:
+        """The tree also stands in for the enhanced graph, until a head gives one."""
+        _, heads, labels, sure = choice
+        deps = [(dep,) for dep in map(Dep, map(str, heads), labels, sure)]
+        return replace(words, head=heads, deprel=labels, head_probability=sure, deps=deps)
+
+
+HEAD = Tree

@@ -1,0 +1,95 @@
+"""From words to the pieces that a transformer reads."""
+
+import random
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+Words = Sequence[str]
+Pieces = list[list[int]]  # of each word of a sentence
+
+# The tail of a longer word, such as a URL, costs time and says nothing more about its syntax.
+MAX_PIECES_PER_WORD = 24
+
+
+class Window(NamedTuple):
+    """One input of the transformer, and the positions in it whose vectors are read."""
+
+    pieces: list[int]
+    read: list[int]
+
+
+class PieceTokenizer:
+    """Gives every word at least one piece, and never a special one such as `</s>`."""
+
+    def __init__(self, tokenizer: Tokenizer, unknown: int, max_pieces: int) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer, self.unknown, self.max_pieces = tokenizer, unknown, max_pieces
+        self._window = max_pieces
+        added = tokenizer.get_added_tokens_decoder()
+        self._special = {piece for piece, token in added.items() if token.special} - {unknown}
+        self._space = tokenizer.token_to_id("▁")
+        probe = tokenizer.encode(["a"], is_pretokenized=True)
+        inner = [i for i, word in enumerate(probe.word_ids) if word is not None]
+        self._prefix, self._suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
+
+    def limit_to(self, positions: int) -> None:
+        """A tokenizer's own limit may be above its transformer's."""
+        self._window = positions if 0 < positions < self.max_pieces else self.max_pieces
+
+    def split(self, sentences: Sequence[Words]) -> list[Pieces]:
+        """Return pieces as [sentence][word][piece]."""
+        forms = list({word for words in sentences for word in words})
+        normal = [unicodedata.normalize("NFC", form) for form in forms]
+        known = dict(zip(forms, map(self._tidy, normal, self._encode(normal)), strict=True))
+        return [[known[word] for word in words] for words in sentences]
+
+    def masked(self, sentences: Sequence[Words], share: float) -> list[Pieces]:
+        """As `split`, but a random `share` of the words is hidden."""
+        masks = map(self.tokenizer.token_to_id, ("<mask>", "[MASK]"))
+        hidden = [next((piece for piece in masks if piece is not None), self.unknown)]
+        split = self.split(sentences)
+        return [[hidden if random.random() < share else word for word in words] for words in split]
+
+    def windows(self, words: Pieces, every_piece: bool = False) -> list[Window]:
+        """Cover a sentence so that each word's first piece is read once, in order.
+
+        A sentence that is too long for the transformer gets overlapping windows, in which the
+        pieces that are read have context on both sides.
+        """
+        pieces: list[int] = []
+        wanted: list[int] = []
+        for word in words:
+            wanted += range(len(pieces), len(pieces) + (len(word) if every_piece else 1))
+            pieces += word
+        room = self._window - len(self._prefix) - len(self._suffix)
+        windows, start, done = [], 0, 0
+        while done < len(pieces):
+            end = start + room
+            until = end if end >= len(pieces) else end - room // 8
+            read = [i - start + len(self._prefix) for i in wanted if done <= i < until]
+            windows.append(Window(self._prefix + pieces[start:end] + self._suffix, read))
+            start, done = until - room // 8, until
+        return windows
+
+    def _encode(self, words: Words) -> list[list[int]]:
+        self.tokenizer.encode_special_tokens = True
+        encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+        pieces: list[list[int]] = [[] for _ in words]
+        for piece, word in zip(encoding.ids, encoding.word_ids, strict=True):
+            if word is not None:
+                pieces[word].append(piece)
+        return pieces
+
+    def _tidy(self, word: str, pieces: list[int]) -> list[int]:
+        if not self._special.isdisjoint(pieces):
+            # SentencePiece vocabularies hold their special tokens as ordinary pieces too.
+            letters = self._encode(list(word[:MAX_PIECES_PER_WORD]))
+            pieces = [piece for letter in letters for piece in letter if piece not in self._special]
+        if len(pieces) > 1 and pieces[0] == self._space and not any(map(str.isalnum, word)):
+            # In running text no space comes before a comma, so this piece was never there.
+            pieces = pieces[1:]
+        return pieces[:MAX_PIECES_PER_WORD] or [self.unknown]

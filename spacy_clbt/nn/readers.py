@@ -1,0 +1,139 @@
+"""Ways to run a transformer in torch: any model as it is, or a BERT-like one with no padding."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from ..batching import batch_by_length
+from .pieces import Window
+from .precision import autocast
+
+# Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
+_CPU_BUDGET, _GPU_BUDGET = 2048, 16384
+_BERT_LIKE = ("bert", "camembert", "roberta", "xlm-roberta")
+
+
+class Reader(Protocol):
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Group the indices of windows that have these lengths."""
+
+    def read(self, windows: list[Window]) -> Tensor:
+        """The vectors at the positions that the windows read."""
+
+
+def is_bert_like(transformer: Any) -> bool:
+    return transformer.config.model_type in _BERT_LIKE and not transformer.config.is_decoder
+
+
+def read_windows(reader: Reader, windows: list[Window], into: Tensor) -> Tensor:
+    """Fill `into` with the vectors of any number of windows, in their order."""
+    starts = [0, *accumulate(len(window.read) for window in windows)]
+    for batch in reader.batches([len(window.pieces) for window in windows]):
+        rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
+        into[rows] = reader.read([windows[i] for i in batch])
+    return into
+
+
+class Batch(NamedTuple):
+    """Windows side by side. Their pieces, without the padding, are the batch's rows."""
+
+    pieces: Tensor  # [windows, length]
+    mask: Tensor  # [windows, length]
+    places: Tensor  # for each row, its place in the flattened `pieces`
+    rows: Tensor  # [windows, length]: for each place its row, and for padding any row
+    read: Tensor  # the rows whose vectors are wanted
+
+    @classmethod
+    def of(cls, windows: list[Window], length: int, padding: int, device: torch.device) -> "Batch":
+        lengths = [len(window.pieces) for window in windows]
+        padded = [window.pieces + [padding] * (length - len(window.pieces)) for window in windows]
+        mask = torch.arange(length) < torch.tensor(lengths)[:, None]
+        starts = accumulate(lengths, initial=0)
+        read = [start + i for w, start in zip(windows, starts, strict=False) for i in w.read]
+        places, rows = mask.flatten().nonzero()[:, 0], mask.flatten().cumsum(0).view_as(mask) - 1
+        parts = torch.tensor(padded), mask, places, rows, torch.tensor(read, dtype=torch.long)
+        return cls(*(part.to(device) for part in parts))
+
+
+class PaddedReader:
+    def __init__(self, transformer: Any, layers: list[int]) -> None:
+        self.transformer, self.layers = transformer, layers
+        self.device: torch.device = next(transformer.parameters()).device
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        budget = _CPU_BUDGET if self.device.type == "cpu" else _GPU_BUDGET
+        return batch_by_length(lengths, budget, budget // 12)
+
+    def read(self, windows: list[Window]) -> Tensor:
+        batch = self._batch(windows)
+        only_last = self.layers == [self.transformer.config.num_hidden_layers]
+        with autocast(self.device):
+            output = self.transformer(
+                batch.pieces, attention_mask=batch.mask.long(), output_hidden_states=not only_last
+            )
+        if only_last:
+            states = output.last_hidden_state
+        else:
+            states = torch.cat([output.hidden_states[layer] for layer in self.layers], -1)
+        return states.flatten(0, 1).index_select(0, batch.places[batch.read]).float()
+
+    def _batch(self, windows: list[Window]) -> Batch:
+        length = max(len(window.pieces) for window in windows)
+        return Batch.of(windows, length, self.transformer.config.pad_token_id or 0, self.device)
+
+
+class Base(NamedTuple):
+    """A faster reader for the layers up to `depth`, which do not learn."""
+
+    reader: Reader
+    depth: int
+
+
+class PackedReader(PaddedReader):
+    """Only attention sees padding, and the last layer is finished only where it is read."""
+
+    def __init__(self, transformer: Any, layers: list[int], base: Base | None = None) -> None:
+        super().__init__(transformer, layers)
+        self.base = base
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        return batch_by_length(lengths, _CPU_BUDGET)
+
+    def read(self, windows: list[Window]) -> Tensor:
+        batch, stack, found = self._batch(windows), self.transformer.encoder.layer, {}
+        states = self._start(windows, batch)
+        with autocast(self.device):
+            for depth in range(self.base.depth if self.base else 0, len(stack)):
+                if depth in self.layers:
+                    found[depth] = states.index_select(0, batch.read)
+                layer, places = stack[depth], batch.places
+                context = _attend(layer.attention.self, states, batch)
+                if depth + 1 == len(stack):
+                    states, places = states.index_select(0, batch.read), places[batch.read]
+                states = layer.attention.output(context.index_select(0, places), states)
+                states = layer.output(layer.intermediate(states), states)
+        return torch.cat([found.get(layer, states).float() for layer in self.layers], 1)
+
+    def _start(self, windows: list[Window], batch: Batch) -> Tensor:
+        if not self.base:
+            return self.transformer.embeddings(batch.pieces).flatten(0, 1)[batch.places]
+        whole = [Window(window.pieces, list(range(len(window.pieces)))) for window in windows]
+        states = torch.empty(len(batch.places), self.transformer.config.hidden_size)
+        with torch.no_grad():
+            return read_windows(self.base.reader, whole, states)
+
+
+def _attend(attention: Any, states: Tensor, batch: Batch) -> Tensor:
+    """Return one row for each place of the padded batch."""
+    shape = (*batch.rows.shape, attention.num_attention_heads, -1)
+    query, key, value = (
+        layer(states).index_select(0, batch.rows.flatten()).view(shape).transpose(1, 2)
+        for layer in (attention.query, attention.key, attention.value)
+    )
+    dropout = attention.dropout.p if attention.training else 0.0
+    context = scaled_dot_product_attention(query, key, value, batch.mask[:, None, None], dropout)
+    return context.transpose(1, 2).reshape(batch.rows.numel(), -1)

@@ -1,0 +1,1 @@
+"""The spaCy components: thin adapters between Docs and the core."""

@@ -1,0 +1,199 @@
+"""The `dep_graph` component."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import chain, islice
+from typing import Any
+
+import safetensors.torch
+from spacy import Language, Vocab
+from spacy.tokens import Doc
+from spacy.training import Example
+from thinc.api import Model, Optimizer, get_torch_default_device
+from torch import Tensor
+
+from ...decode.arcs import Decoding
+from ...decode.calibration import Calibration
+from ...decode.labels import LabelSet
+from ...errors import ClbtError, warn
+from ...nn.parser import GraphParser, head_class
+from ...ud import Analysis, Graph
+from ..architectures.ace_embedder import active_layers
+from ..architectures.networks import learn_graphs, parse_graphs, torch_module, torch_shim
+from ..architectures.sources import WordInput
+from ..chunks import noun_chunks
+from ..doc.handover import checked_vectors, release, sentences_of
+from ..doc.storage import Sentence, store_sentences
+from ..doc.trees import annotations_of, write_trees
+from ..migrations import migrate_labels, migrate_weights
+from .batched import BatchedPipe, Corpus, Examples
+from .scorer import score_examples
+from .serialization import StoredAsFiles
+
+# Arc scores are quadratic in the length. The segmenter cuts running text long before this.
+MAX_WORDS = 2000
+
+
+class DepGraphParser(StoredAsFiles, BatchedPipe):
+    """Gives UPOS, lemmas, the basic tree and the enhanced graph, each arc with a probability."""
+
+    FORMAT = 2
+
+    def __init__(
+        self, vocab: Vocab, model: Model, name: str, lang: str | None, ud_rules: bool
+    ) -> None:
+        """`lang` names the dictionary for lemmas."""
+        super().__init__(vocab, model, name)
+        self.lang, self.ud_rules = lang, ud_rules
+        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+        # Set by a transfer. It holds until the parser learns again.
+        self.calibration: Calibration | None = None
+        # A warning to give whenever the component is loaded.
+        self.notice: str | None = None
+
+    @property
+    def network(self) -> GraphParser:
+        return torch_module(self.model)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        names = self.network.labels["tree"].names if torch_shim(self.model).module else ()
+        return tuple("ROOT" if label == "root" else label for label in names)
+
+    @property
+    def embedder(self) -> Model:
+        return self.model.get_ref("tok2vec")
+
+    @property
+    def reads_upos(self) -> bool:
+        """Whether the tags are an input, as in the CLBT paper, and so not predicted."""
+        return any(layer.attrs.get("reads_upos") for layer in active_layers(self.model))
+
+    def initialize(
+        self, get_examples: Examples, *, nlp: Language | None = None, corpus: Corpus | None = None
+    ) -> None:
+        """Take the labels from `corpus`, or else from the examples."""
+        examples = corpus(nlp) if corpus and nlp else get_examples()
+        gold = [sentence for example in examples for sentence in annotations_of(example.reference)]
+        if all(None in sentence.words.head for sentence in gold):
+            raise ClbtError(f"{self.name} cannot learn: no training sentence has a tree.")
+        self.embedder.initialize(X=[WordInput(s.words, {}, self.vocab).doc for s in gold[:10]])
+        self._build(self._collect(gold), self.embedder.get_dim("nO"))
+        if nlp:  # It goes on to make an optimizer from this section alone, which may hold ${steps}.
+            nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
+
+    def add_labels(self, treebank: Iterable[Graph]) -> None:
+        """Make room for a treebank's new labels, and keep what was learned about the others."""
+        self.network.extend(self._collect(list(map(Analysis.of, treebank))))
+
+    def forget_language(self) -> None:
+        """One language's spelling of markers, and its calibration, say nothing about another."""
+        self.calibration = None
+        for head in self.network.heads.values():
+            head.labels = replace(head.labels, spellings={})
+
+    def take_over(self, other: "DepGraphParser", convert: Callable[[Tensor], Tensor]) -> None:
+        """Become `other`, but for this embedder. `convert` adapts the weights that read it."""
+        self._build(other.network.labels, self.embedder.get_dim("nO"))
+        self.network.load_state_dict(other.network.weights_for_inputs(convert))
+        self.calibration, self.notice = other.calibration, other.notice
+
+    def analyse(self, sentences: list[WordInput]) -> list[Analysis]:
+        decoding = Decoding(self.lang, self.reads_upos, self.ud_rules, self.calibration)
+        return parse_graphs(self.model, sentences, decoding)
+
+    def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
+        by_doc = [(doc, sentences_of(doc)) for doc in docs]
+        found = iter(self.analyse([words for doc, ss in by_doc for words in word_inputs(doc, ss)]))
+        return [[s._replace(analysis=next(found)) for s in sentences] for _, sentences in by_doc]
+
+    def set_annotations(self, docs: Iterable[Doc], scores: list[list[Sentence]]) -> None:
+        for doc, sentences in zip(docs, scores, strict=True):
+            store_sentences(doc, sentences)
+            write_trees(doc, sentences)
+            doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
+            release(doc)
+
+    def learn(self, examples: list[Example], sgd: Optimizer | None, **settings: Any) -> float:
+        """Labels that it lacks are added, or with `new_labels=False` cost no loss."""
+        inputs, gold = [], []
+        for example in examples:
+            given = word_inputs(example.predicted, sentences_of(example.predicted))
+            inputs += given
+            gold += _of_same_words(given, annotations_of(example.reference))
+        if not (targets := list(map(self.network.targets, gold))):
+            return 0.0
+        covered = (ls.covers(row[h]) for h, ls in self.network.labels.items() for row in targets)
+        if settings.get("new_labels", True) and not all(covered):
+            self.network.extend(self._collect(gold))
+        loss, self.calibration = learn_graphs(self.model, inputs, targets), None
+        if sgd:
+            self.finish_update(sgd)
+        return loss
+
+    def score(self, examples: Iterable[Example], **settings: object) -> dict[str, Any]:
+        return score_examples(examples)
+
+    def dump_files(self) -> dict[str, bytes]:
+        if (parser := torch_shim(self.model).module) is None:
+            return {}
+        heads = {name: asdict(labels) for name, labels in parser.labels.items()}
+        settings = {"heads": heads, "width": parser.n_in, "notice": self.notice}
+        settings["calibration"] = self.calibration and self.calibration._asdict()
+        weights = {name: weight.cpu() for name, weight in parser.state_dict().items()}
+        return {
+            "parser.json": json.dumps(settings, ensure_ascii=False, indent=1).encode(),
+            "weights.safetensors": safetensors.torch.save(weights),
+            "tok2vec.msgpack": self.embedder.to_bytes(),
+        }
+
+    def restore_files(self, files: Mapping[str, bytes]) -> None:
+        settings = json.loads(files["parser.json"])
+        heads = settings.get("heads") or migrate_labels(settings["labels"])
+        if list(heads) != list(self.model.attrs["shape"].heads):
+            raise ClbtError(f"{self.name} was trained with the heads {list(heads)}, and no others.")
+        self.embedder.from_bytes(files["tok2vec.msgpack"])
+        self._build({name: LabelSet(**labels) for name, labels in heads.items()}, settings["width"])
+        weights = safetensors.torch.load(files["weights.safetensors"])
+        self.network.load_state_dict(migrate_weights(weights))
+        line = settings.get("calibration")
+        self.calibration, self.notice = line and Calibration(**line), settings["notice"]
+        if self.notice:
+            warn(self.notice)
+
+    def _collect(self, treebank: Sequence[Analysis]) -> dict[str, LabelSet]:
+        return {h: head_class(h).collect(treebank) for h in self.model.attrs["shape"].heads}
+
+    def _build(self, labels: Mapping[str, LabelSet], width: int) -> None:
+        parser = GraphParser(width, self.model.attrs["shape"], labels)
+        torch_shim(self.model).module = parser.to(get_torch_default_device())
+        for label in self.labels:
+            self.vocab.strings.add(label)
+
+
+def word_inputs(doc: Doc, sentences: list[Sentence]) -> list[WordInput]:
+    by_sentence = [sentence.analysis.words for sentence in sentences]
+    for words in by_sentence:
+        if len(words) > MAX_WORDS:
+            raise ClbtError(
+                f"The sentence that starts {words.to_graph().text[:40]!r} has {len(words):,} "
+                f"words, and the limit is {MAX_WORDS:,}. Split it, or give it as running text."
+            )
+    lengths = list(map(len, by_sentence))
+    split = {k: v.split(lengths) for k, v in checked_vectors(doc, sum(lengths)).items() if lengths}
+    return [
+        WordInput(words, {encoder: rows[i] for encoder, rows in split.items()}, doc.vocab)
+        for i, words in enumerate(by_sentence)
+    ]
+
+
+def _of_same_words(given: list[WordInput], gold: list[Analysis]) -> list[Analysis]:
+    forms = [list(sentence.words.form) for sentence in gold]
+    if forms != [list(sentence.words.form) for sentence in given]:
+        start = " ".join(islice(chain.from_iterable(forms), 8))
+        raise ClbtError(
+            f"dep_graph learns from gold words and sentences, but the example {start!r} has others "
+            "on its predicted side. Read the corpus with spacy_clbt.corpus.v1."
+        )
+    return gold

@@ -1,0 +1,40 @@
+"""The official UD metrics under the names that `spacy train` and `spacy evaluate` show."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.training import Example
+
+from ...evaluation.scoring import Comparison, Score
+from ...ud import has_enhanced_graphs
+from ..doc.storage import load_graphs
+from ..doc.trees import annotated_graphs
+
+
+def score_examples(examples: Iterable[Example]) -> dict[str, Any]:
+    gold, system = [], []
+    for example in examples:
+        gold += annotated_graphs(example.reference)
+        system += load_graphs(example.predicted)
+    comparison = Comparison(gold, system)
+    scores = comparison.scores()
+    enhanced = has_enhanced_graphs(gold)
+    # `spacy evaluate` prints a fixed list of scores. Rows of this table are the way to add any.
+    rows = {name: scores[name] for name in ("ELAS", "EULAS") if enhanced}
+    rows |= comparison.las_by_relation()
+    return {
+        "token_acc": scores["Tokens"].f1,
+        **{f"token_{key}": value for key, value in _prf(scores["Tokens"]).items()},
+        **{f"sents_{key}": value for key, value in _prf(scores["Sentences"]).items()},
+        "words_f": scores["Words"].f1,
+        "pos_acc": scores["UPOS"].f1,
+        "dep_uas": scores["UAS"].f1,
+        "dep_las": scores["LAS"].f1,
+        "elas": scores["ELAS"].f1 if enhanced else None,
+        "eulas": scores["EULAS"].f1 if enhanced else None,
+        "dep_las_per_type": {name: _prf(score) for name, score in rows.items()},
+    }
+
+
+def _prf(score: Score) -> dict[str, float]:
+    return {"p": score.precision, "r": score.recall, "f": score.f1}

@@ -1,0 +1,136 @@
+"""The `clbt_word_encoder` component."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from spacy import Language, Vocab
+from spacy.tokens import Doc
+from spacy.training import Example
+from thinc.api import Model, Optimizer
+from torch import Tensor
+
+from ...errors import ClbtError
+from ...nn.encoder import WordEncoder
+from ...nn.feature_cache import FeatureCache
+from ...nn.pieces import Words
+from ..architectures.networks import torch_module, torch_shim
+from ..doc.handover import sentences_of, vectors_of
+from ..encoder_io import dump_encoder, load_pretrained, restore_encoder, with_layers
+from ..folders import find_encoder
+from .batched import BatchedPipe, Examples
+from .serialization import StoredAsFiles
+
+_Encode = Callable[[list[Words]], list[Tensor]]
+
+
+class WordEncoderPipe(StoredAsFiles, BatchedPipe):
+    """Computes one vector per syntactic word, for the listeners that name this component."""
+
+    FORMAT = 2
+
+    def __init__(self, vocab: Vocab, model: Model, name: str, frozen: bool) -> None:
+        super().__init__(vocab, model, name)
+        self.frozen = frozen
+        # Checkpoints set this: they leave out the weights that the base model still has.
+        self.omit_frozen = False
+        self._is_tuned = False
+        self.cache: FeatureCache | None = None
+        self._parses_from_cache = False
+
+    @property
+    def encoder(self) -> WordEncoder:
+        return torch_module(self.model)
+
+    def initialize(
+        self,
+        get_examples: Examples,
+        *,
+        nlp: Language | None = None,
+        cache: str | None = None,
+        pipeline: str | None = None,
+    ) -> None:
+        """Load the model as published, or as `pipeline` has fine-tuned it.
+
+        If it is frozen, encode the corpus into the folder `cache`.
+        """
+        if pipeline:
+            self._take_from(pipeline)
+        else:
+            self.set_encoder(load_pretrained(self.model.attrs["name"], self.model.attrs["layers"]))
+            self._is_tuned = False
+        if self.frozen and cache:
+            self.fill_cache(Path(cache), get_examples())
+
+    def fill_cache(self, root: Path, examples: Iterable[Example], parses: bool = False) -> None:
+        """Encode once what training reads. If it `parses`, predictions come from there too."""
+        self.cache = self.cache or FeatureCache(root, self.encoder)
+        self.cache.fill([words for eg in examples for words in _words(eg.predicted)])
+        self._parses_from_cache = parses
+
+    def predict(self, docs: Iterable[Doc]) -> list[Tensor]:
+        if self.cache and self._parses_from_cache:
+            return self._encode(list(docs), self.cache.read)
+        return self._encode(list(docs), self.model.predict)
+
+    def set_annotations(self, docs: Iterable[Doc], scores: list[Tensor]) -> None:
+        for doc, vectors in zip(docs, scores, strict=True):
+            vectors_of(doc)[self.name] = vectors
+
+    def learn(self, examples: list[Example], sgd: Optimizer | None, **settings: Any) -> float:
+        """Encode the batch for the listeners, which send their gradients back."""
+        docs = [example.predicted for example in examples]
+        encode: _Encode = self.encoder
+        if self.frozen:
+            encode = self.cache.read if self.cache else self.encoder.predict
+        self.set_annotations(docs, self._encode(docs, encode))
+        return 0.0
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        if not self.frozen:
+            self.model.finish_update(sgd)
+            self.encoder.weights_changed()
+            self._is_tuned = True
+
+    def dump_files(self) -> dict[str, bytes]:
+        if torch_shim(self.model).module is None:
+            return {}
+        # Weights that were tuned and then frozen exist nowhere else.
+        return dump_encoder(self.encoder, self.omit_frozen and not (self.frozen and self._is_tuned))
+
+    def restore_files(self, files: Mapping[str, bytes]) -> None:
+        self.set_encoder(restore_encoder(files, self.model.attrs["name"]))
+        self._is_tuned = True
+
+    def _take_from(self, pipeline: str) -> None:
+        name, layers = self.model.attrs["name"], self.model.attrs["layers"]
+        stored = find_encoder(pipeline, self.name)
+        if stored.base_name != name:
+            raise ClbtError(f"{self.name} is {name}, but {pipeline} has {stored.base_name}.")
+        self.from_disk(stored.encoder)
+        if layers != self.encoder.layers:
+            self.set_encoder(with_layers(self.encoder, layers))
+
+    def set_encoder(self, encoder: WordEncoder) -> None:
+        torch_shim(self.model).module = encoder.requires_grad_(False) if self.frozen else encoder
+        self.cache = None
+
+    def _encode(self, docs: list[Doc], encode: _Encode) -> list[Tensor]:
+        by_doc = list(map(_words, docs))
+        encoded = iter(encode(list(chain.from_iterable(by_doc))))
+        nothing = torch.zeros(0, self.encoder.width, device=self.encoder.device)
+        return [torch.cat([nothing, *islice(encoded, len(sentences))]) for sentences in by_doc]
+
+
+def encoders_of(nlp: Language) -> list[WordEncoderPipe]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordEncoderPipe)]
+
+
+def frozen_encoders(nlp: Language) -> list[WordEncoderPipe]:
+    return [pipe for pipe in encoders_of(nlp) if pipe.frozen]
+
+
+def _words(doc: Doc) -> list[Words]:
+    return [sentence.analysis.words.form for sentence in sentences_of(doc)]

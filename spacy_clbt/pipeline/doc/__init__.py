@@ -1,0 +1,1 @@
+"""Reading words from a Doc, writing analyses to it, and the extensions."""

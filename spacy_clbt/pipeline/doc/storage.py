@@ -1,0 +1,95 @@
+"""Keeping each sentence's analysis in its Doc.
+
+A sentence is plain arrays in `doc.user_data`, under a token extension's key for its first token, so
+spaCy moves it along when it joins, slices or serialises Docs. The key holds a digest of the
+sentence's tokens. A graph is therefore never found for tokens that have changed, and the stray
+entries that `Span.as_doc` copies cannot overwrite another sentence's.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc, Span, Token
+
+from ...errors import ClbtError, check_format
+from ...ud import Analysis, Graph
+from ..migrations import migrate_sentence
+
+FORMAT = 2
+_PREFIX = "clbt_sentence_"
+
+
+class Sentence(NamedTuple):
+    """An analysis and its place in a Doc. Before parsing, it has only its words."""
+
+    analysis: Analysis
+    tokens: Sequence[int]  # their indices in the Doc, without whitespace
+    word_tokens: Sequence[int]  # for each word, the place of its token in `tokens`
+
+    @property
+    def token_of_word(self) -> list[int]:
+        return [self.tokens[place] for place in self.word_tokens]
+
+
+def sentence_tokens(doc: Doc) -> Iterator[list[Token]]:
+    """The tokens of each sentence, without whitespace. A Doc with no boundaries is one sentence."""
+    for span in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
+        if tokens := content_tokens(span):
+            yield tokens
+
+
+def content_tokens(span: Span) -> list[Token]:
+    # Not `is_space`, which is never set in a Doc that was read into a bare Vocab.
+    return [token for token in span if not token.text.isspace()]
+
+
+def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
+    for key in stored_keys(doc):
+        del doc.user_data[key]
+    for analysis, tokens, word_tokens in sentences:
+        record = {"format": FORMAT, "word_tokens": tuple(word_tokens), **analysis.to_arrays()}
+        doc.user_data[_key([doc[i] for i in tokens])] = record
+
+
+def find_sentence(tokens: list[Token]) -> Sentence | None:
+    if (record := tokens[0].doc.user_data.get(_key(tokens))) is None:
+        return None
+    record = dict(record) if isinstance(record, dict) else migrate_sentence(record)
+    check_format("The graph in this Doc", record.pop("format", None), FORMAT)
+    word_tokens = record.pop("word_tokens")
+    return Sentence(Analysis.from_arrays(record), [token.i for token in tokens], word_tokens)
+
+
+def load_sentence(tokens: list[Token]) -> Sentence:
+    if sentence := find_sentence(tokens):
+        return sentence
+    if stored_keys(tokens[0].doc):
+        raise ClbtError(
+            f"The graph of the sentence at token {tokens[0].i} no longer fits: "
+            "its tokens or boundaries changed after parsing. Run the pipeline on the Doc again."
+        )
+    raise ClbtError(
+        "This Doc has no dependency graph. Either no dep_graph component has parsed it, or it was "
+        "copied without its user data: use as_doc(copy_user_data=True) and "
+        "DocBin(store_user_data=True)."
+    )
+
+
+def load_sentences(doc: Doc) -> list[Sentence]:
+    return [load_sentence(tokens) for tokens in sentence_tokens(doc)]
+
+
+def load_graphs(doc: Doc) -> list[Graph]:
+    return [sentence.analysis.to_graph() for sentence in load_sentences(doc)]
+
+
+def stored_keys(doc: Doc) -> list[Any]:
+    keys = (key for key in doc.user_data if isinstance(key, tuple) and len(key) == 4)
+    return [key for key in keys if str(key[1]).startswith(_PREFIX)]
+
+
+def _key(tokens: list[Token]) -> Any:
+    """A tuple, as spaCy's extensions use. Its type stubs allow only strings."""
+    texts = "\0".join([token.text for token in tokens]).encode()
+    return "._.", _PREFIX + hashlib.blake2b(texts, digest_size=8).hexdigest(), tokens[0].idx, None

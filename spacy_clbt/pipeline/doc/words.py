@@ -1,0 +1,80 @@
+"""From a sentence's spaCy tokens to UD's syntactic words, multiword tokens and spacing."""
+
+import unicodedata
+from functools import partial
+from itertools import pairwise
+
+from spacy.tokens import Doc, Token
+
+from ...segment.word_splitter import WordSplitter
+from ...ud import Analysis, Range, as_column
+from .storage import Sentence, find_sentence, sentence_tokens
+
+_nfc = partial(unicodedata.normalize, "NFC")
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+
+
+def read_sentences(doc: Doc, splitter: WordSplitter | None = None) -> list[Sentence]:
+    """The Doc's sentences: as stored where they are, and otherwise made from their tokens."""
+    return [find_sentence(ts) or split_words(ts, splitter) for ts in sentence_tokens(doc)]
+
+
+def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Sentence:
+    """With no splitter, the tokens are the words."""
+    # A token that a user made may hold whitespace that no CoNLL-U column can.
+    forms = [" ".join(token.text.split()) for token in tokens]
+    gaps = [_gap_after(token) for token in tokens]
+    rows: list[tuple[str, str | None, str | None, str | None]] = []
+    ranges: list[Range] = []
+    word_tokens: list[int] = []
+    by_token = splitter.split(forms) if splitter else [[form] for form in forms]
+    joins = splitter.joins if splitter else lambda left, right: False
+    cuts = [i for i in range(1, len(forms)) if gaps[i - 1] or not joins(*forms[i - 1 : i + 1])]
+    for start, end in pairwise([0, *cuts, len(forms)]):
+        following = forms[end] if end < len(forms) else ""
+        if end - start > 1:
+            words = forms[start:end]
+            word_tokens += range(start, end)
+        else:
+            words = by_token[start]
+            word_tokens += [start] * len(words)
+        misc = _spacing(tokens[0] if start == 0 else None, forms[end - 1], gaps[end - 1], following)
+        first = len(rows) + 1
+        if len(words) > 1:
+            ranges.append(Range(first, len(rows) + len(words), "".join(forms[start:end]), misc))
+            misc = None
+        for i, word in enumerate(words, first):
+            token = tokens[word_tokens[i - 1]]
+            # Another component's lemma is that of the whole token.
+            lemma = " ".join(token.lemma_.split()) if len(words) == end - start else None
+            rows.append((word, as_column(lemma), token.pos_ or None, misc))
+    columns = dict(zip(("form", "lemma", "upos", "misc"), zip(*rows, strict=True), strict=True))
+    analysis = Analysis.of_words(**columns, ranges=tuple(ranges))
+    return Sentence(analysis, [token.i for token in tokens], word_tokens)
+
+
+def _gap_after(token: Token) -> str | None:
+    """The whitespace between a token and the next, or None if the text ends with the token."""
+    doc, gap, i = token.doc, token.whitespace_, token.i + 1
+    while i < len(doc) and doc[i].text.isspace():
+        gap += doc[i].text_with_ws
+        i += 1
+    return gap if gap or i < len(doc) else None
+
+
+def _spacing(first: Token | None, form: str, gap: str | None, following: str) -> str | None:
+    """The MISC column. `first` is the token if it starts its sentence."""
+    fields = []
+    if gap == "":
+        # CoNLL-U is in NFC, where an accent that starts a token would merge into the one before.
+        if following[:1].isascii() or _nfc(form + following) == _nfc(form) + _nfc(following):
+            fields.append("SpaceAfter=No")
+    elif gap not in (" ", None):
+        fields.append(f"SpacesAfter={_escape(gap or '')}")
+    if first and first.i and all(token.text.isspace() for token in first.doc[: first.i]):
+        fields.append(f"SpacesBefore={_escape(first.doc[: first.i].text_with_ws)}")
+    return "|".join(fields) or None
+
+
+def _escape(spaces: str) -> str:
+    return "".join(_ESCAPES.get(space) or f"\\u{ord(space):04X}" for space in spaces)

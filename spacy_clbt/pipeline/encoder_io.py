@@ -1,0 +1,133 @@
+"""Getting a word encoder from Hugging Face, and storing it with a pipeline."""
+
+import copy
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import safetensors.torch
+import torch
+from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
+from thinc.api import get_torch_default_device
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoModel
+from transformers.initialization import no_init_weights
+
+from ..errors import ClbtError
+from ..nn.encoder import WordEncoder, as_stored
+from ..nn.pieces import PieceTokenizer
+from ..nn.quantization import Int8Embedding
+from ..process import quiet_transformers
+from ..runtime.encoder import RuntimeEncoder
+
+_MAX_PIECES = 512
+# By default transformers fetches kernels from the hub. A stored encoder has none of those.
+_PLAIN = SimpleNamespace(from_pretrained=partial(AutoModel.from_pretrained, use_kernels=False))
+
+
+def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
+    """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
+    config, options = published_config(name), {"add_prefix_space": True}
+    _check_layers(name, config.num_hidden_layers, layers)
+    settings = {"num_hidden_layers": max(*layers, 1)}
+    if hasattr(config, "attention_probs_dropout_prob"):
+        # On a CPU its random numbers cost more than the attention itself.
+        settings["attention_probs_dropout_prob"] = 0
+    with _explained(name), quiet_transformers():
+        loaded = huggingface_from_pretrained(name, options, settings, model_cls=_PLAIN)
+    tokenizer, loaded.transformer.pooler = loaded.tokenizer, None
+    max_pieces = min(tokenizer.model_max_length, _MAX_PIECES)
+    pieces = PieceTokenizer(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0, max_pieces)
+    return RuntimeEncoder(loaded.transformer.float(), pieces, layers)
+
+
+def published_config(name: str) -> Any:
+    with _explained(name):
+        return AutoConfig.from_pretrained(name)
+
+
+def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
+    """The same weights, read at other layers and cut above the highest."""
+    config = copy.deepcopy(encoder.transformer.config)
+    _check_layers("This encoder", config.num_hidden_layers, layers)
+    config.num_hidden_layers = max(*layers, 1)
+    return RuntimeEncoder(_built(config, encoder.transformer.state_dict()), encoder.pieces, layers)
+
+
+def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
+    """Return the encoder's files. Without its frozen weights it needs its base model to load."""
+    weights = {
+        name: as_stored(weight)
+        for name, weight in encoder.transformer.named_parameters()
+        if weight.requires_grad or not omit_frozen
+    }
+    config = copy.copy(encoder.transformer.config)
+    config.name_or_path = ""
+    settings = {
+        "transformer": config.to_dict(),
+        "layers": encoder.layers,
+        "unknown_piece": encoder.pieces.unknown,
+        "max_pieces": encoder.pieces.max_pieces,
+        "rounded_table": encoder.has_quantized_table,
+        "complete": not omit_frozen,
+        "fingerprint": encoder.fingerprint,
+    }
+    return {
+        "encoder.json": json.dumps(settings, indent=1).encode(),
+        "tokenizer.json": encoder.pieces.tokenizer.to_str().encode(),
+        "weights.safetensors": safetensors.torch.save(weights),
+    }
+
+
+def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
+    settings = json.loads(files["encoder.json"])
+    weights = safetensors.torch.load(files["weights.safetensors"])
+    if settings["complete"]:
+        transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
+        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+        pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
+        return RuntimeEncoder(transformer, pieces, settings["layers"])
+    encoder = load_pretrained(base_name, settings["layers"])
+    encoder.transformer.load_state_dict(weights, strict=False)
+    if settings.get("rounded_table"):
+        encoder.quantize_table()
+    if encoder.fingerprint != settings["fingerprint"]:
+        raise ClbtError(
+            f"This checkpoint takes its frozen weights from {base_name}, "
+            "which has changed since the checkpoint was trained."
+        )
+    return encoder
+
+
+def _check_layers(name: str, depth: int, layers: Sequence[int]) -> None:
+    if not layers or not 0 <= min(layers) <= max(layers) <= depth:
+        raise ClbtError(f"{name} has layers 0 to {depth}, so layers {list(layers)} cannot be read.")
+
+
+def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
+    with no_init_weights():
+        transformer = AutoModel.from_config(config, dtype=torch.float16)
+    transformer.pooler = None
+    table = transformer.get_input_embeddings()
+    name = next(name for name, module in transformer.named_modules() if module is table)
+    if (scale := weights.get(f"{name}.scale")) is not None:
+        transformer.set_input_embeddings(Int8Embedding(weights[f"{name}.weight"], scale))
+    if missing := sorted(dict(transformer.named_parameters()).keys() - weights.keys()):
+        raise ClbtError(f"The stored encoder lacks the weights {missing[0]}.")
+    transformer.load_state_dict(weights, strict=False, assign=True)
+    embeddings = transformer.get_input_embeddings().weight
+    for tensor in (*transformer.parameters(), *transformer.buffers()):
+        if tensor is not embeddings and tensor.is_floating_point():
+            tensor.data = tensor.data.float()
+    return transformer.to(get_torch_default_device())
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise ClbtError(f"Cannot load the encoder {name}: {error}") from error

@@ -1,0 +1,1 @@
+"""Finding patterns in enhanced graphs."""

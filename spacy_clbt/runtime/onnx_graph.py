@@ -1,0 +1,128 @@
+"""The layers of a BERT-like transformer as an 8-bit graph for ONNX Runtime.
+
+The graph holds one row for each piece. Only attention sees sentences, and so padding.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+from ..nn.quantization import quantize_linear
+
+Samples = Mapping[nn.Module, Tensor]  # typical inputs of each linear layer
+
+_RUNTIME = "com.microsoft"
+_INPUTS = {
+    "embedded": (TensorProto.FLOAT, ["pieces", "width"]),
+    # The others are as in a `Batch`.
+    "rows": (TensorProto.INT64, ["windows", "length"]),
+    "mask": (TensorProto.BOOL, ["windows", "length"]),
+    "places": (TensorProto.INT64, ["pieces"]),
+    "read": (TensorProto.INT64, ["words"]),
+}
+# GELU is never below -0.17, so it needs few of the 256 values for negative numbers.
+_GELU_FLOOR, _GELU_ZERO = 0.17, 16
+
+
+def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> bytes:
+    graph = _Graph(samples)
+    attention, states, read = _Attention(graph, transformer.config), "embedded", {}
+    for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
+        if depth in layers:
+            read[depth] = graph.add("Gather", states, "read")
+        context, rows = attention(layer.attention.self, states), attention.places
+        if depth + 1 == max(layers):
+            # No piece attends to the last layer, so the rest of it is computed for words alone.
+            states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
+        context = graph.add("Flatten", graph.add("Gather", context, rows))
+        states = graph.output(layer.attention.output, context, states)
+        inner = graph.add("FastGelu", *graph.linear([layer.intermediate.dense], states))
+        states = graph.output(layer.output, inner, states, after_gelu=True)
+    return graph.finish(graph.add("Concat", *(read.get(k, states) for k in layers), axis=1))
+
+
+class _Graph:
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: object, **attributes: Any) -> str:
+        """Add a node, and return its output's name. An input that is no name is a constant."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        output = f"{operator}{len(self.nodes)}"
+        if operator.startswith(("Fast", "Fused", "MatMulInteger")):
+            attributes["domain"] = _RUNTIME
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def linear(self, layers: list[Any], states: str, after_gelu: bool = False) -> tuple[str, Any]:
+        """Layers that read one input, side by side. The bias is left to the next operator."""
+        weight = torch.cat([layer.weight for layer in layers])
+        bias = torch.cat([layer.bias for layer in layers])
+        # GELU's output is mostly zeros, which are exact only as long as they are left alone.
+        int8 = quantize_linear(weight, bias, None if after_gelu else self.samples[layers[0]])
+        if after_gelu:
+            sizes, zero, least = states, _GELU_ZERO, _GELU_FLOOR * (255 / _GELU_ZERO - 1)
+        else:
+            states = self.add("Mul", self.add("Sub", states, int8.centre), int8.gain)
+            sizes, zero, least = self.add("Abs", states), 128, 1e-6
+        peak = self.add("Max", self.add("ReduceMax", sizes, [1]), np.float32(least))
+        step, origin = np.float32(1 / (255 - zero)), np.uint8(zero)
+        scaled = self.add("Mul", states, self.add("Reciprocal", peak))
+        rounded = self.add("QuantizeLinear", scaled, step, origin)
+        product = self.add("MatMulIntegerToFloat", rounded, int8.weight, step, int8.scale, origin)
+        return self.add("Mul", product, peak), int8.bias
+
+    def output(self, module: Any, states: str, residual: str, after_gelu: bool = False) -> str:
+        """A linear layer, the residual connection and the normalisation."""
+        product, bias = self.linear([module.dense], states, after_gelu)
+        # SkipLayerNormalization would do all this, but takes six times as long.
+        total, norm = self.add("Add", self.add("Add", product, bias), residual), module.LayerNorm
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def finish(self, output: str) -> bytes:
+        inputs = [helper.make_tensor_value_info(name, *kind) for name, kind in _INPUTS.items()]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
+        versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
+        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: object) -> str:
+        name = f"constant{len(self.constants)}"
+        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
+
+
+class _Attention:
+    """Reads and writes one row for each piece and head, so that one gather pads and transposes.
+
+    The runtime's MultiHeadAttention makes three more copies, and takes twice as long.
+    """
+
+    def __init__(self, graph: _Graph, config: Any) -> None:
+        self.graph, add, heads = graph, graph.add, config.num_attention_heads
+        self.width = config.hidden_size // heads
+        first = add("Mul", add("Unsqueeze", "rows", [1]), 3 * heads)
+        # For the queries, the keys and the values: [windows, heads, length].
+        self.rows = [add("Add", first, part) for part in np.arange(3 * heads).reshape(3, heads, 1)]
+        self.mask = add("Where", add("Unsqueeze", "mask", [1, 2]), np.float32(0), np.float32(-1e9))
+        length, places = add("Shape", "rows", start=1), add("Unsqueeze", "places", [1])
+        earlier = add("Mul", add("Div", places, length), heads - 1)
+        # Each piece's rows in the result: [pieces, heads].
+        self.places = add("Add", places, add("Mul", add("Add", earlier, np.arange(heads)), length))
+
+    def __call__(self, module: Any, states: str) -> str:
+        add, shape = self.graph.add, [-1, self.width]
+        joined = add("Add", *self.graph.linear([module.query, module.key, module.value], states))
+        by_head = add("Reshape", joined, shape)
+        query, key, value = (add("Gather", by_head, rows) for rows in self.rows)
+        scores = add("FusedMatMul", query, key, transB=1, alpha=self.width**-0.5)
+        weights = add("Softmax", add("Add", scores, self.mask))
+        return add("Reshape", add("MatMul", weights, value), shape)

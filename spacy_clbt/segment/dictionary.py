@@ -1,0 +1,54 @@
+"""Lemmas from simplemma, which reads a language's dictionary when it is first asked."""
+
+import unicodedata
+from functools import cache, lru_cache
+
+from simplemma import strategies
+
+from .facts import fold
+
+# Codes under which simplemma has a language that spaCy and UD call otherwise.
+_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
+_OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
+_UNINFLECTED = frozenset(("ADP", "CCONJ", "SCONJ", "INTJ"))
+# No word is longer, and simplemma would search the whole length of a URL for affixes.
+_MAX_LENGTH = 60
+
+_look_up = strategies.DictionaryLookupStrategy(strategies.LOW_MEMORY_DICTIONARY_FACTORY).get_lemma
+_guess = strategies.DefaultStrategy(low_memory=True).get_lemma
+
+
+@cache
+def has_dictionary(lang: str) -> bool:
+    try:
+        strategies.LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(_CODES.get(lang, lang))
+    except ValueError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=2**15)
+def listed_lemma(form: str, lang: str) -> str | None:
+    """The lemma of a form that the dictionary has."""
+    return _look_up(form, _CODES.get(lang, lang)) if form and has_dictionary(lang) else None
+
+
+def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
+    """A word's lemma, or None if the language has no dictionary."""
+    if not has_dictionary(lang):
+        return None
+    if upos in _OWN_LEMMA or len(form) > _MAX_LENGTH:
+        return form
+    return _lemma(unicodedata.normalize("NFC", form), upos, lang)
+
+
+@lru_cache(maxsize=2**15)
+def _lemma(form: str, upos: str | None, lang: str) -> str:
+    """The dictionary knows no parts of speech, so the tag decides how far to trust it."""
+    lower = fold(form)
+    if upos in _UNINFLECTED:
+        # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
+        listed = listed_lemma(lower, lang) or lower
+        return listed.lower() if len(listed) <= len(lower) or lower.endswith("'") else lower
+    # Only a noun's capital can belong to its lemma, as in German.
+    return _guess(form if upos == "NOUN" else lower, _CODES.get(lang, lang)) or lower

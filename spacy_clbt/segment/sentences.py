@@ -1,0 +1,29 @@
+"""The rule for where sentences start."""
+
+from typing import NamedTuple
+
+from spacy.lang.lex_attrs import is_punct
+from spacy.pipeline import Sentencizer
+
+_ENDS = frozenset(Sentencizer.default_punct_chars)
+_CLOSERS = frozenset("»›”)]")
+
+
+class Tokens(NamedTuple):
+    """A stretch of text, without its whitespace tokens."""
+
+    forms: list[str]
+    spaced: list[bool]  # whether whitespace comes before each token
+
+
+def starts_by_rule(tokens: Tokens) -> list[bool]:
+    """A sentence starts after a full stop or its like, and the quotes or brackets that close it."""
+    starts, ended, previous = [], False, ""
+    for form, spaced, spaced_after in zip(*tokens, [*tokens.spaced[1:], True], strict=True):
+        # French sets its closing quote off by a space. German opens with the same sign.
+        closes = ended and is_punct(form) and (not spaced or (spaced_after and form in _CLOSERS))
+        # Scripts that put no spaces between words put none after their full stop either.
+        apart = ended and not closes and (spaced or not previous.isascii())
+        starts.append(apart and not form.islower())
+        ended, previous = closes or _ENDS.issuperset(form), form
+    return starts

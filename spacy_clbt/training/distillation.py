@@ -1,0 +1,174 @@
+"""Giving a pipeline a smaller encoder, which learns from the pipeline's own."""
+
+import random
+from collections.abc import Iterator, Sequence
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from spacy import Language
+from spacy.pipeline import TrainablePipe
+from thinc.api import fix_random_seed
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+from tqdm import tqdm
+
+from ..batching import batch_by_length, shuffled_batches
+from ..errors import ClbtError, warn
+from ..files import read_lines
+from ..nn.encoder import WordEncoder
+from ..nn.least_squares import Sums, fit_ridge
+from ..nn.parser import GraphParser, Targets
+from ..pipeline import ENCODER
+from ..pipeline.architectures.networks import word_encoder
+from ..pipeline.components.projector import projectors_of
+from ..pipeline.components.word_encoder import WordEncoderPipe, encoders_of
+from ..pipeline.doc.conversion import graph_of_words, read_graphs
+from ..pipeline.folders import find_encoder
+from ..pipeline.languages import MAX_LINE, word_splitter
+from ..pipeline.loading import Encoded, full_name, parse_encoded, parser_of
+from ..pipeline.saving import inherit_credits, remake
+from ..ud import Analysis, Graph, has_tree
+from .corpus import is_treebank
+
+_LISTENER = "encoder_listener"
+_WORDS_PER_BATCH = 500
+_ENCODER_RATE, _RATE = 4e-4, 1e-3
+_MASKED = 0.1
+# Of the distance between the two parsers' states, as a share of their variance, beside the arcs.
+_STATE_WEIGHT = 4.0
+_SENTENCES_AT_ONCE = 1024
+_MAX_SENTENCE = 500
+# For later training, if the teacher's encoder was frozen and so had no rate to pass on.
+_RATE_SCALE = 0.06
+
+
+class _Example(NamedTuple):
+    words: list[str]
+    targets: Targets
+    states: Tensor  # what the teacher's scorers read, in half precision
+
+
+def distill(
+    nlp: Language, name: str, student: WordEncoder, data: list[Graph], epochs: float
+) -> None:
+    """Put `student`, which is the model `name`, in the place of the pipeline's encoder.
+
+    A map from it into the old encoder's space becomes part of the parser, which so starts as it is.
+    Both then learn each sentence's gold graph, or else the pipeline's, and the parser's old states.
+    """
+    pipe = _only_encoder(nlp)
+    fix_random_seed(0)
+    examples, weight = _ask_teacher(nlp, pipe, student, data)
+    model = nlp.get_pipe_config(pipe.name)["model"] | {"name": name, "layers": student.layers}
+    model |= {"rate_scale": _RATE_SCALE} if pipe.frozen else {}
+    remake(nlp, nlp, pipe.name, frozen=False, model=model).set_encoder(student)
+    _absorb_map(nlp, weight)
+    with student.tuning(max(student.layers), _MASKED):
+        _train(student, parser_of(nlp).network, examples, epochs)
+
+
+def student_from(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, WordEncoder]:
+    """A stored pipeline's encoder and the name of its base model. `nlp` gets its credits."""
+    stored = find_encoder(pipeline, ENCODER)
+    model = word_encoder(stored.base_name, [layer or max(stored.layers)])
+    pipe = WordEncoderPipe(nlp.vocab, model, ENCODER, frozen=False)
+    pipe.initialize(list, pipeline=pipeline)
+    inherit_credits(nlp, stored.encoder.parent)
+    return stored.base_name, pipe.encoder
+
+
+def _only_encoder(nlp: Language) -> WordEncoderPipe:
+    pipes = encoders_of(nlp)
+    layers = [layer.name for layer in parser_of(nlp).embedder.walk()]
+    if len(pipes) != 1 or layers not in ([_LISTENER], ["ace_embedder", _LISTENER]):
+        raise ClbtError(f"{full_name(nlp)} cannot be distilled: it must read one encoder alone.")
+    for name, pipe in nlp.components:
+        inner = pipe.model.walk() if isinstance(pipe, TrainablePipe) else ()
+        if pipe is not parser_of(nlp) and any(layer.name == _LISTENER for layer in inner):
+            raise ClbtError(
+                f"{full_name(nlp)} cannot be distilled: {name} reads its encoder too. "
+                "Remove that component, and train it again on the small pipeline."
+            )
+    return pipes[0]
+
+
+def _absorb_map(nlp: Language, weight: Tensor) -> None:
+    """Let the parser read the vectors from which `weight` maps, with no projector between."""
+    for projector in projectors_of(nlp):
+        nlp.remove_pipe(projector.name)
+    old = parser_of(nlp)
+    model = nlp.get_pipe_config(old.name).copy()["model"]
+    (listener,) = model["tok2vec"].get("sources", {"alone": model["tok2vec"]}).values()
+    listener["width"] = weight.shape[1]
+    remake(nlp, nlp, old.name, model=model).take_over(old, lambda w: w @ weight.to(w.device))
+
+
+@torch.no_grad()
+def _ask_teacher(
+    nlp: Language, pipe: WordEncoderPipe, student: WordEncoder, sentences: Sequence[Graph]
+) -> tuple[list[_Example], Tensor]:
+    """The examples, and a first map from the student's vectors to those that the parser reads."""
+    parser, examples, weight = parser_of(nlp).network.eval(), [], None
+    shuffled = [graph for graph in sentences if len(graph.words) <= _MAX_SENTENCE]
+    if skipped := len(sentences) - len(shuffled):
+        warn(f"Skipped {skipped:,} sentences of over {_MAX_SENTENCE} words.")
+    random.shuffle(shuffled)
+    for start in tqdm(range(0, len(shuffled), _SENTENCES_AT_ONCE), "Asking the teacher"):
+        graphs = shuffled[start : start + _SENTENCES_AT_ONCE]
+        words = [[word.form for word in graph.words] for graph in graphs]
+        vectors = pipe.encoder.predict(words)
+        if bare := [i for i, graph in enumerate(graphs) if not has_tree(graph)]:
+            inputs = (Encoded(words[i], {pipe.name: vectors[i]}) for i in bare)
+            for i, parsed in zip(bare, parse_encoded(nlp, inputs), strict=True):
+                graphs[i] = parsed
+        for projector in projectors_of(nlp):
+            vectors = list(map(projector.apply, vectors))
+        if weight is None:
+            weight = fit_ridge(Sums.of(torch.cat(student.predict(words)), torch.cat(vectors)))
+        for batch in batch_by_length(list(map(len, words)), 4 * _WORDS_PER_BATCH):
+            (states, is_word, _), _ = parser([vectors[i] for i in batch])
+            for i, rows, kept in zip(batch, states.half(), is_word, strict=True):
+                targets = parser.targets(Analysis.of(graphs[i]))
+                examples.append(_Example(words[i], targets, rows[kept]))
+    if weight is None:
+        raise ClbtError("There is no sentence to learn from.")
+    return examples, weight
+
+
+def _train(student: WordEncoder, parser: GraphParser, data: list[_Example], epochs: float) -> None:
+    groups = [
+        {"params": [w for w in student.parameters() if w.requires_grad], "lr": _ENCODER_RATE},
+        {"params": [w for w in parser.parameters() if w.requires_grad], "lr": _RATE},
+    ]
+    batches = []
+    for _ in range(ceil(epochs)):
+        shuffled = random.sample(data, len(data))
+        batches += shuffled_batches(shuffled, [len(eg.words) for eg in shuffled], _WORDS_PER_BATCH)
+    batches = batches[: ceil(len(batches) * epochs / ceil(epochs))]
+    steps, adam = len(batches), torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    rates = LambdaLR(adam, lambda step: min(20 * (step + 1), steps - step) / steps)
+    variance = torch.cat([eg.states for eg in data[:_SENTENCES_AT_ONCE]]).float().var()
+    for batch in tqdm(batches, "Training", mininterval=2):
+        words, targets, wanted = zip(*batch, strict=True)
+        states, scores = parser.train()(student(words))
+        loss, own = parser.loss(states, scores, targets), states.values[states.is_word].float()
+        distance = (own - torch.cat(wanted)).square().mean(1).sum() / variance
+        ((loss + _STATE_WEIGHT * distance) / len(own)).backward()
+        for group in adam.param_groups:
+            nn.utils.clip_grad_norm_(group["params"], 1.0)
+        adam.step()
+        adam.zero_grad(set_to_none=False)
+        rates.step()
+    adam.zero_grad()
+    student.weights_changed()
+
+
+def read_to_distill(nlp: Language, path: Path, encoding: str | None) -> Iterator[Graph]:
+    """A treebank's graphs, or the words of each line that is short enough to be a sentence."""
+    if is_treebank(path):
+        return read_graphs(path, encoding)
+    split = word_splitter(nlp, tokenized=False)
+    lines = (" ".join(line.split()) for line in read_lines(path, encoding))
+    return (graph_of_words(split(line)) for line in lines if 0 < len(line) <= MAX_LINE)

@@ -1,0 +1,80 @@
+"""Word links of a sentence pair, and the Pharaoh format (`0-0 1-2`) that aligners exchange."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from spacy.lang.lex_attrs import is_punct
+
+from ...errors import ClbtError
+from ...files import read_lines
+from ..parallel import Pair, ParallelText
+
+Links = list[tuple[int, int]]  # source word, target word; counted from 0
+
+_LINK = re.compile(r"(\d+)-(\d+)")
+_ENOUGH_LINES = 20
+
+
+def format_links(links: Links) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
+
+
+def parse_links(line: str) -> Links:
+    matches = [(entry, _LINK.fullmatch(entry)) for entry in line.split()]
+    for entry, match in matches:
+        if not match:
+            raise ClbtError(f"{entry!r} is not a link such as 3-4.")
+    return [(int(match[1]), int(match[2])) for _, match in matches if match]
+
+
+def read_pharaoh(path: Path, text: ParallelText) -> Iterator[Links]:
+    """The links of each line of `text`, checked against its words."""
+    filled = [number for number, line in enumerate(read_lines(path), 1) if line.strip()][-1:]
+    count = sum(1 for _ in read_lines(path))
+    if count < text.lines or filled > [text.lines]:
+        raise ClbtError(f"{path} has {count:,} lines, but the parallel text has {text.lines:,}.")
+    # The lines in which the tokenizer found more words than spaces show, and those linked there.
+    longer = reached = 0
+    rows = zip(read_lines(path), text, text.spaced_lengths(), strict=False)
+    for number, (line, pair, spaced) in enumerate(rows, 1):
+        try:
+            links = _checked(parse_links(line), pair) if pair.source else []
+        except ClbtError as error:
+            raise ClbtError(f"{path}, line {number}: {error}") from None
+        longer += bool(links) and (len(pair.source) > spaced[0] or len(pair.target) > spaced[1])
+        reached += any(i >= spaced[0] or j >= spaced[1] for i, j in links)
+        if longer >= _ENOUGH_LINES and not reached:
+            raise ClbtError(
+                f"{path} seems to count the words between spaces, as fast_align does, but the "
+                "tokenizer splits the text further. Add --tokenized."
+            )
+        yield links
+
+
+def leftmost_one_to_one(links: Iterable[tuple[int, int]]) -> Links:
+    """Where a word has several links, keep the leftmost, as the CLBT paper does."""
+    kept: dict[int, int] = {}
+    taken = set()
+    for source, target in sorted(links):
+        if source not in kept and target not in taken:
+            kept[source] = target
+            taken.add(target)
+    return list(kept.items())
+
+
+def links_for_fitting(links: Links, pair: Pair) -> Links:
+    """One-to-one links, none of which joins punctuation to a word."""
+    alike = ((i, j) for i, j in links if is_punct(pair.source[i]) == is_punct(pair.target[j]))
+    return leftmost_one_to_one(alike)
+
+
+def _checked(links: Links, pair: Pair) -> Links:
+    for source, target in links:
+        if source >= len(pair.source) or target >= len(pair.target):
+            raise ClbtError(
+                f"the link {source}-{target} does not fit a pair of {len(pair.source)} and "
+                f"{len(pair.target)} words. Links are source-target and count from 0. If they "
+                "were made on tokenised files, give those files and --tokenized."
+            )
+    return links

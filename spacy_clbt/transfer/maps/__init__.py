@@ -1,0 +1,1 @@
+"""Fitting the linear map between two languages' vectors."""

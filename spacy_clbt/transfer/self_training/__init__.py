@@ -1,0 +1,1 @@
+"""Training a transferred pipeline on its own parses of the parallel text."""

@@ -1,0 +1,90 @@
+"""A sentence as arrays: what the parser reads and writes, and what a Doc keeps."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import reduce
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from .graph import Graph
+from .nodes import Dep, Node, Range
+
+COLUMNS = tuple(field.name for field in fields(Node))[:-2]  # The last two place it in a Doc.
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One array for each of a `Node`'s columns, with a row for each word or empty node."""
+
+    id: Sequence[str]
+    form: Sequence[str]
+    lemma: Sequence[str | None]
+    upos: Sequence[str | None]
+    xpos: Sequence[str | None]
+    feats: Sequence[str | None]
+    head: Sequence[int | None]
+    deprel: Sequence[str | None]
+    deps: Sequence[tuple[Dep, ...]]
+    misc: Sequence[str | None]
+    head_probability: Sequence[float | None]
+    ranges: tuple[Range, ...] = ()
+    comments: tuple[str, ...] = ()
+    # Where a training example comes from. The network is never told.
+    lang: str | None = None
+    treebank: str | None = None
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Analysis":
+        columns: Any = {name: list(map(attrgetter(name), graph.nodes)) for name in COLUMNS}
+        return cls(**columns, ranges=graph.ranges, comments=graph.comments)
+
+    @classmethod
+    def of_words(cls, form: Sequence[str], **known: Any) -> "Analysis":
+        """Words that have only the `known` columns."""
+        blank: Any = dict.fromkeys(COLUMNS, (None,) * len(form)) | {"deps": ((),) * len(form)}
+        return cls(**blank | {"id": [str(i + 1) for i in range(len(form))], "form": form} | known)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> "Analysis":
+        ranges = tuple(Range._make([*row[:4], tuple(row[4])]) for row in arrays["ranges"])
+        typed = arrays | {"ranges": ranges, "comments": tuple(arrays["comments"])}
+        if "deps" in arrays:
+            typed["deps"] = [tuple(map(Dep._make, deps)) for deps in arrays["deps"]]
+        return cls.of_words(**typed)
+
+    def to_arrays(self) -> dict[str, Any]:
+        """Nothing but tuples, strings and numbers. An empty column is left out."""
+        columns = {name: tuple(getattr(self, name)) for name in COLUMNS}
+        columns["deps"] = tuple([tuple(map(tuple, deps)) for deps in self.deps])
+        known = {name: rows for name, rows in columns.items() if set(rows) - {None, ()}}
+        rest = {name: value for name, value in vars(self).items() if name not in columns}
+        return known | rest | {"ranges": tuple(map(tuple, self.ranges))}
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def to_graph(self, *in_doc: Iterable[Any]) -> Graph:
+        """`in_doc` are the columns that place the nodes in a Doc."""
+        nodes = map(Node, *attrgetter(*COLUMNS)(self), *in_doc)
+        return Graph(tuple(nodes), self.ranges, self.comments)
+
+    @property
+    def words(self) -> "Analysis":
+        """The rows that are not empty nodes. Word `i` is then row `i - 1`."""
+        if "." not in "".join(self.id):
+            return self
+        return self.take([row for row, node in enumerate(self.id) if "." not in node])
+
+    def take(self, rows: Sequence[int | None]) -> "Analysis":
+        """These rows in this order, with a blank one for each None."""
+        columns: Any = {c: [None if i is None else vars(self)[c][i] for i in rows] for c in COLUMNS}
+        return replace(self, **columns)
+
+    def by_id(self, column: Iterable[_Value]) -> dict[str, _Value]:
+        return dict(zip(self.id, column, strict=True))
+
+
+def transformed(graph: Graph, *steps: Callable[[Analysis], Analysis]) -> Graph:
+    """A graph after steps that work on arrays."""
+    return reduce(lambda sentence, step: step(sentence), steps, Analysis.of(graph)).to_graph()

@@ -1,0 +1,97 @@
+"""The parts of a sentence: nodes, arcs, multiword tokens and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+ROOT = "0"
+
+
+class Dep(NamedTuple):
+    """An entry of the DEPS column: an enhanced arc as its dependent sees it."""
+
+    head: str
+    label: str
+    probability: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A syntactic word or an empty node, with its CoNLL-U columns. `_` reads as None.
+
+    `head`, `deprel` and `head_probability` describe its arc in the basic tree.
+    """
+
+    id: str
+    form: str
+    lemma: str | None = None
+    upos: str | None = None
+    xpos: str | None = None
+    feats: str | None = None
+    head: int | None = None
+    deprel: str | None = None
+    deps: tuple[Dep, ...] = ()
+    misc: str | None = None
+    head_probability: float | None = None
+    token: Token | None = field(default=None, compare=False)
+    # Where the sentence starts in its Doc. Ids repeat, so this tells two sentences' nodes apart.
+    _sent_start: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return "." in self.id
+
+    def __repr__(self) -> str:
+        return f"Node({self.id} {self.form})"
+
+
+class Arc(NamedTuple):
+    """An enhanced arc. `head` is None for the root, and `probability` for gold data."""
+
+    head: Node | None
+    dependent: Node
+    label: str
+    probability: float | None = None
+
+
+class Range(NamedTuple):
+    """A multiword token: words `first` to `last` are written as `form`."""
+
+    first: int
+    last: int
+    form: str
+    misc: str | None = None
+    # LEMMA to DEPS. Treebanks put Typo=Yes among them.
+    columns: tuple[str, ...] = ("_",) * 7
+
+
+def as_column(value: str | None) -> str | None:
+    """The value as it reads back from CoNLL-U, where `_` means that there is none."""
+    return None if value in ("", "_") else value
+
+
+def id_order(node_id: str) -> tuple[int, int]:
+    word, _, empty = node_id.partition(".")
+    return int(word), int(empty or 0)
+
+
+def sort_deps(deps: Iterable[Dep]) -> tuple[Dep, ...]:
+    """Order arcs as CoNLL-U requires, and keep one of each."""
+    if len(deps := tuple(deps)) < 2:
+        return deps
+    unique = {(id_order(dep.head), dep.label): dep for dep in deps}
+    return tuple(unique[key] for key in sorted(unique))
+
+
+def universal(label: str) -> str:
+    return label.partition(":")[0]
+
+
+def relation_of(word: Node) -> str:
+    """The universal part of a word's basic label, or "" if it has none."""
+    return universal(word.deprel or "")

@@ -1,0 +1,125 @@
+import copy
+import multiprocessing
+import os
+import pickle
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import SAMPLE
+
+from spacy_clbt import ClbtError
+from spacy_clbt.nn import precision
+from spacy_clbt.nn.quantization import quantize_linear
+from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_encoder
+
+int8 = pytest.importorskip("spacy_clbt.runtime.int8")
+
+SENTENCES = [line.split() for line in (SAMPLE / "es.txt").read_text().splitlines()[:40]]
+
+
+@pytest.fixture(autouse=True)
+def in_8_bits(monkeypatch):
+    monkeypatch.setenv("CLBT_PRECISION", "int8")
+
+
+def error(found, wanted):
+    found, wanted = torch.cat(found), torch.cat(wanted)
+    return (found - wanted).norm() / (wanted - wanted.mean(0)).norm()
+
+
+def exact(model, sentences):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLBT_PRECISION", "fp32")
+        return model.predict(sentences)
+
+
+def test_real_encoder_is_close_to_fp32_and_blind_to_the_batch():
+    model = load_pretrained("FacebookAI/xlm-roberta-base", [1, 2])
+    together = model.predict(SENTENCES)
+    assert 0 < error(together, exact(model, SENTENCES)) < 0.06
+    for words, vectors in zip(SENTENCES, together, strict=True):
+        assert torch.equal(model.predict([words])[0], vectors)
+
+
+def test_long_sentences_copies_and_new_weights(encoder):
+    model, sentences = load_pretrained(encoder, [0, 2]), [["tea"], [], ["books", "Lima"] * 90]
+    before = model.predict(sentences)
+    assert error(pickle.loads(pickle.dumps(model)).predict(sentences), before) == 0
+    assert 0 < error(before, exact(model, sentences)) < 0.02
+    assert error(copy.deepcopy(model).predict(sentences), before) == 0
+    model.transformer.encoder.layer[0].output.dense.weight.data *= 200
+    model.weights_changed()
+    assert error(model.predict(sentences), before) > 0.1
+
+
+def test_layers_that_do_not_learn_run_in_8_bits(encoder):
+    model = load_pretrained(encoder, [3])
+    for module in model.modules():
+        module.p = 0  # no dropout
+    with model.tuning(1, masked=0):
+        vectors = model(SENTENCES)
+        torch.cat(vectors).sin().sum().backward()
+        learning = [name for name, weight in model.named_parameters() if weight.grad is not None]
+    assert 1e-5 < error(vectors, exact(model, SENTENCES)) < 0.02
+    assert learning
+    assert all(".layer.2." in name for name in learning)
+
+
+def test_model_that_8_bits_would_harm_runs_in_full(encoder, monkeypatch):
+    monkeypatch.setattr(int8, "_MAX_ERROR", 0)
+    model = load_pretrained(encoder, [2])
+    assert error(model.predict(SENTENCES), exact(model, SENTENCES)) == 0
+    assert model.precision == "fp32"
+
+
+def test_missing_runtime_is_explained_only_when_asked_for(encoder, monkeypatch):
+    monkeypatch.setattr(precision, "_has_runtime", lambda: False)
+    with pytest.raises(ClbtError, match=r"spacy-clbt\[onnx\]"):
+        load_pretrained(encoder, [1]).predict(SENTENCES)
+    monkeypatch.setenv("CLBT_PRECISION", "auto")
+    assert not precision.uses_int8(torch.device("cpu"))
+
+
+def test_forked_processes_parse_as_their_parent(nlp):
+    texts = ["Ana likes tea.", "Luis left.", "We don't know."]
+    here = [doc._.conllu for doc in nlp.pipe(texts)]
+    assert [doc._.conllu for doc in nlp.pipe(texts, n_process=2, batch_size=1)] == here
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_process_can_free_its_parents_session(encoder):
+    model = load_pretrained(encoder, [1])
+    torch.set_num_threads(3)
+    try:
+        model.predict([["tea"]])
+    finally:
+        torch.set_num_threads(1)
+    child = multiprocessing.get_context("fork").Process(target=model.weights_changed, daemon=True)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
+@given(st.integers(0, 1000))
+def test_neighbouring_products_fit_in_16_bits(seed):
+    weight = torch.randn(5, 8, generator=torch.manual_seed(seed)) + seed % 3
+    layer = quantize_linear(weight, torch.zeros(5))
+    rounded = layer.weight.int()
+    for sign in (1, -1):
+        largest = (sign * rounded).clamp(min=0)
+        assert 255 * (largest[::2] + largest[1::2]).max() < 2**15
+    assert ((rounded * layer.scale).T - weight).abs().max() <= 0.501 * layer.scale.max()
+
+
+@pytest.mark.parametrize("omit_frozen", [False, True])
+def test_quantized_table_is_stored_as_it_is(encoder, omit_frozen):
+    model = load_pretrained(encoder, [1])
+    before = exact(model, SENTENCES)
+    model.quantize_table()
+    assert 0 < error(exact(model, SENTENCES), before) < 0.01
+    restored = restore_encoder(dump_encoder(model, omit_frozen), encoder)
+    assert restored.transformer.get_input_embeddings().weight.dtype == torch.int8
+    assert restored.fingerprint == model.fingerprint

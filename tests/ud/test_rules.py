@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import pytest
+
+from spacy_clbt.ud import Dep, Graph, Node, transformed
+from spacy_clbt.ud.enhancer import enhance
+from spacy_clbt.ud.markers import remove_markers, restore_markers
+from spacy_clbt.ud.punctuation import attach_punctuation
+
+
+def arcs(graph):
+    return {(node.id, dep.head, dep.label) for node in graph.nodes for dep in node.deps}
+
+
+def test_rules_find_all_but_what_only_the_parser_can_tell(gold):
+    def by_rules(name):
+        bare = replace(gold[name], nodes=tuple(replace(w, deps=()) for w in gold[name].words))
+        return arcs(transformed(bare, enhance, restore_markers))
+
+    assert arcs(gold["shared"]) ^ by_rules("shared") == {("5", "4", "obj")}
+    assert arcs(gold["parallel"]) ^ by_rules("parallel") == {("1", "2", "obj")}
+    for name in ("shared", "relative", "gapping"):
+        assert arcs(transformed(gold[name], remove_markers, enhance, restore_markers)) == arcs(
+            gold[name]
+        )
+
+
+def test_control_reaches_down_a_chain_and_stray_arcs_are_dropped():
+    rows = [("Ana", 2, "nsubj"), ("told", 0, "root"), ("Luis", 2, "iobj"), ("try", 2, "xcomp")]
+    nodes = [
+        Node(str(i), form, head=head, deprel=label, head_probability=0.9)
+        for i, (form, head, label) in enumerate([*rows, ("leave", 4, "xcomp")], 1)
+    ]
+    nodes[0] = replace(nodes[0], deps=(Dep("5", "obj", 0.6),))
+    ana, _, luis, *_ = transformed(Graph(tuple(nodes)), enhance).words
+    assert ana.deps == (Dep("2", "nsubj", 0.9),)
+    assert luis.deps[1:] == (Dep("4", "nsubj:xsubj", 0.81), Dep("5", "nsubj:xsubj", 0.729))
+
+
+def test_clause_with_no_pronoun_leaves_that_of_an_inner_clause_alone():
+    rows = [("book", 0, "root"), ("gave", 1, "acl:relcl"), ("man", 2, "iobj"), ("who", 5, "nsubj")]
+    nodes = [
+        Node(str(i), form, head=head, deprel=label, deps=(Dep("3", "ref"),) * (form == "who"))
+        for i, (form, head, label) in enumerate([*rows, ("left", 3, "acl:relcl")], 1)
+    ]
+    book, _, man, who, _ = transformed(Graph(tuple(nodes)), enhance).words
+    assert [dep[:2] for word in (book, man, who) for dep in word.deps] == [
+        *(("0", "root"), ("2", "iobj"), ("5", "nsubj"), ("3", "ref"))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "heads"),
+    [
+        # A comma goes to the next conjunct, and the full stop to the root.
+        ("tea/0/root ,/1/punct milk/1/conj ./3/punct", [0, 3, 1, 1]),
+        ("If/2/mark wet/4/advcl ,/4/punct stay/0/root", [2, 4, 2, 0]),
+        ("Ana/5/nsubj (/5/punct 27/1/appos )/5/punct left/0/root", [5, 3, 1, 3, 0]),
+        # Between two dependents either will do.
+        ("Now/4/advmod ,/3/punct Ana/4/nsubj left/0/root", [4, 3, 4, 0]),
+        ("Now/4/advmod ,/4/punct Ana/4/nsubj left/0/root", [4, 1, 4, 0]),
+        ("?/0/root !/1/punct", [0, 1]),
+        ("a/2/dep -/3/punct b/0/root", [2, 3, 0]),
+    ],
+)
+def test_punctuation_goes_to_the_unit_that_it_sets_off(sentence, heads):
+    words = enumerate((word.split("/") for word in sentence.split()), 1)
+    graph = Graph(tuple(Node(str(i), f, head=int(h), deprel=label) for i, (f, h, label) in words))
+    assert [word.head for word in attach_punctuation(graph).words] == heads
