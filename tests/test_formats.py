@@ -113,7 +113,7 @@ def test_search_is_resumed(clbt, tmp_path, stored, completed):
     if completed:  # with the settings that the shipped config has gained
         config, shipped = map(load_config, (folder / "search.cfg", ROOT / "configs/ace.cfg"))
         for section in ("paths", "nlp", "training", "initialize"):
-            added = shipped[section].keys() - config[section].keys()
+            added = shipped[section].keys() - config[section].keys() - {"tokenizer"}
             config[section].update({key: shipped[section][key] for key in added})
         config.to_disk(folder / "search.cfg", interpolate=False)
     earlier = (folder / "search.tsv").read_text().splitlines()

@@ -46,7 +46,7 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
     "dep_graph",
     assigns=_COLUMNS + _SENTENCES + _EXTENSIONS,
     default_config={"lang": None, "lemmatize": True, "ud_rules": False, "model": _PARSER},
-    default_score_weights={"pos_acc": 0, "dep_uas": 0, "dep_las": 0.5, "elas": 0.5, "eulas": 0},
+    default_score_weights=dict(pos_acc=0.0, dep_uas=0.0, dep_las=0.5, elas=0.5, eulas=0.0),  # noqa: C408
 )
 def make_dep_graph(
     nlp: Language, name: str, model: Model, lang: str | None, lemmatize: bool, ud_rules: bool

@@ -1,4 +1,4 @@
-"""Choosing a token's syntactic words, by a language's rules and what a treebank has taught."""
+"""Choosing a token's syntactic words, by a language's rules and those learned from a treebank."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -107,6 +107,9 @@ def _identify_in_format_1(nlp: Language) -> str:
     config = nlp.config.copy()
     for name in _parsers(nlp):
         config["components"][name].get("model", {}).pop("heads", None)
+    rate = config["training"]["optimizer"].get("learn_rate")
+    if isinstance(rate, dict) and isinstance(rate.get("total_steps"), dict):
+        rate["total_steps"] = "${steps}"  # The parser has since filled this in.
     paths = [Path(path) for path in config["paths"].values() if isinstance(path, str)]
     return _digest(1, config, [path for path in paths if path.suffix in (".spacy", ".conllu")])
 
