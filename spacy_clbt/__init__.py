@@ -1,5 +1,8 @@
 """Enhanced Universal Dependencies for spaCy, also for languages that have no treebank."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .about import __version__ as __version__
 from .errors import ClbtError
 from .pipeline import factories as _factories
@@ -8,5 +11,22 @@ from .pipeline.query.matcher import GraphMatcher
 from .ud import Arc, Graph, Node, format_conllu, read_conllu
 
 __all__ = ["Arc", "ClbtError", "Graph", "GraphMatcher", "Node", "format_conllu", "read_conllu"]
+__all__ += ["adapt_pipeline", "transfer_pipeline"]
+
+if TYPE_CHECKING:
+    from .training.adaptation import adapt_pipeline
+    from .transfer.building import transfer_pipeline
+else:
+
+    def __getattr__(name: str) -> object:
+        """spaCy imports this package for every pipeline, and few need the code for training."""
+        modules = {
+            "adapt_pipeline": "training.adaptation",
+            "transfer_pipeline": "transfer.building",
+        }
+        if name not in modules:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{modules[name]}", __name__), name)
+
 
 _install_extensions()

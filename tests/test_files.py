@@ -5,7 +5,8 @@ import lzma
 import pytest
 
 from spacy_clbt import ClbtError
-from spacy_clbt.files import read_lines, read_numbered_lines, replacing, writing
+from spacy_clbt.files import read_lines, read_numbered_lines
+from spacy_clbt.outputs import replacing, writing
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

@@ -12,7 +12,14 @@ from tiny import ROOT
 # Those in one string do not import each other. The last are single files that all may use.
 LAYERS = [
     *("cli", "bulk", "workflow", "search", "transfer", "training", "pipeline", "runtime", "nn"),
-    *("segment", "decode", "evaluation render", "ud", "files", "about batching errors process"),
+    *(
+        "segment",
+        "decode",
+        "evaluation render",
+        "ud",
+        "files outputs",
+        "about batching errors process",
+    ),
 ]
 RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 FILES = {
@@ -57,7 +64,7 @@ def test_no_files_import_each_other():
 
 
 def test_parsing_imports_no_training_code():
-    reached = ["spacy_clbt", "spacy_clbt.cli.parse", "spacy_clbt.cli.view"]
+    reached = ["spacy_clbt.pipeline.factories", "spacy_clbt.cli.parse", "spacy_clbt.cli.view"]
     for module in reached:
         reached += IMPORTS[module] & FILES.keys() - set(reached)
     assert "spacy_clbt.nn.parser" in reached

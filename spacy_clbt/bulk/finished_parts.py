@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from ..errors import ClbtError, check_format
-from ..files import writing
+from ..outputs import writing
 
 FORMAT = 2
 _LOG = ".parts.jsonl"

@@ -14,8 +14,9 @@ from tqdm import tqdm
 
 from ..about import __version__
 from ..errors import ClbtError, warn
-from ..files import sha256, writing
+from ..files import sha256
 from ..nn.precision import chosen_precision, uses_bf16, uses_int8
+from ..outputs import writing
 from ..pipeline.folders import is_pipeline, pipeline_folder
 from ..ud.conllu import read_sentence_ids
 from ..ud.numbering import Numbering

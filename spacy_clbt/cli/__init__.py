@@ -16,8 +16,10 @@ from .evaluate import evaluate
 from .fetch import fetch, fetch_treebank
 from .package import install, package
 from .parse import parse
+from .query import query
 from .score import score
 from .search import search
+from .select import select
 from .transfer import transfer
 from .view import view
 
@@ -27,7 +29,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (parse, view, convert, score, evaluate, align, transfer, adapt, distill):
+for _command in (
+    parse,
+    query,
+    view,
+    select,
+    convert,
+    score,
+    evaluate,
+    align,
+    transfer,
+    adapt,
+    distill,
+):
     app.command()(_command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
 for _step in (fetch, fetch_treebank, assemble, package, install):

@@ -5,7 +5,7 @@ from typing import Annotated
 from tqdm import tqdm
 from typer import Argument, Option
 
-from ..files import writing
+from ..outputs import writing
 from ..pipeline import DEFAULT_ENCODER
 from ..transfer import Aligner
 from . import options

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..files import writing
+from ..outputs import writing
 from ..ud import format_conllu, read_conllu
 from .options import Encoding
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError, warn
 from ..evaluation.scoring import Comparison, format_scores, percentages
-from ..files import writing
+from ..outputs import writing
 from ..ud import has_enhanced_graphs
 from .options import GpuId, Pipeline, output_option
 

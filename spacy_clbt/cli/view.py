@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..files import display_name, writing
+from ..files import display_name
+from ..outputs import writing
 from ..render.drawing import UNSURE_BELOW
 from ..render.page import page_html
 from ..ud import Graph

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ..files import replacing
+from ..outputs import replacing
 from .encoder import WordEncoder
 from .pieces import Words
 

@@ -9,7 +9,7 @@ from spacy import Language
 
 from ..about import __version__
 from ..errors import ClbtError
-from ..files import check_replaceable, replacing
+from ..outputs import check_replaceable, replacing
 from .components.word_encoder import encoders_of
 from .loading import parser_of
 

@@ -13,7 +13,8 @@ from safetensors.torch import load_file, save_file
 from thinc.api import Config
 
 from ..errors import check_format
-from ..files import replacing, sha256
+from ..files import sha256
+from ..outputs import replacing
 from ..training.state import State
 from ..ud import Graph, format_conllu
 from .controller import Mask

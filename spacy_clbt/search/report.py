@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from ..files import writing
+from ..outputs import writing
 from .record import Record
 
 _CELL, _PLOT, _GAP = 22, 130, 34  # pixels

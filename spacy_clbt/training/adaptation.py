@@ -58,3 +58,7 @@ def in_language(nlp: Language, code: str) -> Language:
             twin.from_bytes(component.to_bytes(exclude=["vocab"]), exclude=["vocab"])
     parser_of(copy).forget_language()
     return copy
+
+
+def adapt_pipeline() -> None:
+    """Not yet written."""

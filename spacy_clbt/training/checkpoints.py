@@ -16,8 +16,9 @@ from spacy import Language, registry
 from thinc.api import Config
 
 from ..decode.labels import LabelSet
-from ..files import replacing, sha256
+from ..files import sha256
 from ..nn.parser import GraphParser
+from ..outputs import replacing
 from ..pipeline.components.dep_graph import DepGraphParser
 from ..pipeline.components.word_encoder import WordEncoderPipe
 from .corpus import is_treebank

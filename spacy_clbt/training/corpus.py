@@ -15,8 +15,8 @@ from ..errors import ClbtError
 from ..pipeline.components.batched import Corpus
 from ..pipeline.doc.conversion import doc_from_graphs, read_graphs, words_only
 from ..ud import Graph
+from ..ud.conllu import is_conllu
 
-_SUFFIXES = (".spacy", ".conllu", ".conllu.gz")
 # As UD names its files: es_gsd-ud-train.conllu.
 _UD_NAME = re.compile(r"(([a-z]{2,3})_[a-z0-9]+)-ud-")
 # Of an endless corpus, the examples that are sorted by length at a time.
@@ -24,7 +24,7 @@ _BUFFER = 2048
 
 
 def is_treebank(path: Path) -> bool:
-    return path.name.lower().endswith(_SUFFIXES)
+    return path.suffix == ".spacy" or is_conllu(path)
 
 
 def treebank_paths(path: str | Path | None) -> list[Path]:
@@ -34,7 +34,7 @@ def treebank_paths(path: str | Path | None) -> list[Path]:
     if not Path(path).is_dir():
         return [Path(path)]
     if not (paths := sorted(filter(is_treebank, Path(path).rglob("[!.]*")))):
-        raise ClbtError(f"{path} has no file that ends in {' or '.join(_SUFFIXES)}.")
+        raise ClbtError(f"{path} has no file that ends in .conllu or .spacy.")
     return paths
 
 

@@ -167,3 +167,7 @@ def _choose_kind(kind: MapKind | None, spaces: Spaces) -> MapKind:
     if kind == MapKind.shrunk and not shared:
         raise ClbtError("The shrunk map needs one encoder for both sides. Use ridge, svd or gd.")
     return kind or (MapKind.shrunk if shared else MapKind.ridge)
+
+
+def transfer_pipeline() -> None:
+    """Not yet written."""

@@ -162,3 +162,8 @@ def _check_heads(nodes: dict[int, Node], words: int) -> None:
         if word and first_reached_from[word] == start:
             number = next(number for number, node in nodes.items() if node.id == str(word))
             raise _LineError(number, f"word {word} is on a cycle in the basic tree.")
+
+
+def is_conllu(path: Path) -> bool:
+    """Whether a file's name says that it is CoNLL-U."""
+    return path.name.lower().removesuffix(".gz").endswith(".conllu")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClbtError
-from ..files import check_replaceable, replacing
+from ..outputs import check_replaceable, replacing
 from ..ud import format_conllu, read_conllu
 from .assets import (
     MIRROR_VARIABLE,

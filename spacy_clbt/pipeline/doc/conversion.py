@@ -10,7 +10,7 @@ from spacy import Vocab
 from spacy.tokens import Doc, DocBin
 
 from ...errors import ClbtError
-from ...files import replacing
+from ...outputs import replacing
 from ...ud import Analysis, Graph, Node, has_tree, read_conllu, surface_tokens
 from .storage import Sentence, store_sentences
 from .trees import annotated_graphs, write_trees

@@ -1,0 +1,2 @@
+def query() -> None:
+    """Not yet written."""

@@ -1,0 +1,2 @@
+def select() -> None:
+    """Not yet written."""
