@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from spacy.attrs import LEMMA, ORTH, POS, SENT_START, SPACY
+from spacy.attrs import LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc
 from torch import Tensor
 from torch.nn.functional import pad
@@ -76,4 +76,4 @@ def release(doc: Doc) -> None:
 
 
 def _token_attributes(doc: Doc) -> bytes:
-    return doc.to_array([ORTH, SPACY, SENT_START, LEMMA, POS]).tobytes()
+    return doc.to_array([ORTH, SPACY, SENT_START, LEMMA, POS, TAG, MORPH]).tobytes()

@@ -15,6 +15,7 @@ from spacy.tokens import Doc, Span, Token
 from ...errors import ClbtError, check_format
 from ...ud import Analysis, Graph
 from ..migrations import migrate_sentence
+from .attributes import with_changes
 
 FORMAT = 2
 _PREFIX = "clbt_sentence_"
@@ -62,8 +63,10 @@ def find_sentence(tokens: list[Token]) -> Sentence | None:
 
 
 def load_sentence(tokens: list[Token]) -> Sentence:
+    """The stored sentence, with the lemmas, tags and features that its tokens have now."""
     if sentence := find_sentence(tokens):
-        return sentence
+        analysis = with_changes(sentence.analysis, tokens, sentence.word_tokens)
+        return sentence._replace(analysis=analysis)
     if stored_keys(tokens[0].doc):
         raise ClbtError(
             f"The graph of the sentence at token {tokens[0].i} no longer fits: "

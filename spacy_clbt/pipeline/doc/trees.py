@@ -1,14 +1,13 @@
-"""The basic tree on spaCy's tokens: `token.head`, `token.dep_`, `token.pos_` and lemmas."""
+"""The basic tree on spaCy's tokens, with the lemmas, tags and features of its words."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, LEMMA, POS
-from spacy.parts_of_speech import IDS as POS_IDS
+from spacy.attrs import DEP, HEAD
 from spacy.tokens import Doc, Token
 
 from ...ud import Analysis, Graph
+from .attributes import top_words, write_attributes
 from .storage import Sentence, load_sentences, sentence_tokens, stored_keys
 from .words import split_words
 
@@ -18,14 +17,11 @@ def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
     if not len(doc):
         return
     heads: list[int | None] = [None] * len(doc)
-    labels, tags = ["dep"] * len(doc), [POS_IDS["SPACE"]] * len(doc)
-    strings, lemmas = doc.vocab.strings, doc.to_array(LEMMA)
+    labels, strings = ["dep"] * len(doc), doc.vocab.strings
     for sentence in sentences:
         root, words, tokens = None, sentence.analysis.words, sentence.token_of_word
-        for i, row in _top_words(words.head, tokens).items():
-            tags[i] = POS_IDS.get(words.upos[row] or "", POS_IDS["X"])
-            if (lemma := words.lemma[row]) and not lemmas[i]:
-                lemmas[i] = strings.add(lemma)
+        for i, row in top_words(words.head, tokens).items():
+            write_attributes(doc[i], words, row)
             if head := words.head[row]:
                 heads[i], labels[i] = tokens[head - 1], words.deprel[row] or "dep"
             else:
@@ -36,12 +32,13 @@ def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
         for i in range(span.start, span.end):
             if heads[i] is None:
                 heads[i] = anchor
+                doc[i].pos_, doc[i].tag_ = "SPACE", doc[i].tag_ or "_SP"
             else:
                 anchor = i
     offsets = np.array(heads) - np.arange(len(doc))
     deps = [strings.add(labels[i] if offset else "ROOT") for i, offset in enumerate(offsets)]
-    columns = [offsets.astype(np.uint64), np.array(deps, np.uint64), np.array(tags, np.uint64)]
-    doc.from_array([HEAD, DEP, POS, LEMMA], np.stack([*columns, lemmas], 1))  # type: ignore[arg-type]
+    columns = [offsets.astype(np.uint64), np.array(deps, np.uint64)]
+    doc.from_array([HEAD, DEP], np.stack(columns, 1))  # type: ignore[arg-type]
 
 
 def annotations_of(doc: Doc) -> list[Analysis]:
@@ -60,19 +57,3 @@ def _read_tree(tokens: list[Token]) -> Analysis:
     heads = [(0 if t.head == t else numbers.get(t.head.i)) if t.dep else None for t in tokens]
     labels = [("root" if t.head == t else t.dep_) if t.dep else None for t in tokens]
     return replace(split_words(tokens).analysis, head=heads, deprel=labels)
-
-
-def _top_words(heads: Sequence[int | None], tokens: list[int]) -> dict[int, int]:
-    """For each token, the row of its word that is nearest the root. Their arcs form no cycle."""
-
-    def depth(row: int) -> int:
-        steps = 0
-        while head := heads[row]:
-            row, steps = head - 1, steps + 1
-        return steps
-
-    top: dict[int, int] = {}
-    for row, token in enumerate(tokens):
-        if token not in top or depth(row) < depth(top[token]):
-            top[token] = row
-    return top

@@ -7,10 +7,12 @@ from itertools import pairwise
 from spacy.tokens import Doc, Token
 
 from ...segment.word_splitter import WordSplitter
-from ...ud import Analysis, Range, as_column
+from ...ud import Analysis, Range
+from .attributes import given_feats, given_lemma, given_tag
 from .storage import Sentence, find_sentence, sentence_tokens
 
 _nfc = partial(unicodedata.normalize, "NFC")
+_COLUMNS = ("form", "upos", "lemma", "xpos", "feats", "misc")
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
@@ -24,7 +26,7 @@ def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Se
     # A token that a user made may hold whitespace that no CoNLL-U column can.
     forms = [" ".join(token.text.split()) for token in tokens]
     gaps = [_gap_after(token) for token in tokens]
-    rows: list[tuple[str, str | None, str | None, str | None]] = []
+    rows: list[tuple[str | None, ...]] = []
     ranges: list[Range] = []
     word_tokens: list[int] = []
     by_token = splitter.split(forms) if splitter else [[form] for form in forms]
@@ -45,12 +47,16 @@ def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Se
             misc = None
         for i, word in enumerate(words, first):
             token = tokens[word_tokens[i - 1]]
-            # Another component's lemma is that of the whole token.
-            lemma = " ".join(token.lemma_.split()) if len(words) == end - start else None
-            rows.append((word, as_column(lemma), token.pos_ or None, misc))
-    columns = dict(zip(("form", "lemma", "upos", "misc"), zip(*rows, strict=True), strict=True))
+            # What another component has set describes the whole token.
+            given = _given(token) if len(words) == end - start else (None, None, None)
+            rows.append((word, token.pos_ or None, *given, misc))
+    columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
     analysis = Analysis.of_words(**columns, ranges=tuple(ranges))
     return Sentence(analysis, [token.i for token in tokens], word_tokens)
+
+
+def _given(token: Token) -> tuple[str | None, ...]:
+    return given_lemma(token), given_tag(token), given_feats(token)
 
 
 def _gap_after(token: Token) -> str | None:
