@@ -18,14 +18,28 @@ from charset_normalizer.utils import identify_sig_or_bom
 
 from .errors import ClbtError
 
+# In characters. A record of JSON Lines is one line, and this is about a hundred novels.
+MAX_LINE = 50_000_000
 _OPENERS: dict[str, Any] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 _BOM = "\ufeff"
 # Bytes that a codec rejects are read as lone surrogates, so that their line is known.
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+# Those that text has no use for. A tenth of compressed or random bytes are among them.
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_HEAD = 4096  # the bytes that tell what a file is
+
+
+def is_standard_input(path: Path | None) -> bool:
+    return path is None or str(path) == "-"
 
 
 def display_name(path: Path | None) -> str:
-    return "standard input" if path is None else str(path)
+    return "standard input" if is_standard_input(path) else str(path)
+
+
+def uncompressed(path: Path) -> Path:
+    """The path without .gz, .bz2 or .xz, so that its suffix tells the format."""
+    return path.with_suffix("") if path.suffix[1:].lower() in _OPENERS else path
 
 
 class Line(NamedTuple):
@@ -45,28 +59,30 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
 def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1) -> Iterator[Line]:
     """As `read_lines`, but it goes on after a bad line. One over `limit` characters comes in parts.
 
+    With no `limit`, a line over `MAX_LINE` is an error. So is a binary file, before any line. The
+    lines of a pipe are handed over as they come.
+
     Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers. In a file that has
     no LF at all, CR does.
     """
-    name, number = display_name(path), 1
+    name, number, has_lf = display_name(path), 1, False
     try:
         with _decoded(path, encoding) as text:
             encoding = codecs.lookup(text.encoding).name.upper() if encoding is None else encoding
-            while line := text.readline(limit):
-                fault = None
-                if NOT_TEXT.search(line):
-                    fault = (
-                        f"{name}, line {number}: this is not {encoding} text. "
-                        "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
+            while line := text.readline(MAX_LINE + 1 if limit < 0 else limit):
+                ended = line.endswith("\n")
+                if limit < 0 and len(line) > MAX_LINE and not ended:
+                    raise ClbtError(
+                        f"{name}, line {number}: the line is over the limit of {MAX_LINE:,} "
+                        "characters, so the file was read no further. Split the line."
                     )
-                # Files joined with `cat` keep their BOMs, at the start of later lines.
-                line = line.removeprefix(_BOM)
-                if number == 1 and "\r" in line and not line.endswith("\n") and not fault:
-                    parts = enumerate(io.StringIO(line, newline="\r"), 1)
-                    yield from (Line(*part, None) for part in parts)
-                else:
-                    yield Line(number, line, fault)
-                number += line.endswith("\n")
+                has_lf = has_lf or ended
+                by_cr = not has_lf and "\r" in line[:-1]
+                for part in io.StringIO(line, newline="\r") if by_cr else (line,):
+                    fault = _not_text(name, number, encoding) if NOT_TEXT.search(part) else None
+                    # Files joined with `cat` keep their BOMs, at the start of later lines.
+                    yield Line(number, part.removeprefix(_BOM), fault)
+                    number += ended or (by_cr and part.endswith("\r"))
     except UnicodeError as error:
         raise ClbtError(f"{name} is not {encoding} text: {error}.") from None
     except Exception as error:  # Each decompressor has errors of its own, none with an errno.
@@ -91,16 +107,46 @@ def without_bad_stretches(text: str) -> str:
 @contextmanager
 def _decoded(path: Path | None, encoding: str | None) -> Iterator[io.TextIOWrapper]:
     with ExitStack() as stack:
-        file: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+        named = None if is_standard_input(path) else path
+        file: Any = stack.enter_context(named.open("rb")) if named else sys.stdin.buffer
         file = file if hasattr(file, "peek") else io.BufferedReader(file)
-        content: Any = _OPENERS.get(filetype.guess_extension(file.peek(8)), lambda same: same)(file)
-        encoding = encoding or identify_sig_or_bom(content.peek(4))[0] or "utf-8"
+        # A peek gives what a pipe has so far, and does not wait for more.
+        opener = _OPENERS.get(filetype.guess_extension(file.peek(8)[:8]), lambda same: same)
+        content: Any = opener(file)
+        head = content.peek(_HEAD)[:_HEAD]
+        encoding = encoding or identify_sig_or_bom(head)[0] or "utf-8"
         check_encoding(encoding)
         is_wide = codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
         errors = "surrogatepass" if is_wide else "surrogateescape"
+        _refuse_binary(display_name(path), head, encoding, errors)
         text = io.TextIOWrapper(content, encoding, errors, newline="\n")
         stack.callback(text.detach)
         yield text
+
+
+def _refuse_binary(name: str, head: bytes, encoding: str, errors: str) -> None:
+    """A signature alone proves little: `BMW` starts as a bitmap does, and `MZ` as a program."""
+    text = codecs.getincrementaldecoder(encoding)(errors).decode(head)
+    # An archive may have a short binary header, and then plain text.
+    is_dense = any(len(_CONTROL.findall(s)) > max(2, len(s) // 32) for s in (text[:64], text))
+    if not (is_dense and NOT_TEXT.search(text)) and not re.match(rb"%PDF-\d\.\d\s*[\r\n%]", head):
+        return
+    if kind := filetype.guess_extension(head):
+        raise ClbtError(
+            f"{name} is not text: it looks like a {kind.upper()} file. "
+            "Unpack it, or save its content as plain text."
+        )
+    raise ClbtError(
+        f"{name}, line 1: this is not text, or not {encoding.upper()} text. "
+        "If it is UTF-16 with no BOM, give --encoding utf-16-le or utf-16-be."
+    )
+
+
+def _not_text(name: str, number: int, encoding: str) -> str:
+    return (
+        f"{name}, line {number}: this is not {encoding} text. "
+        "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
+    )
 
 
 def sha256(path: Path) -> str:

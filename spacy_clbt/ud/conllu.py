@@ -9,7 +9,7 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from ..errors import ClbtError
-from ..files import display_name, read_lines, read_numbered_lines
+from ..files import display_name, read_lines, read_numbered_lines, uncompressed
 from .graph import Graph
 from .nodes import ROOT, Dep, Node, Range, as_column
 
@@ -23,8 +23,9 @@ class _LineError(Exception):
     """Its arguments are the line's number and the cause."""
 
 
-def read_conllu(path: Path | None, encoding: str | None = None) -> Iterator[Graph]:
+def read_conllu(path: str | Path | None, encoding: str | None = None) -> Iterator[Graph]:
     """Stream the sentences of a file, or of standard input."""
+    path = None if path is None else Path(path)
     return _parse_lines(read_lines(path, encoding), display_name(path))
 
 
@@ -166,4 +167,4 @@ def _check_heads(nodes: dict[int, Node], words: int) -> None:
 
 def is_conllu(path: Path) -> bool:
     """Whether a file's name says that it is CoNLL-U."""
-    return path.name.lower().removesuffix(".gz").endswith(".conllu")
+    return uncompressed(path).suffix.lower() in (".conllu", ".conll", ".conllup", ".conllx")
