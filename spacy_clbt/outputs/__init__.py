@@ -1,0 +1,14 @@
+"""Writing results so that none is half-written, mixed with another, or put over an input.
+
+A command that writes has this shape:
+
+    with claiming(output, inputs):
+        graphs = unless_empty(read(inputs), output, inputs)
+        with writing(output) as out:
+            out.writelines(map(format_conllu, graphs))
+"""
+
+from .claims import check_not_input, claiming, found_no_sentence, unless_empty
+from .opening import writing, writing_bytes
+from .replacement import check_replaceable, replacing, scratch_for
+from .streams import is_standard_output, is_stream

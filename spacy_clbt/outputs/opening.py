@@ -1,0 +1,66 @@
+"""Opening a result as its name asks."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from ..errors import ClbtError
+from .replacement import replacing
+from .streams import descriptor_of, is_standard_output, is_stream
+
+_COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
+    # With no name and no time in it, the same result gives the same bytes.
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": partial(bz2.BZ2File, mode="wb"),
+    ".xz": partial(lzma.LZMAFile, mode="wb"),
+}
+_OTHER_ARCHIVES = (".zip", ".zst", ".7z", ".lz4", ".tar", ".tgz")
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[TextIO]:
+    """Open a result as UTF-8 with LF line ends, compressed if it ends in .gz, .bz2 or .xz.
+
+    None and `-` are standard output. A file takes the earlier one's place only once it is whole.
+    """
+    if path is None or is_standard_output(path):
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    check_file_name(path, docbin=False)
+    with writing_bytes(path) as file:
+        compress = _COMPRESSORS.get(path.suffix.lower(), lambda same: same)
+        with io.TextIOWrapper(compress(file), "utf-8", newline="\n") as text:
+            yield text
+
+
+@contextmanager
+def writing_bytes(path: Path) -> Iterator[BinaryIO]:
+    with ExitStack() as stack:
+        if (descriptor := descriptor_of(path)) is not None:
+            # Opening it again by name would empty a file that the shell appends to.
+            yield stack.enter_context(os.fdopen(descriptor, "wb", closefd=False))
+        else:
+            target = path if is_stream(path) else stack.enter_context(replacing(path))
+            yield stack.enter_context(target.open("wb"))
+
+
+def check_file_name(path: Path, docbin: bool) -> None:
+    if path.is_dir():
+        raise ClbtError(f"{path} is a folder. Name a file to write.")
+    suffix = path.suffix.lower()
+    inner = Path(path.stem).suffix.lower() if suffix in _COMPRESSORS else suffix
+    if inner == ".spacy" and not (docbin and suffix == inner):
+        raise ClbtError(f"{path} would not be a DocBin. `clbt convert` makes one from CoNLL-U.")
+    if inner in _OTHER_ARCHIVES:
+        raise ClbtError(f"Cannot write {path} as {inner}. Name a plain, .gz, .bz2 or .xz file.")

@@ -1,0 +1,100 @@
+"""Replacing a file or folder whole, so that a failure or a kill leaves the earlier one."""
+
+import errno
+import os
+import shutil
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..errors import ClbtError
+from .streams import resolved
+
+# Hidden beside an output: the lock of a save, and its scratch folder.
+_SAVING, _SCRATCH = ".clbt-saving", ".clbt-partial"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder that takes `path`'s place once it is whole.
+
+    It gets the permissions of what it replaces. Saves to one path wait for each other.
+    """
+    name, path = str(path), resolved(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_for(path) as scratch:
+        try:
+            # On Windows a private folder would pass its permissions on to the result.
+            scratch.mkdir(0o700 if os.name == "posix" else 0o777)
+            yield (new := scratch / f"new{path.suffix}")
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                error.filename = name
+            raise
+        _copy_permissions(path, new)
+        if new.is_dir() and path.is_dir():
+            path.rename(scratch / "old")  # A folder cannot be renamed over one that has files.
+        new.replace(path)
+
+
+def check_replaceable(folder: Path, names: Iterable[str], expected: Container[str]) -> None:
+    """Refuse to replace a folder into which a user has put something."""
+    if others := sorted(name for name in names if name not in expected and name != ".DS_Store"):
+        raise ClbtError(f"{folder} would be replaced, but it holds {others[0]}. Move that first.")
+
+
+def remove_leftovers(path: Path) -> None:
+    """Of the saves to `path`, or to a file in that folder, whose process was killed."""
+    inside = (path / lock.name[1 : -len(_SAVING)] for lock in path.glob(f".?*{_SAVING}"))
+    for saved in [path, *inside]:
+        if beside(saved, _SAVING).exists():
+            with suppress(Timeout), scratch_for(saved, wait=False):
+                pass
+
+
+@contextmanager
+def scratch_for(path: Path, wait: bool = True) -> Iterator[Path]:
+    """The name of a scratch folder beside `path`. It is removed before and after, under a lock."""
+    scratch = beside(path, _SCRATCH)
+
+    def clear() -> None:
+        if (scratch / "old").exists() and not path.exists():  # It stopped between two renames.
+            (scratch / "old").rename(path)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+    with locked(beside(path, _SAVING), wait):
+        clear()
+        try:
+            yield scratch
+        finally:
+            clear()
+
+
+@contextmanager
+def locked(file: Path, wait: bool) -> Iterator[None]:
+    """The system ends the lock with the process, so the file alone holds no one up."""
+    with FileLock(file, blocking=wait):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # On Windows, the lock removes its file when it is released.
+                file.unlink()
+
+
+def beside(path: Path, suffix: str) -> Path:
+    return path.parent / f".{path.name}{suffix}"
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if not old.exists() or old.is_dir() != new.is_dir():
+        return
+    for part in new.iterdir() if new.is_dir() else ():
+        _copy_permissions(old / part.name, part)
+    status = old.stat()
+    for owner in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # Only root may give a file away.
+            os.chown(new, *owner)
+    with suppress(OSError):  # Some file systems have no permissions.
+        shutil.copymode(old, new)
