@@ -79,7 +79,7 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
                 has_lf = has_lf or ended
                 by_cr = not has_lf and "\r" in line[:-1]
                 for part in io.StringIO(line, newline="\r") if by_cr else (line,):
-                    fault = _not_text(name, number, encoding) if NOT_TEXT.search(part) else None
+                    fault = _fault(part, name, number, encoding) if NOT_TEXT.search(part) else None
                     # Files joined with `cat` keep their BOMs, at the start of later lines.
                     yield Line(number, part.removeprefix(_BOM), fault)
                     number += ended or (by_cr and part.endswith("\r"))
@@ -142,10 +142,11 @@ def _refuse_binary(name: str, head: bytes, encoding: str, errors: str) -> None:
     )
 
 
-def _not_text(name: str, number: int, encoding: str) -> str:
+def _fault(line: str, name: str, number: int, encoding: str) -> str:
+    remedy = "It has a NUL. Remove that" if "\0" in line else "Save it as UTF-8"
     return (
         f"{name}, line {number}: this is not {encoding} text. "
-        "Save it as UTF-8, or give --encoding, such as cp1252 or utf-16-le."
+        f"{remedy}, or give --encoding, such as cp1252 or utf-16-le."
     )
 
 

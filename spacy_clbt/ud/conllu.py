@@ -1,6 +1,7 @@
 """Lossless CoNLL-U. Columns stay as they are written; only the structure is checked."""
 
 import re
+import reprlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -9,11 +10,19 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from ..errors import ClbtError
-from ..files import display_name, read_lines, read_numbered_lines, uncompressed
+from ..files import MAX_LINE, display_name, read_lines, read_numbered_lines, uncompressed
+from .conllu_plus import USUAL, Columns, Headers, extra_columns
 from .graph import Graph
 from .nodes import ROOT, Dep, Node, Range, as_column
 
-_SENT_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
+MAX_WORDS = 10_000
+# Of one sentence, with its comments, multiword tokens and empty nodes.
+MAX_LINES, MAX_CHARACTERS = 3 * MAX_WORDS, MAX_LINE
+_MAX_DIGITS = len(str(MAX_WORDS))
+_MAX_COLUMNS = 100
+_SUFFIXES = (".conllu", ".conll", ".conllx", ".conllup", ".cupt")
+_SENT_ID = re.compile(r"#\s*+sent_id\s*+=\s*+(.*\S)")
+_shown = reprlib.repr  # A value that is at fault may be of any length.
 _parse_id = lru_cache(maxsize=4096)(parse_id_value)
 
 _Numbered = tuple[int, str]
@@ -35,8 +44,27 @@ def parse_conllu(text: str, source: str = "CoNLL-U text", first_line: int = 1) -
 
 def format_conllu(graph: Graph) -> str:
     """One sentence, with the blank line that ends it."""
+    return "".join([f"{comment}\n" for comment in graph.comments]) + format_rows(graph)
+
+
+def format_treebank(graphs: Iterable[Graph]) -> Iterator[str]:
+    """The sentences of one file, in which CoNLL-U Plus names its columns only once."""
+    headers = Headers()
+    for graph in graphs:
+        columns, comments = format_comments(graph)
+        yield headers.before(columns) + comments + format_rows(graph)
+
+
+def format_comments(graph: Graph) -> tuple[Columns | None, str]:
+    """The columns, if there are extra ones, and the comments but for the one that names those."""
+    columns = extra_columns(graph.comments)
+    kept = (line for line in graph.comments if not (columns and Columns.named_by(line)))
+    return columns, "".join([f"{line}\n" for line in kept])
+
+
+def format_rows(graph: Graph) -> str:
     ranges = {str(span.first): span for span in graph.ranges}
-    lines = list(graph.comments)
+    lines = []
     for node in graph.nodes:
         if span := ranges.get(node.id):
             row = (f"{span.first}-{span.last}", span.form, *span.columns, span.misc or "_")
@@ -46,6 +74,8 @@ def format_conllu(graph: Graph) -> str:
         tags = (node.lemma, node.upos, node.xpos, node.feats)
         columns = (node.id, node.form, *tags, head, node.deprel, deps, node.misc)
         lines.append("\t".join([column or "_" for column in columns]))
+    if plus := extra_columns(graph.comments):
+        lines = list(map(plus.from_usual, lines))
     return "\n".join(lines) + "\n\n"
 
 
@@ -60,41 +90,64 @@ def _parse_lines(lines: Iterable[str], source: str, first_line: int = 1) -> Iter
             yield _parse_sentence(block)
         except _LineError as error:
             ids = [match[1] for _, line in block if (match := _SENT_ID.match(line))]
-            sentence = f" (sent_id {ids[0]})" if ids else ""
+            sentence = f" (sent_id {ids[0][:200]})" if ids else ""
             raise ClbtError(f"{source}, line {error.args[0]}{sentence}: {error.args[1]}") from None
 
 
 def sentence_blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[list[_Numbered]]:
-    """Group numbered lines into sentences. Comments that stand alone join the next sentence."""
+    """Group numbered lines into sentences, each of which can be parsed apart from the others.
+
+    Comments that stand alone join the next sentence. In CoNLL-U Plus, the line that names the
+    columns is repeated in place of the blank line before a sentence. A sentence that is over a
+    limit comes at once, with just enough lines to be refused, and the rest of it is not kept.
+    """
     block: list[_Numbered] = []
+    header, size, skipping = "", 0, False
     for number, line in enumerate(lines, first_line):
-        if line and not line.isspace():
-            block.append((number, line.rstrip("\r\n")))
-        elif block and not block[-1][1].startswith("#"):
-            yield block
-            block = []
-    if block:
+        if not line or line.isspace():
+            skipping = False
+            if block and not block[-1][1].startswith("#"):
+                yield block
+                block = []
+        elif not skipping:
+            line = line.rstrip("\r\n\t")  # A spreadsheet pads a comment to the widest row.
+            if line.startswith("#") and (columns := Columns.named_by(line)):
+                header = "" if columns.names == USUAL else line
+                size = size if block else 0
+            elif not block:
+                block, size = [(number - 1, header)] * bool(header), len(header)
+            block.append((number, line))
+            size += len(line)
+            if skipping := len(block) > MAX_LINES or size > MAX_CHARACTERS:
+                yield block
+                block = []
+    if not all(Columns.named_by(line) for _, line in block):
         yield block
 
 
 def _parse_sentence(block: list[_Numbered]) -> Graph:
-    comments: list[str] = []
+    start = next((i for i, (_, line) in enumerate(block) if not line.startswith("#")), len(block))
+    comments, layout = _parse_comments(block[:start])
     nodes: dict[int, Node] = {}  # by line number
     ranges: dict[int, Range] = {}
     words = empties = covered = 0
-    for number, line in block:
+    is_conll_x = not layout and all(_has_phead(line) for _, line in block[start:])
+    for number, line in block[start:]:
         if line.startswith("#"):
-            if nodes or ranges:
-                raise _LineError(number, "a comment is inside a sentence. Is a blank line missing?")
-            comments.append(line)
-            continue
-        columns = _split_columns(number, line)
+            raise _LineError(number, "a comment is inside a sentence. Is a blank line missing?")
+        columns = _split_columns(number, line, len(layout.names) if layout else len(USUAL))
+        if layout:
+            columns = layout.to_usual(columns, words + 1)
+        elif is_conll_x:
+            columns[8:] = "_", "_"
         try:
-            parsed_id = _parse_id(columns[0])
+            parsed_id = _parse_id(columns[0]) if len(columns[0]) <= 2 * _MAX_DIGITS + 1 else None
         except ParseException:
             parsed_id = None
         if parsed_id == words + 1:
             words, empties = words + 1, 0
+            if words > MAX_WORDS:
+                raise _LineError(number, _over_limit(MAX_WORDS, "words"))
             nodes[number] = _parse_node(number, columns)
         elif parsed_id == (words, ".", empties + 1):
             empties += 1
@@ -104,7 +157,12 @@ def _parse_sentence(block: list[_Numbered]) -> Graph:
             misc = as_column(columns[9])
             ranges[number] = Range(words + 1, covered, columns[1], misc, tuple(columns[2:9]))
         else:
-            raise _LineError(number, f"the ID is {columns[0]!r}, but word {words + 1} comes next.")
+            cause = f"the ID is {_shown(columns[0])}, but word {words + 1} comes next."
+            raise _LineError(number, cause)
+    if len(block) > MAX_LINES:
+        raise _LineError(block[-1][0], _over_limit(MAX_LINES, "lines"))
+    if sum([len(line) for _, line in block]) > MAX_CHARACTERS:
+        raise _LineError(block[-1][0], _over_limit(MAX_CHARACTERS, "characters"))
     if not words:
         raise _LineError(block[-1][0], "the sentence has no words.")
     if covered > words:
@@ -114,15 +172,46 @@ def _parse_sentence(block: list[_Numbered]) -> Graph:
     return Graph(tuple(nodes.values()), tuple(ranges.values()), tuple(comments))
 
 
-def _split_columns(number: int, line: str) -> list[str]:
-    columns = line.rstrip().split("\t")
-    if len(columns) != 10:
-        # With exactly ten fields, spaces can only have stood for tabs.
-        if len(spaced := line.split()) == 10 and len(columns) < 9:
+def _over_limit(limit: int, unit: str) -> str:
+    return f"the sentence is over the limit of {limit:,} {unit}. Split it."
+
+
+def _parse_comments(lines: list[_Numbered]) -> tuple[list[str], Columns | None]:
+    """The comments, and the columns that they name if those are not the usual ones."""
+    headers = {number: named for number, line in lines if (named := Columns.named_by(line))}
+    if not headers:
+        return [line for _, line in lines], None
+    last, columns = max(headers), headers[max(headers)]
+    if columns.names == USUAL:
+        return [line for number, line in lines if number == last or number not in headers], None
+    if len(columns.names) > _MAX_COLUMNS:
+        raise _LineError(last, f"global.columns is over the limit of {_MAX_COLUMNS} columns.")
+    if "FORM" not in columns.names or len(set(columns.names)) < len(columns.names):
+        raise _LineError(last, "global.columns must name FORM, and no column twice.")
+    others = [line for number, line in lines if number not in headers]
+    return [columns.header] * bool(columns.extra) + others, columns
+
+
+def _has_phead(line: str) -> bool:
+    """CoNLL-X has a projective head and its label where CoNLL-U has DEPS and MISC."""
+    columns = line.split("\t" if "\t" in line else None, 10)
+    return len(columns) >= 10 and columns[8].isdecimal() and "=" not in columns[9]
+
+
+def _split_columns(number: int, line: str, count: int) -> list[str]:
+    columns = line.rstrip().split("\t", count)
+    if len(columns) != count:
+        # With exactly the right number of fields, spaces can only have stood for tabs.
+        if len(spaced := line.split(None, count)) == count and len(columns) < max(2, count - 1):
             return spaced
-        cause = f"a CoNLL-U line has 10 columns separated by tabs, but this has {len(columns)}."
+        found = line.rstrip().count("\t") + 1
+        cause = f"a CoNLL-U line has {count} columns separated by tabs, but this has {found}."
+        if line.startswith('"#'):
+            cause = "a spreadsheet has put this comment in quotes. Save the file with no quoting."
+        elif found > count:
+            cause += " CoNLL-U Plus names its columns in a first line, `# global.columns = ID ...`."
         raise _LineError(number, cause)
-    if not all(columns) or columns[1].isspace():
+    if not all(columns) or any(map(str.isspace, columns[:2])):
         column = [column.strip() for column in columns].index("") + 1
         raise _LineError(number, f"column {column} is empty. Write _ for a missing value.")
     return columns
@@ -132,12 +221,16 @@ def _parse_node(number: int, columns: list[str]) -> Node:
     node_id, form = columns[:2]
     lemma, upos, xpos, feats, head, deprel, deps, misc = map(as_column, columns[2:])
     if head is not None and not head.isdecimal():
-        raise _LineError(number, f"word {node_id} has head {head!r}, which is not a word's number.")
+        cause = f"word {node_id} has head {_shown(head)}, which is not a word's number."
+        raise _LineError(number, cause)
+    if head is not None and len(head) > _MAX_DIGITS:
+        cause = f"word {node_id} has head {_shown(head)}, over the limit of {MAX_WORDS:,} words."
+        raise _LineError(number, cause)
     arcs = []
     for entry in deps.split("|") if deps else ():
         arc_head, _, label = entry.partition(":")
         if not label:
-            raise _LineError(number, f"DEPS has {entry!r}, where head:label is needed.")
+            raise _LineError(number, f"DEPS has {_shown(entry)}, where head:label is needed.")
         arcs.append(Dep(arc_head, label))
     basic_head = None if head is None else int(head)
     return Node(node_id, form, lemma, upos, xpos, feats, basic_head, deprel, tuple(arcs), misc)
@@ -152,7 +245,8 @@ def _check_heads(nodes: dict[int, Node], words: int) -> None:
             raise _LineError(number, cause)
         for dep in node.deps:
             if dep.head not in ids:
-                cause = f"node {node.id} has head {dep.head} in DEPS, but there is no such node."
+                head = _shown(dep.head).strip("'")
+                cause = f"node {node.id} has head {head} in DEPS, but there is no such node."
                 raise _LineError(number, cause)
     first_reached_from: dict[int, int] = {}
     for start in heads:
@@ -167,4 +261,4 @@ def _check_heads(nodes: dict[int, Node], words: int) -> None:
 
 def is_conllu(path: Path) -> bool:
     """Whether a file's name says that it is CoNLL-U."""
-    return uncompressed(path).suffix.lower() in (".conllu", ".conll", ".conllup", ".conllx")
+    return uncompressed(path).suffix.lower() in _SUFFIXES

@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .conllu import format_conllu
+from .conllu import format_comments, format_rows
+from .conllu_plus import Columns, Headers
 from .graph import Graph
 
 
@@ -16,15 +17,15 @@ class Unnumbered(NamedTuple):
     after: str
     has_id: bool
     given_id: str | None
+    columns: Columns | None = None  # if there are more than the usual ten
 
     @classmethod
     def of(cls, graph: Graph) -> "Unnumbered":
         metadata = graph.metadata
-        text = () if "text" in metadata else (f"# text = {graph.text}",)
-        before = "".join(f"{comment}\n" for comment in graph.comments)
-        after = format_conllu(replace(graph, comments=text))
+        columns, before = format_comments(graph)
+        after = ("" if "text" in metadata else f"# text = {graph.text}\n") + format_rows(graph)
         before, after = (unicodedata.normalize("NFC", side) for side in (before, after))
-        return cls(before, after, "sent_id" in metadata, metadata.get("sent_id"))
+        return cls(before, after, "sent_id" in metadata, metadata.get("sent_id"), columns)
 
 
 @dataclass
@@ -34,8 +35,14 @@ class Numbering:
     taken: set[str] = field(default_factory=set)
     sentences: int = 0
     last_id: int = 0
+    _headers: Headers | None = None
 
     def format(self, sentence: Unnumbered) -> str:
+        # A run that resumes has named its columns already.
+        self._headers = self._headers or Headers(sentence.columns if self.sentences else None)
+        return self._headers.before(sentence.columns) + self._numbered(sentence)
+
+    def _numbered(self, sentence: Unnumbered) -> str:
         self.sentences += 1
         if sentence.has_id:
             if sentence.given_id and sentence.given_id.isdecimal():
