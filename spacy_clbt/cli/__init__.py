@@ -3,9 +3,11 @@
 import os
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+from ..about import __version__
 from ..errors import ClbtError
 from .adapt import adapt
 from .align import align
@@ -46,6 +48,24 @@ for _command in (
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
 for _step in (fetch, fetch_treebank, assemble, package, install):
     app.command(rich_help_panel="Steps of the workflows")(_step)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"spacy-clbt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from ..outputs import claiming
 from .options import Credits, OutputFolder
 
 
@@ -14,6 +15,10 @@ def assemble(
     """Turn a checkpoint into a complete pipeline, with the frozen weights that it left out."""
     from ..pipeline import loading, saving
 
-    nlp = loading.load_pipeline(str(checkpoint))
-    saving.add_credits(nlp, credits)
-    saving.save_pipeline(nlp, output, "A Universal Dependencies parser, trained with spacy-clbt.")
+    with claiming(output, [checkpoint, credits], folder=True):
+        saving.check_destination(output)
+        nlp = loading.load_pipeline(str(checkpoint))
+        saving.add_credits(nlp, credits)
+        saving.save_pipeline(
+            nlp, output, "A Universal Dependencies parser, trained with spacy-clbt."
+        )

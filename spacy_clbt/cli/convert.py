@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..outputs import writing
-from ..ud import format_conllu, read_conllu
+from ..files import uncompressed
+from ..outputs import claiming, unless_empty, writing
+from ..ud.conllu import format_treebank, is_conllu
 from .options import Encoding
 
 
@@ -17,26 +18,51 @@ def convert(
     encoding: Encoding = None,
 ) -> None:
     """Convert CoNLL-U to a DocBin with nothing lost, or back."""
-    from ..pipeline.doc.conversion import read_docbin, write_docbin
+    from ..pipeline.doc.conversion import is_docbin
+
+    if not source.is_dir():
+        if is_docbin(source) == is_docbin(target):
+            raise ClbtError(
+                f"One of {source} and {target} must end in .spacy, and the other must not."
+            )
+        _convert_file(source, target, lang, encoding)
+        return
+    # Files are added to the folder, so it may be the source, or hold it.
+    with claiming(target, folder=True):
+        sources = _sources_by_name(source)
+        target.resolve().mkdir(exist_ok=True)
+        for name, path in sources.items():
+            _convert_file(path, target / name, lang, encoding)
+        if not sources:
+            print(f"{source} has no treebank to convert.", file=sys.stderr)
+
+
+def _sources_by_name(folder: Path) -> dict[str, Path]:
+    """The folder's CoNLL-U files or, if it has none, its DocBins, under their results' names."""
+    from ..pipeline.doc.conversion import is_docbin
+
+    inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    files = [path for path in inside if not path.is_dir()]
+    sources: dict[str, Path] = {}
+    for path in list(filter(is_conllu, files)) or filter(is_docbin, files):
+        name = uncompressed(path).stem + (".conllu" if is_docbin(path) else ".spacy")
+        if (other := sources.setdefault(name, path)) != path:
+            raise ClbtError(f"{other} and {path} would both become {name}. Rename or move one.")
+    if others := sorted(set(inside) - set(sources.values())):
+        names = ", ".join(path.name + "/" * path.is_dir() for path in others)
+        print(f"Passed over in {folder}: {names}", file=sys.stderr)
+    return sources
+
+
+def _convert_file(source: Path, target: Path, lang: str, encoding: str | None) -> None:
+    from ..pipeline.doc.conversion import is_docbin, read_graphs, write_docbin
     from ..pipeline.languages import vocab_for
 
-    def convert_file(source: Path, target: Path) -> None:
-        if source.suffix == ".spacy":
-            with writing(target) as out:
-                out.writelines(map(format_conllu, read_docbin(source)))
-        else:
-            count = write_docbin(read_conllu(source, encoding), vocab_for(lang), target)
+    with claiming(target, [source], docbin=True):
+        graphs = unless_empty(read_graphs(source, encoding), target, [source])
+        if is_docbin(target):
+            count = write_docbin(graphs, vocab_for(lang), target)
             print(f"{source}: {count:,} sentences", file=sys.stderr)
-
-    if source.is_dir():
-        paths = sorted(source.glob("*.conllu")) or sorted(source.glob("*.spacy"))
-        target.mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            suffix = ".conllu" if path.suffix == ".spacy" else ".spacy"
-            convert_file(path, target / f"{path.stem}{suffix}")
-        if not paths:
-            print(f"{source} has no treebank to convert.", file=sys.stderr)
-    elif (source.suffix == ".spacy") == (target.suffix == ".spacy"):
-        raise ClbtError(f"One of {source} and {target} must end in .spacy, and the other must not.")
-    else:
-        convert_file(source, target)
+        else:
+            with writing(target) as out:
+                out.writelines(format_treebank(graphs))

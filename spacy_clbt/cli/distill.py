@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
+from ..outputs import claiming
 from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline
 
 _MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -26,23 +27,26 @@ def distill(
     """Make a faster pipeline, with a small encoder that learns from this pipeline."""
     from ..pipeline import loading, saving
     from ..pipeline.encoder_io import load_pretrained
-    from ..pipeline.folders import is_pipeline
+    from ..pipeline.folders import is_pipeline, pipeline_files
     from ..training import distillation
 
     for file in files:
         file.stat()  # A mistyped name is reported before the slow load.
-    saving.check_destination(output, source=pipeline)
-    nlp = loading.load_pipeline(pipeline, gpu_id)
-    description = f"A fast Universal Dependencies parser, distilled from {loading.full_name(nlp)}."
-    saving.add_credits(nlp, credits)
-    sentences = [g for file in files for g in distillation.read_to_distill(nlp, file, encoding)]
-    if not sentences:
-        raise ClbtError(f"There is no sentence in {', '.join(map(str, files))}.")
-    if is_pipeline(encoder):
-        saving.check_destination(output, source=encoder)
-        name, student = distillation.student_from(nlp, encoder, layer)
-    else:
-        name, student = encoder, load_pretrained(encoder, [layer or _LAYER])
-    distillation.distill(nlp, name, student, sentences, epochs)
-    saving.save_pipeline(nlp, output, description)
-    print(f"Wrote {loading.full_name(nlp)} to {output}")
+    inputs = [*files, credits, *pipeline_files(pipeline), *pipeline_files(encoder)]
+    with claiming(output, inputs, folder=True):
+        saving.check_destination(output)
+        nlp = loading.load_pipeline(pipeline, gpu_id)
+        description = (
+            f"A fast Universal Dependencies parser, distilled from {loading.full_name(nlp)}."
+        )
+        saving.add_credits(nlp, credits)
+        sentences = [g for file in files for g in distillation.read_to_distill(nlp, file, encoding)]
+        if not sentences:
+            raise ClbtError(f"There is no sentence in {', '.join(map(str, files))}.")
+        if is_pipeline(encoder):
+            name, student = distillation.student_from(nlp, encoder, layer)
+        else:
+            name, student = encoder, load_pretrained(encoder, [layer or _LAYER])
+        distillation.distill(nlp, name, student, sentences, epochs)
+        saving.save_pipeline(nlp, output, description)
+        print(f"Wrote {loading.full_name(nlp)} to {output}")

@@ -1,9 +1,11 @@
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from ..outputs import claiming
 from ..workflow.staging import stage_assets, stage_treebank
 from .options import TargetLang, output_option
 
@@ -26,7 +28,11 @@ def fetch(
     output: Annotated[Path | None, output_option("Where to put them. Default: --assets.")] = None,
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
-    stage_assets(assets, output or assets, lang, data, release)
+    output = output or assets
+    with ExitStack() as claims:
+        for code in sorted({"en", lang}):
+            claims.enter_context(claiming(output / code, [assets], folder=True))
+        stage_assets(assets, output, lang, data, release)
 
 
 def fetch_treebank(
@@ -39,4 +45,6 @@ def fetch_treebank(
 ) -> None:
     """Fetch and verify a treebank to train on, or check and take your own files."""
     named = {"train": train, "dev": dev, "test": test}
-    stage_treebank(assets, output, lang, {split: Path(p) for split, p in named.items() if p})
+    own = {split: Path(path) for split, path in named.items() if path}
+    with claiming(output, [assets], folder=True):
+        stage_treebank(assets, output, lang, own)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..errors import ClbtError
+from ..outputs import claiming, replacing, scratch_for
 from .options import output_option
 
 
@@ -15,8 +17,14 @@ def package(
     """Build a pipeline's wheel, and print its path."""
     from ..workflow.wheels import build_wheel
 
-    print(f"Building the wheel of {pipeline}", file=sys.stderr)
-    print(build_wheel(pipeline, output, version))
+    if output.resolve().is_relative_to(pipeline.resolve()):
+        raise ClbtError(f"The output {output} would be part of {pipeline}. Name another folder.")
+    with claiming(output, folder=True), scratch_for(output / "wheel") as scratch:
+        print(f"Building the wheel of {pipeline}", file=sys.stderr)
+        wheel = build_wheel(pipeline, scratch, version)
+        with replacing(output / wheel.name) as new:
+            wheel.replace(new)
+    print(output / wheel.name)
 
 
 def install(wheels: Annotated[list[Path], Argument(help="Pipelines' wheels.")]) -> None:

@@ -7,7 +7,9 @@ from typer import Argument, Option
 from ..errors import ClbtError
 from ..evaluation.enhancements import format_kinds, score_kinds
 from ..evaluation.scoring import Comparison, format_scores, percentages
-from ..ud import Graph, read_conllu, transformed
+from ..files import display_name
+from ..outputs import check_not_input
+from ..ud import Graph, transformed
 from ..ud.collapsing import collapse_empty_nodes
 from .options import Encoding
 
@@ -23,12 +25,14 @@ def score(
     encoding: Encoding = None,
 ) -> None:
     """Score CoNLL-U with the official UD metrics."""
+    from ..pipeline.doc.conversion import read_graphs
 
     def read(path: Path) -> list[Graph]:
-        if not (graphs := list(read_conllu(path, encoding))):
-            raise ClbtError(f"{path} has no sentences.")
+        if not (graphs := list(read_graphs(path, encoding))):
+            raise ClbtError(f"{display_name(path)} has no sentences.")
         return [transformed(g, collapse_empty_nodes) for g in graphs] if collapse_empty else graphs
 
+    check_not_input(None, [gold, system])
     graphs = read(gold), read(system)
     try:
         scores = Comparison(*graphs).scores()

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from ..errors import ClbtError
+from ..outputs import check_not_input, claiming
 from .options import GpuId, output_option
 
 
@@ -27,13 +28,16 @@ def search(
     if code:
         import_file("python_code", code)
     result = output / "model-best"
-    saving.check_destination(result)
-    loading.use_gpu(gpu_id)
-    try:
-        job = Search(load_config(config, overrides), output, gpu_id)
-    except (ConfigValidationError, configparser.Error) as error:
-        raise ClbtError(f"{config}: {str(error).strip()}") from None
-    job.run()
-    nlp, summary = job.finish()
-    saving.save_pipeline(nlp, result, "A Universal Dependencies parser, from an ACE search.")
-    print(f"Best: {summary}\nWrote {result}")
+    # The folder is added to, so it may hold the config and the data. Only the result is replaced.
+    check_not_input(result, [config, code])
+    with claiming(output, folder=True):
+        saving.check_destination(result)
+        loading.use_gpu(gpu_id)
+        try:
+            job = Search(load_config(config, overrides), output, gpu_id)
+        except (ConfigValidationError, configparser.Error) as error:
+            raise ClbtError(f"{config}: {str(error).strip()}") from None
+        job.run()
+        nlp, summary = job.finish()
+        saving.save_pipeline(nlp, result, "A Universal Dependencies parser, from an ACE search.")
+        print(f"Best: {summary}\nWrote {result}")

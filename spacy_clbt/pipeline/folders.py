@@ -38,6 +38,15 @@ def pipeline_folder(name: str) -> Path:
     return folder
 
 
+def pipeline_files(name: str) -> list[Path]:
+    """The folder and the files of a stored pipeline, which no output may replace."""
+    if not is_pipeline(name):
+        return []
+    folder = pipeline_folder(name)
+    own = (folder / part for part in ("config.cfg", "meta.json", "tokenizer"))
+    return [folder, *own, *folder.glob("*/*")]
+
+
 def find_encoder(pipeline: str, name: str) -> StoredEncoder:
     """The pipeline's only encoder, or else the one that is called `name`."""
     folder = pipeline_folder(pipeline)

@@ -1,10 +1,12 @@
 """Assembling pipelines from others, and saving them with their name and credits."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import spacy
+from safetensors import SafetensorError
 from spacy import Language
 
 from ..about import __version__
@@ -64,6 +66,10 @@ def check_destination(path: Path, source: str | None = None) -> None:
     is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
     if path.exists() and not is_pipeline and (path.is_file() or any(path.iterdir())):
         raise ClbtError(f"{path} exists and is not a pipeline. Name a new or an empty folder.")
+    if path.exists() and not os.access(parent := path.resolve().parent, os.W_OK):
+        raise ClbtError(
+            f"Cannot replace {path}, as {parent} is read-only. Name a folder in {path}."
+        )
     if is_pipeline:
         # meta.json names the components. It is read as text, as it may be damaged.
         meta = (path / "meta.json").read_text(encoding="utf-8", errors="replace")
@@ -86,7 +92,10 @@ def save_pipeline(nlp: Language, path: Path, description: str) -> None:
     for pipe in encoders_of(nlp):
         pipe.encoder.quantize_table()
     with replacing(path) as scratch:
-        nlp.to_disk(scratch)
+        try:
+            nlp.to_disk(scratch)
+        except SafetensorError as error:  # Its own way to say that the disk is full.
+            raise ClbtError(f"Cannot write {path}: {error}") from None
 
 
 def _forget_training_run(nlp: Language) -> None:

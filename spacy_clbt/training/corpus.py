@@ -11,9 +11,9 @@ from spacy import Language, registry
 from spacy.training import Example
 
 from ..batching import batch_by_length, shuffled_batches
-from ..errors import ClbtError
+from ..errors import ClbtError, warn
 from ..pipeline.components.batched import Corpus
-from ..pipeline.doc.conversion import doc_from_graphs, read_graphs, words_only
+from ..pipeline.doc.conversion import doc_from_graphs, is_docbin, read_graphs, words_only
 from ..ud import Graph
 from ..ud.conllu import is_conllu
 
@@ -24,7 +24,7 @@ _BUFFER = 2048
 
 
 def is_treebank(path: Path) -> bool:
-    return path.suffix == ".spacy" or is_conllu(path)
+    return is_docbin(path) or is_conllu(path)
 
 
 def treebank_paths(path: str | Path | None) -> list[Path]:
@@ -33,8 +33,15 @@ def treebank_paths(path: str | Path | None) -> list[Path]:
         raise ClbtError("A corpus has no path. Give --paths.train and --paths.dev.")
     if not Path(path).is_dir():
         return [Path(path)]
-    if not (paths := sorted(filter(is_treebank, Path(path).rglob("[!.]*")))):
-        raise ClbtError(f"{path} has no file that ends in .conllu or .spacy.")
+    inside = sorted(Path(path).rglob("*"))
+    shown = [p for p in inside if not any(n.startswith(".") for n in p.relative_to(path).parts)]
+    # A link to a folder is not followed, so it is named with what is passed over.
+    found = [p for p in shown if p.is_symlink() or not p.is_dir()]
+    paths = [p for p in found if is_treebank(p) and not p.is_dir()]
+    if others := [str(p.relative_to(path)) for p in sorted(set(found) - set(paths))]:
+        warn(f"Passed over in {path}, as not named like a treebank: {', '.join(others)}")
+    if not paths:
+        raise ClbtError(f"{path} has no file that ends in .conllu, .conll or .spacy.")
     return paths
 
 

@@ -1,10 +1,30 @@
 """The commands lose none of a user's files, and explain the ones that they cannot read."""
 
+import bz2
+import gzip
+import json
 import shutil
 
 import pytest
 from oracles import assert_valid
-from tiny import TREEBANK
+from tiny import ROOT, TREEBANK
+
+from spacy_clbt import __version__
+from spacy_clbt.outputs import claiming
+
+PLUS = """\
+# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE
+# sent_id = 1
+# text = Ana left.
+1\tAna\t_\t_\t_\t_\t_\t_\t_\t_\t*
+2\tleft\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\t1:VID|x
+3\t.\t_\t_\t_\t_\t_\t_\t_\t_\t_
+
+# sent_id = 2
+# text = Tea
+1\tTea\t_\t_\t_\t_\t_\t_\t_\t_\t1
+
+"""
 
 
 @pytest.fixture
@@ -74,3 +94,100 @@ def test_links_that_count_other_words_are_refused(clbt, pipeline, tmp_path):
     command = ["transfer", pipeline, "--lang", "es", *options, "-o", tmp_path / "out"]
     assert "Add --tokenized" in clbt(*command).error
     assert clbt(*command, "--tokenized").error is None
+
+
+def test_version(clbt):
+    assert clbt("--version") == (f"spacy-clbt {__version__}\n", "", None)
+
+
+def test_folder_converts_every_treebank_and_names_the_rest(clbt, tmp_path):
+    (source := tmp_path / "in").mkdir()
+    for name, pack in {"a.conllu.gz": gzip, "b.1.conll.bz2": bz2}.items():
+        (source / name).write_bytes(pack.compress(TREEBANK.read_bytes()))
+    shutil.copy(TREEBANK, source / "C.CONLLU")
+    (source / "notes.txt").touch()
+    (source / "more").mkdir()
+    assert "more/, notes.txt\n" in clbt("convert", source, out := tmp_path / "out").err
+    assert {path.name for path in out.iterdir()} == {"a.spacy", "b.1.spacy", "C.spacy"}
+    assert clbt("convert", out / "a.spacy", "-").out == TREEBANK.read_text("utf-8")
+    shutil.copy(TREEBANK, source / "a.conll")
+    assert "both become a.spacy" in clbt("convert", source, out).error
+
+
+def test_extra_columns_last_through_a_docbin_and_a_parse(clbt, pipeline, tmp_path):
+    (path := tmp_path / "a.conllup").write_text(PLUS)
+    clbt("convert", path, tmp_path / "a.spacy")
+    clbt("convert", tmp_path / "a.spacy", tmp_path / "a.gz")
+    assert gzip.decompress((tmp_path / "a.gz").read_bytes()).decode() == PLUS
+    parsed = clbt("parse", pipeline, path, "--input", "conllu").out
+    before, after = ([line.split("\t") for line in text.split("\n")] for text in (PLUS, parsed))
+    assert [row[:2] + row[9:] for row in after] == [row[:2] + row[9:] for row in before]
+    assert all(row[6].isdecimal() for row in after if len(row) > 1)
+
+
+def test_treebank_with_no_sentence_leaves_the_earlier_docbin(clbt, tmp_path):
+    (source := tmp_path / "a.conllu").write_text("\n")
+    (target := tmp_path / "a.spacy").write_text("earlier")
+    with pytest.warns(match="no sentence"):
+        assert clbt("convert", source, target).error is None
+    assert target.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["gold.conllu", "copy/meta.json", "copy/dep_graph/parser.json"])
+def test_scores_never_replace_the_treebank_or_the_pipeline(clbt, copy, tmp_path, name):
+    gold, before = shutil.copy(TREEBANK, tmp_path / "gold.conllu"), (tmp_path / name).read_bytes()
+    assert "would replace" in clbt("evaluate", copy, gold, "-o", tmp_path / name).error
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_scores_on_standard_output_are_only_json(clbt, pipeline):
+    assert json.loads(clbt("evaluate", pipeline, TREEBANK, "-o", "-").out)["given"] == "gold words"
+
+
+@pytest.mark.parametrize("command", ["assemble", "package", "distill"])
+def test_pipeline_is_never_its_own_output(clbt, copy, command):
+    files = [TREEBANK] * (command == "distill")
+    assert f"The output {copy} would" in clbt(command, copy, *files, "-o", copy).error
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "convert {gold} {out}",
+        "convert {here} {out}",
+        "evaluate {here} {gold} -o {out}",
+        "distill {here} {gold} -o {out}",
+        "search {gold} -o {out}",
+        "fetch --lang es --data sample -o {out}",
+        "fetch-treebank --lang es --train {gold} -o {out}",
+        "assemble {here} -o {out}",
+        "package {here} -o {out}",
+    ],
+)
+def test_commands_refuse_a_held_or_unwritable_output_before_all_else(clbt, tmp_path, command):
+    def error(out):
+        return clbt(
+            *(a.format(gold=TREEBANK, here=ROOT / "docs", out=out) for a in command.split())
+        )[2]
+
+    out = tmp_path / ("a.spacy" if command.startswith("convert {gold}") else "a")
+    with claiming(out / "es" if command.startswith("fetch ") else out, folder=True):
+        assert "Another run" in error(out)
+    (tmp_path / "file").touch()
+    assert f"Cannot write {tmp_path}/file/" in error(tmp_path / "file" / out.name)
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_wheel_keeps_its_permissions_and_its_scratch_files_go(
+    clbt, pipeline, tmp_path, monkeypatch
+):
+    def build(pipeline, folder, version):
+        (folder / "project").mkdir(parents=True)
+        (folder / "a.whl").write_text("new")
+        return folder / "a.whl"
+
+    monkeypatch.setattr("spacy_clbt.workflow.wheels.build_wheel", build)
+    (wheel := tmp_path / "a.whl").touch(0o600)
+    assert clbt("package", pipeline, "-o", tmp_path).out == f"{wheel}\n"
+    assert list(tmp_path.iterdir()) == [wheel]
+    assert (wheel.read_text(), wheel.stat().st_mode & 0o777) == ("new", 0o600)

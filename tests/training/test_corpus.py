@@ -61,3 +61,11 @@ def test_spacy_trains_on_the_endless_sampler(encoder, folder, tmp_path):
     config.to_disk(tmp_path / "endless.cfg", interpolate=False)
     train(tmp_path / "endless.cfg", tmp_path / "out")
     assert "obj" in spacy.load(tmp_path / "out/model-last").get_pipe("dep_graph").labels
+
+
+def test_folder_names_what_it_passes_over_and_keeps_out_of_hidden_folders(folder, tmp_path):
+    for name in ("MORE.CONLL", ".ipynb_checkpoints/copy.conllu"):
+        (path := tmp_path / "data" / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(tiny.TREEBANK.read_bytes())
+    with pytest.warns(match="Passed over in .*: README.md$"):
+        assert count_steps(folder, epochs=1, words=1) == 90

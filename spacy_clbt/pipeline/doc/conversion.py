@@ -10,7 +10,7 @@ from spacy import Vocab
 from spacy.tokens import Doc, DocBin
 
 from ...errors import ClbtError
-from ...outputs import replacing
+from ...outputs import writing_bytes
 from ...ud import Analysis, Graph, Node, has_tree, read_conllu, surface_tokens
 from .storage import Sentence, store_sentences
 from .trees import annotated_graphs, write_trees
@@ -58,8 +58,8 @@ def graph_of_words(words: Iterable[str]) -> Graph:
 def write_docbin(graphs: Iterable[Graph], vocab: Vocab, path: Path) -> int:
     """Write one Doc per sentence, and return their number."""
     docs = DocBin(store_user_data=True, docs=(doc_from_graphs(vocab, [g]) for g in graphs))
-    with replacing(path) as scratch:
-        docs.to_disk(scratch)
+    with writing_bytes(path) as file:
+        file.write(docs.to_bytes())
     return len(docs)
 
 
@@ -74,4 +74,8 @@ def read_docbin(path: Path) -> Iterator[Graph]:
 
 def read_graphs(path: Path | None, encoding: str | None = None) -> Iterator[Graph]:
     """Stream the sentences of a `.spacy` or CoNLL-U file, or with no path of standard input."""
-    return read_docbin(path) if path and path.suffix == ".spacy" else read_conllu(path, encoding)
+    return read_docbin(path) if path and is_docbin(path) else read_conllu(path, encoding)
+
+
+def is_docbin(path: Path) -> bool:
+    return path.suffix.lower() == ".spacy"
