@@ -6,6 +6,7 @@ import warnings
 from typing import Annotated
 
 import typer
+from safetensors import SafetensorError
 
 from ..about import __version__
 from ..errors import ClbtError
@@ -76,7 +77,7 @@ def main() -> None:
         # The reader has had enough, as `head` has. Python must not flush to it on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except ClbtError as error:
+    except (ClbtError, SafetensorError) as error:  # The second, when weights fill the disk.
         sys.exit(f"Error: {error}")
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else error

@@ -113,7 +113,6 @@ def _held(output: Path, folder: bool) -> Iterator[None]:
         lock = path / _RUNNING  # A container's volume, for one, lies in a folder that is not ours.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        lock.touch()  # The lock would take some failures to make its file for another run.
         with locked(lock, wait=False):
             remove_leftovers(path)
             yield

@@ -75,6 +75,7 @@ def scratch_for(path: Path, wait: bool = True) -> Iterator[Path]:
 @contextmanager
 def locked(file: Path, wait: bool) -> Iterator[None]:
     """The system ends the lock with the process, so the file alone holds no one up."""
+    file.touch()  # The lock would take some failures to make its file for another run.
     with FileLock(file, blocking=wait):
         try:
             yield

@@ -3,14 +3,17 @@
 import bz2
 import gzip
 import json
+import resource
 import shutil
 
 import pytest
+import spacy
 from oracles import assert_valid
 from tiny import ROOT, TREEBANK
 
 from spacy_clbt import __version__
 from spacy_clbt.outputs import claiming
+from spacy_clbt.training.checkpoints import resume
 
 PLUS = """\
 # global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE
@@ -191,3 +194,36 @@ def test_wheel_keeps_its_permissions_and_its_scratch_files_go(
     assert clbt("package", pipeline, "-o", tmp_path).out == f"{wheel}\n"
     assert list(tmp_path.iterdir()) == [wheel]
     assert (wheel.read_text(), wheel.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("command", ["assemble", "convert"])
+def test_full_disk_is_named_and_the_earlier_output_stays(clbt, pipeline, copy, tmp_path, command):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    (docbin := tmp_path / "a.spacy").write_text("earlier")
+    # For a pipeline, there is room for all but its weights.
+    room = max(path.stat().st_size for path in copy.rglob("*.safetensors")) - 1
+    arguments = (pipeline, "-o", copy) if command == "assemble" else (TREEBANK, docbin)
+    before, limits = contents(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room if command == "assemble" else 100, limits[1]))
+    try:
+        error = clbt(command, *arguments).error
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert f"{arguments[-1]}: " in error and "File too large" in error
+    assert contents() == before
+
+
+def test_cut_off_docbin_is_refused(clbt, tmp_path):
+    clbt("convert", TREEBANK, path := tmp_path / "a.spacy")
+    assert json.loads(clbt("score", path, TREEBANK, "--json").out)["LAS"] == 100
+    path.write_bytes(path.read_bytes()[:-3])
+    assert "cut off" in clbt("score", path, TREEBANK).error
+
+
+def test_cut_off_training_state_is_not_resumed(tmp_path, capsys):
+    whole = (ROOT / "tests/fixtures/format-2/training/state.safetensors").read_bytes()
+    (path := tmp_path / "state").write_bytes(whole[:-3])
+    resume(str(path))(spacy.blank("en"), {"step": 0})
+    assert "is damaged, so training starts afresh" in capsys.readouterr().err
