@@ -15,14 +15,14 @@ __all__ += ["adapt_pipeline", "transfer_pipeline"]
 
 if TYPE_CHECKING:
     from .training.adaptation import adapt_pipeline
-    from .transfer.building import transfer_pipeline
+    from .transfer.run import transfer_pipeline
 else:
 
     def __getattr__(name: str) -> object:
         """spaCy imports this package for every pipeline, and few need the code for training."""
         modules = {
             "adapt_pipeline": "training.adaptation",
-            "transfer_pipeline": "transfer.building",
+            "transfer_pipeline": "transfer.run",
         }
         if name not in modules:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -65,8 +65,6 @@ class Transfer:
         self, text: ParallelText, kind: MapKind | None, links: Iterable[Links] | None, keep: bool
     ) -> dict[str, Report]:
         """Fit each map, and `keep` a sample to self-train on. Without `links` each map aligns."""
-        if text.skipped == text.lines:
-            raise ClbtError(f"{text.paths[0]} and {text.paths[1]} have no usable pair of lines.")
         for pipe in self.encoders:
             sample = next(batch for batch in text.batches() if any(pair.target for pair in batch))
             warn_if_unfamiliar(pipe.encoder.pieces, [pair.target for pair in sample])
@@ -92,6 +90,13 @@ class Transfer:
         estimate = self_train(self.source, self.target, self.sample, recipe)
         parser_of(self.target).calibration = estimate and estimate.calibration()
         return estimate
+
+    def separate(self) -> None:
+        """Copy what the two still share, so that training either leaves the other as it is."""
+        shared = [pipe.encoder for pipe in encoders_of(self.source)]
+        for pipe in self.encoders:
+            if pipe.encoder in shared:
+                pipe.set_encoder(pipe.encoder.twin())
 
     def align_statistically(self, text: ParallelText) -> Iterator[Links]:
         if not self.encoders:
@@ -167,7 +172,3 @@ def _choose_kind(kind: MapKind | None, spaces: Spaces) -> MapKind:
     if kind == MapKind.shrunk and not shared:
         raise ClbtError("The shrunk map needs one encoder for both sides. Use ridge, svd or gd.")
     return kind or (MapKind.shrunk if shared else MapKind.ridge)
-
-
-def transfer_pipeline() -> None:
-    """Not yet written."""

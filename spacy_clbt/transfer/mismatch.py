@@ -1,4 +1,4 @@
-"""Noticing parallel files whose lines do not translate each other.
+"""Noticing parallel text whose sides do not translate each other.
 
 A sentence and its translation have similar lengths in any two languages (Gale and Church 1993).
 That needs no encoder, so the warning comes before the slow work and holds for unknown scripts.
@@ -20,8 +20,8 @@ _MAX_REPORTS = 3
 _SUSPECT, _CONVINCING = 0.45, 0.7
 
 
-def find_mismatches(source: Sequence[int], target: Sequence[int]) -> list[str]:
-    """Describe the stretches that are shifted or unrelated, given each line's length."""
+def find_mismatches(source: Sequence[int], target: Sequence[int], unit: str = "line") -> list[str]:
+    """Describe the stretches that are shifted or unrelated, given the length of each `unit`."""
     a, b = np.array(source, float), np.array(target, float)
     if len(a) < _MIN_LINES:
         return []
@@ -32,20 +32,22 @@ def find_mismatches(source: Sequence[int], target: Sequence[int]) -> list[str]:
     for suspect, group in groupby(judged, lambda window: window[1] < _SUSPECT):
         if suspect:
             stretch = [lines for lines, _ in group]
-            where = f"from about line {stretch[0][0] + 1:,} to about line {stretch[-1][-1] + 1:,}"
-            problems.append(_describe(_best_shift(a, b, stretch[len(stretch) // 2]), where))
+            first, last = stretch[0][0] + 1, stretch[-1][-1] + 1
+            fault = _describe(_best_shift(a, b, stretch[len(stretch) // 2]), unit)
+            problems.append(f"from about {unit} {first:,} to about {unit} {last:,}, {fault}")
     if len(problems) > _MAX_REPORTS:
         more = len(problems) - _MAX_REPORTS
-        return [*problems[:_MAX_REPORTS], f"the lines do not match in {more:,} more places."]
+        return [*problems[:_MAX_REPORTS], f"the sides do not match in {more:,} more places."]
     return problems
 
 
-def _describe(shift: int, where: str) -> str:
+def _describe(shift: int, unit: str) -> str:
     if not shift:
-        return f"{where}, the lines do not look like translations of each other."
+        return f"the {unit}s do not look like translations."
+    sides = "files" if unit == "line" else "sides"
     return (
-        f"{where}, the files look shifted by {abs(shift)} line{'s' * (abs(shift) > 1)}: "
-        f"line N of the first matches line N{shift:+d} of the second."
+        f"the {sides} look shifted by {abs(shift)} {unit}{'s' * (abs(shift) > 1)}: "
+        f"{unit} N of the first matches {unit} N{shift:+d} of the second."
     )
 
 

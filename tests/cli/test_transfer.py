@@ -1,3 +1,4 @@
+import gzip
 import importlib.util
 import re
 import sys
@@ -10,6 +11,7 @@ import torch
 from oracles import assert_well_formed
 from spacy.cli.package import package
 
+from spacy_clbt.outputs import claiming
 from spacy_clbt.pipeline.architectures.static_vectors import look_up
 from spacy_clbt.pipeline.saving import save_pipeline
 
@@ -17,7 +19,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder ha
 
 ENGLISH, SPANISH = tiny.SAMPLE / "en.txt", tiny.SAMPLE / "es.txt"
 TEXTS = ("--source-text", ENGLISH, "--target-text", SPANISH)
-SAME = ("--source-text", ENGLISH, "--target-text", ENGLISH)
 
 
 @pytest.fixture
@@ -30,6 +31,27 @@ def transfer(clbt, pipeline, tmp_path):
         return spacy.load(folder), outcome.out
 
     return run
+
+
+@pytest.fixture(scope="module")
+def capitals(tmp_path_factory):
+    """A translation with known links: the tiny encoder ignores case."""
+    (path := tmp_path_factory.mktemp("capitals") / "xx.txt").write_text(ENGLISH.read_text().upper())
+    return path
+
+
+@pytest.fixture
+def same(capitals):
+    return "--source-text", ENGLISH, "--target-text", capitals
+
+
+@pytest.fixture
+def table(tmp_path):
+    """The sample's first pairs, as one file with the target first."""
+    sides = (path.read_text(encoding="utf-8").splitlines()[:30] for path in (SPANISH, ENGLISH))
+    rows = ["es\ten", *map("\t".join, zip(*sides, strict=True))]
+    (path := tmp_path / "pairs.tsv").write_text("\n".join(rows), encoding="utf-8")
+    return path
 
 
 def weight(nlp):
@@ -84,34 +106,34 @@ def test_missing_tokenizer_package_is_named(clbt, transfer, pipeline, tmp_path, 
 
 
 @pytest.mark.parametrize("kind", ["ridge", "svd", "gd"])
-def test_own_encoder_of_another_width(transfer, tmp_path, kind):
+def test_own_encoder_of_another_width(transfer, same, tmp_path, kind):
     own = tiny.make_encoder(tmp_path / "own", width=48, seed=1)
-    nlp, report = transfer("de", *SAME, "--encoder", own, "--map", kind, teach=kind == "ridge")
+    nlp, report = transfer("de", *same, "--encoder", own, "--map", kind, teach=kind == "ridge")
     assert weight(nlp).shape == (32, 48)
     assert float(re.search(r"n/a before the map, ([\d.]+)% after", report)[1]) > 15
     assert_well_formed(nlp("Ana mag Tee."))
 
 
-def test_transferred_pipeline_is_a_source_in_its_turn(transfer, tmp_path):
+def test_transferred_pipeline_is_a_source_in_its_turn(transfer, same, tmp_path):
     first = torch.randn(32, 32, generator=torch.manual_seed(0))
     torch.save({"weight": first}, tmp_path / "best_mapping.pkl")
     assert torch.equal(
         weight(transfer("es", "--map-file", tmp_path / "best_mapping.pkl")[0]), first
     )
-    nlp, _ = transfer("ca", *SAME, "--tokenized", source=tmp_path / "es_clbt_dep")
+    nlp, _ = transfer("ca", *same, "--tokenized", source=tmp_path / "es_clbt_dep")
     torch.testing.assert_close(weight(nlp), first, atol=0.05, rtol=0)
 
 
-def test_links_of_align_are_read_by_transfer(clbt, transfer, encoder, tmp_path):
+def test_links_of_align_are_read_by_transfer(clbt, transfer, encoder, capitals, same, tmp_path):
     links = tmp_path / "links.txt"
     clbt(
-        "align", ENGLISH, ENGLISH, "--lang", "xx", "--encoder", encoder, "--tokenized", "-o", links
+        "align", ENGLISH, capitals, "--lang", "xx", "--encoder", encoder, "--tokenized", "-o", links
     )
     lines = links.read_text().splitlines()
     words = ENGLISH.read_text().split("\n")[0].split()
     assert (len(lines), lines[0]) == (300, " ".join(f"{i}-{i}" for i in range(len(words))))
     links.write_text("0-0\n" * 300)
-    _, report = transfer("xx", *SAME, "--tokenized", "--alignments", links)
+    _, report = transfer("xx", *same, "--tokenized", "--alignments", links)
     assert f"aligned: {300 / len(ENGLISH.read_text().split()):.1%}" in report
 
 
@@ -119,7 +141,8 @@ def test_links_of_align_are_read_by_transfer(clbt, transfer, encoder, tmp_path):
 def test_statistical_alignment_is_one_to_one(clbt, transfer, encoder, tmp_path):
     (text := tmp_path / "a.txt").write_text("\n" + ENGLISH.read_text())
     arguments = ("--lang", "xx", "--encoder", encoder, "--tokenized", "--aligner", "statistical")
-    lines = clbt("align", text, text, *arguments).out.splitlines()
+    (capitals := tmp_path / "b.txt").write_text(text.read_text().upper())
+    lines = clbt("align", text, capitals, *arguments).out.splitlines()
     links = [link.split("-") for line in lines for link in line.split()]
     assert (len(lines), lines[0]) == (301, "")
     assert sum(i == j for i, j in links) > 0.95 * len(text.read_text().split())
@@ -167,6 +190,9 @@ def test_static_vectors_are_aligned_by_procrustes(clbt, transfer, encoder, tmp_p
     ("arguments", "message"),
     [
         ((), "Give the parallel text"),
+        (TEXTS[:2], "other file too"),
+        ((*TEXTS, "--parallel", ENGLISH), "not as both"),
+        (("--parallel", ENGLISH, "--map", "identity"), "stand alone"),
         ((*TEXTS, "--lang", "../x"), "not a language code"),
         ((*TEXTS, "--tokenizer", "nope"), "No tokenizer is registered as 'nope'"),
         ((*TEXTS, "--layer", "1"), "--layer chooses"),
@@ -180,3 +206,65 @@ def test_bad_arguments_write_nothing(clbt, pipeline, tmp_path, arguments, messag
         in clbt("transfer", pipeline, "--lang", "es", "-o", tmp_path / "x", *arguments).error
     )
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--source-text", ENGLISH, "--target-text", ENGLISH), "the same file"),
+        (("--source-text", ENGLISH, "--target-text", tiny.TREEBANK), "has 300"),
+        (("--parallel", ENGLISH), "no tab or |||"),
+        (("--parallel", "missing.tsv"), "missing.tsv: No such file"),
+        ((*TEXTS, "--alignments", tiny.TREEBANK), "but the parallel text has 300"),
+        ((*TEXTS, "-o", ENGLISH / "x"), "Cannot write"),
+        ((*TEXTS, "-o", "-"), "not a folder"),
+        ((*TEXTS, "-o", tiny.SAMPLE), "holds the input"),
+    ],
+)
+def test_files_are_checked_before_the_weights_are_read(
+    clbt, pipeline, tmp_path, arguments, message
+):
+    for name in ("meta.json", "config.cfg"):
+        (tmp_path / name).write_bytes((pipeline / name).read_bytes())
+    for source in (tmp_path, "en"):
+        command = ["transfer", source, "--lang", "es", "-o", tmp_path / "x", *arguments]
+        assert message in clbt(*command).error
+
+
+def test_one_file_gives_the_links_and_the_map_of_two(clbt, transfer, encoder, table, tmp_path):
+    rows = [line.split("\t") for line in table.read_text(encoding="utf-8").splitlines()[1:]]
+    en, es = tmp_path / "en.txt", tmp_path / "es.txt"
+    for side, path in enumerate((es, en)):
+        path.write_text("\n".join(row[side] for row in rows), encoding="utf-8")
+    align, links = ("align", "--lang", "es", "--encoder", encoder), tmp_path / "links.gz"
+    assert "30 used" in clbt(*align, "--parallel", table, "-o", links).err
+    assert gzip.decompress(links.read_bytes()).decode() == clbt(*align, en, es, "-o", "-").out
+    from_one, report = transfer("es", "--parallel", table, "--alignments", links)
+    from_two, _ = transfer("es", "--source-text", en, "--target-text", es, "--alignments", links)
+    assert "30 used, 0 skipped" in report
+    assert torch.equal(weight(from_one), weight(from_two))
+
+
+def test_align_never_loses_a_file(clbt, encoder, table, tmp_path):
+    align = ("align", "--lang", "es", "--encoder", encoder, "--parallel", table, "-o")
+    (links := tmp_path / "links").write_text("0-0\n")
+    assert "would replace the input" in clbt(*align, table).error
+    assert "would not be a DocBin" in clbt(*align, tmp_path / "x.spacy").error
+    with claiming(links):
+        assert "Another run" in clbt(*align, links).error
+    table.write_text("en\tes\n")
+    with pytest.warns(UserWarning, match="no sentence in .*pairs.tsv"):
+        assert clbt(*align, links).error is None
+    assert links.read_text() == "0-0\n"
+    assert sorted(tmp_path.iterdir()) == [links, table]
+
+
+def test_earlier_pipeline_outlives_a_second_run_and_empty_text(clbt, transfer, pipeline, tmp_path):
+    transfer("es", "--map", "identity")
+    (empty := tmp_path / "empty.tsv").touch()
+    folder = tmp_path / "es_clbt_dep"
+    command = ("transfer", pipeline, "--lang", "gl", "-o", folder)
+    with claiming(folder, folder=True):
+        assert "Another run" in clbt(*command, "--map", "identity").error
+    assert "no usable pair" in clbt(*command, "--parallel", empty).error
+    assert spacy.util.get_model_meta(folder)["lang"] == "es"

@@ -8,11 +8,12 @@ from spacy.lang.lex_attrs import is_punct
 
 from ...errors import ClbtError
 from ...files import read_lines
+from ..bitext.sources import check_rereadable
 from ..parallel import Pair, ParallelText
 
 Links = list[tuple[int, int]]  # source word, target word; counted from 0
 
-_LINK = re.compile(r"(\d+)-(\d+)")
+_LINK = re.compile(r"(\d{1,9})-(\d{1,9})")
 _ENOUGH_LINES = 20
 
 
@@ -24,16 +25,23 @@ def parse_links(line: str) -> Links:
     matches = [(entry, _LINK.fullmatch(entry)) for entry in line.split()]
     for entry, match in matches:
         if not match:
-            raise ClbtError(f"{entry!r} is not a link such as 3-4.")
+            raise ClbtError(f"{entry[:40]!r} is not a link such as 3-4.")
     return [(int(match[1]), int(match[2])) for _, match in matches if match]
+
+
+def check_pharaoh(path: Path, pairs: int) -> None:
+    """Refuse a file that has not one line for each pair. Blank lines may follow."""
+    check_rereadable(path)
+    count = filled = 0
+    for count, line in enumerate(read_lines(path), 1):
+        filled = count if line.strip() else filled
+    if not filled <= pairs <= count:
+        raise ClbtError(f"{path} has {count:,} lines, but the parallel text has {pairs:,}.")
 
 
 def read_pharaoh(path: Path, text: ParallelText) -> Iterator[Links]:
     """The links of each line of `text`, checked against its words."""
-    filled = [number for number, line in enumerate(read_lines(path), 1) if line.strip()][-1:]
-    count = sum(1 for _ in read_lines(path))
-    if count < text.lines or filled > [text.lines]:
-        raise ClbtError(f"{path} has {count:,} lines, but the parallel text has {text.lines:,}.")
+    check_pharaoh(path, text.lines)
     # The lines in which the tokenizer found more words than spaces show, and those linked there.
     longer = reached = 0
     rows = zip(read_lines(path), text, text.spaced_lengths(), strict=False)

@@ -69,6 +69,8 @@ def test_fitting_keeps_leftmost_links_and_none_from_punctuation_to_a_word():
     [
         ("0-0\n", "has 1 lines, but .* has 2"),
         ("0-0\n0:1\n", "line 2: '0:1'"),
+        ("0-0\n0-0\n\n0-0\n", "has 4 lines, but .* has 2"),
+        pytest.param(f"0-{'9' * 5000}\n\n", "line 1: '0-9{38}' is not a link", id="endless"),
         ("\n0-1\n", "line 2: .*does not fit"),
     ],
 )

@@ -1,0 +1,158 @@
+"""A whole transfer, from the checks of its input to a finished pipeline."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy import Language
+from spacy.util import get_model_meta
+
+from ..errors import ClbtError
+from ..pipeline.components.segmenter import segmenter_of
+from ..pipeline.folders import pipeline_folder
+from ..pipeline.languages import blank_pipeline, word_splitter
+from ..pipeline.loading import full_name, load_pipeline
+from ..pipeline.saving import add_credits
+from . import Aligner, MapKind
+from .align.links import check_pharaoh, read_pharaoh
+from .bitext import Languages
+from .bitext.checked import Bitext
+from .bitext.sources import File, Parallel
+from .building import OwnEmbeddings, Transfer
+from .maps.methods import read_map
+from .parallel import ParallelText
+from .self_training.loop import Recipe
+
+_CODE = re.compile(r"([a-z]{2,3}(?:-[a-z0-9]+)*)(?:_sm)?", re.IGNORECASE)
+
+
+class Settings(NamedTuple):
+    """The options of `clbt transfer`."""
+
+    own: OwnEmbeddings = OwnEmbeddings()
+    kind: MapKind | None = None
+    map_file: Path | None = None
+    aligner: Aligner = Aligner.vectors
+    alignments: Path | None = None
+    self_train: bool = True
+    tokenized: bool = False
+    tokenizer: str | None = None
+    words: Path | None = None
+    credits: Path | None = None
+    encoding: str | None = None
+    gpu_id: int = -1
+
+
+def transfer_pipeline(
+    pipeline: Language | File,
+    lang: str,
+    parallel: Parallel,
+    *,
+    tokenized: bool = False,
+    encoder: str | None = None,
+    self_train: bool = True,
+    encoding: str | None = None,
+) -> Language:
+    """Return a pipeline for the language `lang`. The one that is given does not change.
+
+    pipeline: A loaded pipeline, a folder, an installed name or a language code.
+    parallel: The path of a TSV, TMX or `source ||| target` file; the paths of two files with a
+        sentence a line; or (source, target) pairs of strings. The source is in the pipeline's
+        language.
+    tokenized: Keep the words between spaces as they are given.
+    encoder: A Hugging Face model for the target, if the pipeline's own does not know it.
+    self_train: Also train on the target side, which is slower and parses better.
+    encoding: That of the files, if it is not UTF-8, or UTF-16 with a BOM.
+
+    The lines of the report are in the result's `meta["transfer"]["report"]`.
+    """
+    own = OwnEmbeddings(encoder)
+    settings = Settings(own, self_train=self_train, tokenized=tokenized, encoding=encoding)
+    return run_transfer(pipeline, lang, parallel, settings)
+
+
+def run_transfer(
+    pipeline: Language | File, lang: str, parallel: Parallel | None, settings: Settings
+) -> Language:
+    """With no parallel text, the map is that of `settings.map_file`, or the identity."""
+    _check_map_source(parallel is not None, settings)
+    target = blank_pipeline(lang, settings.tokenizer, settings.tokenized, settings.words)
+    weight = read_map(settings.map_file) if settings.map_file else None
+    bitext = None
+    if parallel is not None:
+        bitext = _read(parallel, Languages(_language_of(pipeline), lang), settings)
+    source = _loaded(pipeline, settings.gpu_id)
+    job = Transfer(source, target, settings.own)
+    add_credits(target, settings.credits)
+    report = []
+    if bitext:
+        report = _learn(job, bitext, settings)
+    else:
+        job.import_map(weight)
+    if source is pipeline:
+        job.separate()
+    description = f"A Universal Dependencies parser, transferred from {full_name(source)}."
+    target.meta.update(name="clbt_dep", description=description, transfer={"report": report})
+    return target
+
+
+def _check_map_source(has_text: bool, settings: Settings) -> None:
+    fits = not settings.map_file and settings.kind != MapKind.identity
+    if fits and not has_text:
+        raise ClbtError(
+            "Give the parallel text with --parallel, or with --source-text and --target-text."
+        )
+    if not fits and (has_text or settings.alignments or (settings.map_file and settings.kind)):
+        raise ClbtError("--map-file and --map identity each stand alone, with no text or links.")
+
+
+def _loaded(pipeline: Language | File, gpu_id: int = -1) -> Language:
+    if isinstance(pipeline, Language):
+        return pipeline
+    return load_pipeline(os.fspath(pipeline), gpu_id)
+
+
+def _language_of(pipeline: Language | File) -> str:
+    """Found without loading the weights. If the pipeline is missing, the loader says so."""
+    if not isinstance(pipeline, Language):
+        name = os.fspath(pipeline)
+        with suppress(ValueError, OSError):
+            return str(get_model_meta(pipeline_folder(name))["lang"])
+        if code := _CODE.fullmatch(name):
+            return code[1]
+    return str(_loaded(pipeline).meta["lang"])
+
+
+def _read(parallel: Parallel, languages: Languages, settings: Settings) -> Bitext:
+    bitext = Bitext(parallel, languages, settings.tokenized, settings.encoding)
+    if not bitext.usable:
+        raise ClbtError(f"{bitext.name}: there is no usable pair of sentences.")
+    if settings.alignments:
+        check_pharaoh(settings.alignments, bitext.pairs)
+    return bitext
+
+
+def _learn(job: Transfer, bitext: Bitext, settings: Settings) -> list[str]:
+    """Fit the maps, learn to split sentences and self-train. Return the lines of the report."""
+    counted, tokenized = job.source, settings.tokenized
+    if settings.alignments:
+        # Given links count words as `clbt align` does, which has learned from no treebank.
+        counted = blank_pipeline(bitext.languages.source, None, tokenized)
+    text = ParallelText(bitext, [word_splitter(nlp, tokenized) for nlp in (counted, job.target)])
+    links = None
+    if settings.alignments:
+        links = read_pharaoh(settings.alignments, text)
+    elif settings.aligner == Aligner.statistical:
+        links = job.align_statistically(text)
+    maps = job.fit(text, settings.kind, links, settings.self_train)
+    if not tokenized and (segmenter := segmenter_of(job.target)):
+        segmenter.learn_sentences(text.target_lines(), job.target)
+    report = [text.summary()]
+    for name, result in maps.items():
+        report += [f"{name}: " * (len(maps) > 1) + line for line in result.lines()]
+    if settings.self_train and job.can_self_train:
+        estimate = job.self_train(Recipe())
+        report.append(estimate.line() if estimate else "LAS: too few pairs for an estimate")
+    return report
