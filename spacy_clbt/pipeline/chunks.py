@@ -1,17 +1,24 @@
 """`doc.noun_chunks` for UD labels, in any language. Pickled Docs name this module."""
 
+import tomllib
+import unicodedata
 from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
 
 from spacy.tokens import Doc, Span, Token
 
 from ..errors import ClbtError
 from ..ud import universal
+from .doc.storage import content_tokens, find_sentence
 
 _NOMINALS = frozenset(("NOUN", "PROPN", "PRON"))
 # The dependents that belong to a base noun phrase, with all that depends on them.
 _INSIDE = frozenset(("det", "amod", "nummod", "compound", "flat", "fixed", "clf", "goeswith"))
 # A phrase ends before these, also where they hang on its adjective: "a man | proud of his work".
 _OUTSIDE = frozenset(("nmod", "obl", "acl", "advcl", "ccomp", "xcomp", "appos", "parataxis"))
+# A nominal in these relations is a function word, as in "SE venden" and "GRACIAS a".
+_FUNCTIONS = frozenset(("aux", "case", "cc", "cop", "expl", "fixed", "mark"))
 
 
 def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
@@ -25,10 +32,62 @@ def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
     label = doc.vocab.strings.add("NP")
     start, end = (doclike.start, doclike.end) if isinstance(doclike, Span) else (0, len(doc))
     owners = _owners(doc[start:end])
+    contractions = set(_contractions(doc[start:end]))
     for head in range(start, end):
-        if owners[head] == head and doc[head].pos_ in _NOMINALS:
+        if owners[head] == head and _names_something(doc[head], head in contractions):
             first = _edge(doc, head, range(head - 1, start - 1, -1), owners)
-            yield first, _edge(doc, head, range(head + 1, end), owners) + 1, label
+            last = _edge(doc, head, range(head + 1, end), owners)
+            while first < head and (first in contractions or doc[first].text.isspace()):
+                first += 1
+            yield first, last + 1, label
+
+
+def _names_something(token: Token, is_contraction: bool) -> bool:
+    if token.pos_ not in _NOMINALS or universal(token.dep_) in _FUNCTIONS:
+        return False
+    relations = {universal(child.dep_) for child in token.children}
+    if "fixed" in relations and universal(token.dep_) == "advmod":
+        return False
+    if token.pos_ == "PRON":
+        return not (is_contraction or _is_reflexive_clitic(token))
+    return "amod" in relations or not _is_in_preposition(token)
+
+
+def _is_reflexive_clitic(token: Token) -> bool:
+    """Other pronouns are spelled alike, as Finnish `se` (it) and Estonian `sa` (you) are."""
+    if _spelling(token) not in _function_words()["reflexive_clitics"] or token.n_lefts:
+        return False
+    features = token.morph.to_dict()
+    is_other = universal(token.dep_) == "nsubj" or features.get("PronType", "Prs") != "Prs"
+    return "Reflex" in features or not is_other
+
+
+def _is_in_preposition(noun: Token) -> bool:
+    """As `través` in "a través de", where the parse does not make it a `fixed` part."""
+    before = content_tokens(noun.doc[max(noun.i - 2, 0) : noun.i])[-1:]
+    words = " ".join(map(_spelling, [*before, noun]))
+    return words in _function_words()["compound_prepositions"] and before[0].pos_ == "ADP"
+
+
+def _contractions(span: Span) -> Iterator[int]:
+    """The tokens that hold a preposition and another word, as `al` and `del` do."""
+    for sent in span.sents if len(span) else ():  # type: ignore[attr-defined]
+        tokens = content_tokens(sent)
+        if tokens and (sentence := find_sentence(tokens)):
+            places = sentence.token_of_word
+            for row, upos in enumerate(sentence.analysis.words.upos[:-1]):
+                if upos == "ADP" and places[row] == places[row + 1]:
+                    yield places[row]
+
+
+@cache
+def _function_words() -> dict[str, frozenset[str]]:
+    text = files(__package__).joinpath("function_words.toml").read_text(encoding="utf-8")
+    return {kind: frozenset(words) for kind, words in tomllib.loads(text).items()}
+
+
+def _spelling(token: Token) -> str:
+    return unicodedata.normalize("NFC", token.text.lower())
 
 
 def _edge(doc: Doc, head: int, outwards: range, owners: dict[int, int]) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +11,7 @@ from conllu.parser import parse_comment_line
 
 from .export import to_json, to_networkx
 from .nodes import Arc, Node, Range
+from .phrases import linked
 
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
@@ -31,6 +32,13 @@ class Graph:
     nodes: tuple[Node, ...]
     ranges: tuple[Range, ...] = ()
     comments: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "nodes", linked(self.nodes, self.ranges))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({field.name: state[field.name] for field in fields(self)})
+        self.__post_init__()
 
     @cached_property
     def words(self) -> tuple[Node, ...]:

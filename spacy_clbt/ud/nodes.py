@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from ..errors import ClbtError
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -20,8 +22,30 @@ class Dep(NamedTuple):
     probability: float | None = None
 
 
+class Phrase(tuple["Node", ...]):
+    """Nodes in the sentence's order, with their text and, where they are known, its offsets."""
+
+    text: str = ""
+    start_char: int | None = None
+    end_char: int | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _Sentence(Protocol):
+    def phrase(self, node_id: str, heads: Collection[str], unbroken: bool) -> Phrase: ...
+
+
+class _InSentence:
+    """A Graph sets this. It is no field, so it is not compared, copied or pickled."""
+
+    __slots__ = ("_sentence",)
+    _sentence: _Sentence
+
+
 @dataclass(frozen=True, slots=True)
-class Node:
+class Node(_InSentence):
     """A syntactic word or an empty node, with its CoNLL-U columns. `_` reads as None.
 
     `head`, `deprel` and `head_probability` describe its arc in the basic tree.
@@ -46,6 +70,25 @@ class Node:
     def is_empty(self) -> bool:
         return "." in self.id
 
+    @property
+    def subtree(self) -> Phrase:
+        """Its phrase: this node and the words below it in the basic tree.
+
+        It leaves out a relative clause of which the node is an argument, conjuncts that are
+        arguments themselves, and punctuation at either end.
+        """
+        return phrase_of(self)
+
+    @property
+    def span(self) -> Any:
+        """The unbroken part of `subtree` around this node, as a spaCy `Span` of whole tokens.
+
+        With no Doc it is a `Phrase`, which has `text`, `start_char` and `end_char` too.
+        """
+        phrase = phrase_of(self, unbroken=True)
+        tokens = [node.token for node in phrase if node.token is not None]
+        return tokens[0].doc[tokens[0].i : tokens[-1].i + 1] if tokens else phrase
+
     def __repr__(self) -> str:
         return f"Node({self.id} {self.form})"
 
@@ -68,6 +111,13 @@ class Range(NamedTuple):
     misc: str | None = None
     # LEMMA to DEPS. Treebanks put Typo=Yes among them.
     columns: tuple[str, ...] = ("_",) * 7
+
+
+def phrase_of(node: Node, heads: Collection[str] = (), unbroken: bool = False) -> Phrase:
+    """A node's phrase as a dependent of these `heads`, or by default of all its enhanced heads."""
+    if not hasattr(node, "_sentence"):
+        raise ClbtError(f"{node} is in no Graph, so it has no phrase. Take it from `graph.nodes`.")
+    return node._sentence.phrase(node.id, heads, unbroken)
 
 
 def as_column(value: str | None) -> str | None:

@@ -80,12 +80,32 @@ def test_garbage_collector_stays_on_when_another_thread_resumes_it(nlp, monkeypa
             "Anna PROPN 1 nsubj, ist VERB 1 ROOT, im ADP 4 case, alten ADJ 4 amod, Haus NOUN 1 obl",
             ["Anna", "alten Haus"],
         ),
+        ("Se PRON 1 expl:pv, lava VERB 1 ROOT, se PRON 1 iobj, lo PRON 1 obj", ["lo"]),
+        ("Se PRON 1 nsubj, sataa VERB 1 ROOT, itself PRON 1 obj", ["Se", "itself"]),
+        ("gracias NOUN 2 case, a ADP 0 fixed, Ana PROPN 2 ROOT", ["Ana"]),
+        ("a ADP 1 case, través NOUN 1 ROOT, de ADP 3 case, Perú PROPN 1 nmod", ["Perú"]),
+        ("do VERB 0 ROOT, a DET 2 det, favor NOUN 0 obj", ["a favor"]),
     ],
 )
 def test_noun_chunks_follow_ud_labels(nlp, parse, chunks):
     words, pos, heads, deps = zip(*map(str.split, parse.split(", ")), strict=True)
     doc = Doc(nlp.vocab, list(words), pos=list(pos), heads=list(map(int, heads)), deps=list(deps))
     assert [chunk.text for chunk in doc.noun_chunks] == chunks
+
+
+def test_noun_chunks_neither_are_nor_start_with_a_contracted_preposition(nlp):
+    (graph,) = parse_conllu("""\
+1 Vio _ VERB _ _ 0 root _ _
+2-3 al _ _ _ _ _ _ _ _
+2 a _ ADP _ _ 3 case _ _
+3 el _ PRON _ _ 1 obj _ _
+4 frente _ NOUN _ _ 7 case _ _
+5-6 al _ _ _ _ _ _ _ _
+5 a _ ADP _ _ 4 fixed _ _
+6 el _ DET _ _ 7 det _ _
+7 mar _ NOUN _ _ 1 obl _ _
+""")
+    assert [chunk.text for chunk in doc_from_graphs(nlp.vocab, [graph]).noun_chunks] == ["mar"]
 
 
 def test_given_lemmas_are_kept_and_lemmas_can_be_switched_off(nlp, pipeline):

@@ -1,75 +1,137 @@
 """Conditions on a graph's nodes and labels, which spaCy's `Matcher` reads and tests."""
 
-from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from spacy import Vocab
+from spacy.lang.lex_attrs import LEX_ATTRS
 from spacy.matcher import Matcher
 from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.tokens import Doc, MorphAnalysis, Span
+from spacy.tokens import Doc
 
-from ...ud import Graph
+from ...errors import ClbtError
+from ...ud import Graph, Node
+from ..doc.attributes import as_morph
 
 # What only a token has, and so all of its words share. Every other attribute is the word's own.
 _OF_TOKENS = ("_", "ENT_", "IS_SENT_START", "SENT_START", "SPACY")
+# How many verdicts a condition remembers. Asking spaCy costs far more than a look-up.
+_REMEMBERED = 4096
+
+
+def _dep(node: Node) -> str:
+    if node.token is not None and node.token.dep and node.token.text == node.form:
+        return node.token.dep_
+    return "ROOT" if node.head == 0 else node.deprel or ""
+
+
+# The attributes that do not follow from a word's form.
+_COLUMNS: dict[str, Callable[[Node], str]] = {
+    "POS": lambda node: node.upos or "",
+    "TAG": lambda node: node.xpos or node.upos or "",
+    "LEMMA": lambda node: node.lemma or "",
+    "MORPH": lambda node: as_morph(node.feats),
+    "DEP": _dep,
+    "NORM": lambda node: node.token.norm_ if node.token and node.token.text == node.form else "",
+}
+
+
+def neutral_vocab() -> Vocab:
+    """A vocab of no language. Unlike a bare `Vocab`, it knows LOWER, IS_DIGIT and the like."""
+    return Vocab(lex_attr_getters=LEX_ATTRS)
 
 
 class NodePattern:
     def __init__(self, vocab: Vocab, attributes: dict[str, Any]) -> None:
         if not isinstance(attributes, dict) or "OP" in map(str.upper, attributes):
-            raise ValueError("RIGHT_ATTRS must be a dict of one token's attributes, with no OP.")
-        shared = {key: v for key, v in attributes.items() if key.upper().startswith(_OF_TOKENS)}
-        own = {key: value for key, value in attributes.items() if key not in shared}
-        self._words, self._tokens = (_matcher(vocab, p) if p else None for p in (own, shared))
+            raise ValueError(
+                "RIGHT_ATTRS must be a dict of one token's attributes, with no OP. "
+                "OP stands beside RIGHT_ATTRS."
+            )
+        own = {key.upper(): value for key, value in attributes.items()}
+        self._features = _FeaturePattern(own.pop("FEATS")) if "FEATS" in own else None
+        shared = {key: own.pop(key) for key in list(own) if key.startswith(_OF_TOKENS)}
+        self._tokens = _matcher(vocab, shared) if shared else None
+        is_bare = not vocab.lex_attr_getters  # type: ignore[attr-defined]
+        self._vocab = neutral_vocab() if is_bare else vocab
+        self._words = _matcher(self._vocab, own) if own else None
+        self._columns = {name: read for name, read in _COLUMNS.items() if name in own}
+        self._reads_form = "NORM" in own or bool(own.keys() - _COLUMNS.keys())
+        self._fits = lru_cache(_REMEMBERED)(self._test)
 
-    def places(self, graph: Graph, words: Doc) -> set[int]:
-        """The nodes that fit, counted from 0. `words` is the graph's `word_doc`."""
-        places = _matching(self._words, words) if self._words else set(range(len(words)))
-        if self._tokens is None or not places:
-            return places
+    def places(self, graph: Graph) -> set[int]:
+        """The nodes that fit, counted from 0."""
+        nodes = dict(enumerate(graph.nodes))
+        if self._words:
+            nodes = {i: node for i, node in nodes.items() if self._fits(*self._values(node))}
+        if self._features:
+            nodes = {i: node for i, node in nodes.items() if self._features(node.feats)}
+        if self._tokens is None:
+            return set(nodes)
         tokens = {i: node.token for i, node in enumerate(graph.nodes) if node.token is not None}
+        if not tokens:
+            raise ClbtError(
+                "The pattern asks for entities, extensions, SENT_START or SPACY, which only the "
+                "tokens of a Doc have. This sentence comes from a file."
+            )
         first, last = tokens[min(tokens)], tokens[max(tokens)]
-        fitting = _matching(self._tokens, first.doc[first.i : last.i + 1])
-        return {i for i in places if i in tokens and tokens[i].i - first.i in fitting}
+        matches = self._tokens(first.doc[first.i : last.i + 1], allow_missing=True)
+        fitting = {first.i + start for _, start, _ in matches}
+        return {i for i in nodes if i in tokens and tokens[i].i in fitting}
+
+    def _values(self, node: Node) -> list[str]:
+        form = node.form if self._reads_form else "_"
+        return [form, *[read(node) for read in self._columns.values()]]
+
+    def _test(self, form: str, *values: str) -> bool:
+        word = (doc := Doc(self._vocab, [form]))[0]
+        for name, value in zip(self._columns, values, strict=True):
+            if name == "POS":
+                word.pos = POS_IDS.get(value, 0)
+            elif name == "MORPH":
+                word.set_morph(value)  # type: ignore[attr-defined]
+            elif value:
+                setattr(word, f"{name.lower()}_", value)
+        return bool(self._words and self._words(doc, allow_missing=True))
 
 
 class LabelPattern:
-    def __init__(self, condition: str | dict[str, Any]) -> None:
+    def __init__(self, condition: str | dict[str, Any], key: str = "REL_LABEL") -> None:
         if not isinstance(condition, str | dict):
-            raise ValueError('REL_LABEL must be a label, or a dict such as {"IN": ["obj"]}.')
+            raise ValueError(f'{key} must be a label, or a dict such as {{"IN": ["a", "b"]}}.')
         self._vocab = Vocab()
         self._matcher = _matcher(self._vocab, {"ORTH": condition})
-        self._known: dict[str, bool] = {}
+        self.accepts = lru_cache(_REMEMBERED)(self._test)
 
-    def __call__(self, label: str) -> bool:
-        if label not in self._known:
-            self._known[label] = bool(self._matcher(Doc(self._vocab, [label])))
-        return self._known[label]
+    def _test(self, label: str) -> bool:
+        return bool(self._matcher(Doc(self._vocab, [label])))
 
 
-def word_doc(vocab: Vocab, graph: Graph) -> Doc:
-    """One token for each node. A word that is a whole token has what components set on it."""
-    doc = Doc(vocab, [node.form for node in graph.nodes])
-    counts = Counter(node.token.i for node in graph.nodes if node.token is not None)
-    for word, node in zip(doc, graph.nodes, strict=True):
-        token = node.token
-        if token is not None and counts[token.i] == 1:
-            word.lemma_, word.pos, word.tag_ = token.lemma_, token.pos, token.tag_
-            word.dep_, word.norm_ = token.dep_, token.norm_
-            word.morph = MorphAnalysis(vocab, str(token.morph) or node.feats or "")
-        else:
-            word.lemma_, word.tag_ = node.lemma or "", node.xpos or ""
-            word.pos = POS_IDS.get(node.upos or "", 0)
-            word.dep_ = "ROOT" if node.head == 0 else node.deprel or ""
-            word.morph = MorphAnalysis(vocab, node.feats or "")
-    return doc
+class _FeaturePattern:
+    """Conditions on some of a word's features. A feature that it lacks has the value `_`."""
+
+    def __init__(self, wanted: str | dict[str, Any]) -> None:
+        if isinstance(wanted, str) and all(pair.count("=") == 1 for pair in wanted.split("|")):
+            wanted = dict(pair.split("=") for pair in wanted.split("|"))
+        if not isinstance(wanted, dict) or wanted.keys() & {"IN", "NOT_IN", "REGEX", "IS_SUPERSET"}:
+            raise ValueError('FEATS must be like "Number=Sing" or {"Case": {"IN": ["Acc"]}}.')
+        self._tests = {}
+        for name, value in wanted.items():
+            value = "_" if value is None else str(value) if isinstance(value, int) else value
+            how_many = all if isinstance(value, dict) and "NOT_IN" in value else any
+            self._tests[name] = how_many, LabelPattern(value, name).accepts
+
+    def __call__(self, feats: str | None) -> bool:
+        values = dict(pair.split("=") for pair in as_morph(feats).split("|") if pair)
+        for name, (how_many, accepts) in self._tests.items():
+            value = values.get(name, "_")
+            if not how_many(map(accepts, {value, *value.split(",")})):
+                return False
+        return True
 
 
 def _matcher(vocab: Vocab, attributes: dict[str, Any]) -> Matcher:
     matcher = Matcher(vocab, validate=True)
     matcher.add("node", [[attributes]])
     return matcher
-
-
-def _matching(matcher: Matcher, doclike: Doc | Span) -> set[int]:
-    return {start for _, start, _ in matcher(doclike, allow_missing=True)}

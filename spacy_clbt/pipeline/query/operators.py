@@ -1,9 +1,10 @@
 """`DependencyMatcher`'s operators, on the arcs of an enhanced graph. Nodes count from 0."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import NamedTuple
 
-from ...ud import Graph
+from ...ud import Dep, Graph
 
 _Accepts = Callable[[str], bool]
 
@@ -20,35 +21,63 @@ OPERATORS = {
 }  # fmt: skip
 
 
+class Step(NamedTuple):
+    """An arc between two places in a graph's nodes."""
+
+    head: int
+    dependent: int
+    label: str
+    probability: float | None
+
+
+Path = tuple[Step, ...]
+
+
 class Relations:
+    """A word with no DEPS has its basic arc, so that a plain treebank can be searched too."""
+
     def __init__(self, graph: Graph) -> None:
-        self.nodes = graph.nodes
+        self.graph, self.nodes = graph, graph.nodes
         places = {node.id: place for place, node in enumerate(graph.nodes)}
-        self.up: dict[int, list[tuple[int, str]]] = defaultdict(list)
-        self.down: dict[int, list[tuple[int, str]]] = defaultdict(list)
-        for place, node in enumerate(graph.nodes):
-            for head, label, _ in node.deps:
-                if head in places:
-                    self.up[place].append((places[head], label))
-                    self.down[places[head]].append((place, label))
+        steps = [
+            Step(places[head], place, label, probability)
+            for place, n in enumerate(graph.nodes)
+            for head, label, probability in (
+                n.deps or [Dep(str(n.head), n.deprel or "dep", n.head_probability)]
+            )
+            if head in places
+        ]
+        self.up: dict[int, list[Step]] = defaultdict(list)
+        self.down: dict[int, list[Step]] = defaultdict(list)
+        for step in sorted(steps, key=lambda step: -(step.probability or 0)):
+            self.up[step.dependent].append(step)
+            self.down[step.head].append(step)
 
-    def related(self, place: int, operator: str, accepts: _Accepts) -> list[int]:
-        """The other nodes that stand in a relation to one, by arcs whose labels are accepted."""
+    def related(self, place: int, operator: str, accepts: _Accepts) -> dict[int, Path]:
+        """The other nodes that stand in a relation to one, by arcs whose labels are accepted.
+
+        Each comes with a shortest path of such arcs.
+        """
         way, side = OPERATORS[operator]
-        found = set(self._follow(place, way, accepts)) - {place}
-        return sorted(other for other in found if self._stands(other, side, place))
+        paths = self._follow(place, way, accepts)
+        return {i: paths[i] for i in sorted(paths) if i != place and self._stands(i, side, place)}
 
-    def _follow(self, place: int, way: str, accepts: _Accepts) -> Iterable[int]:
+    def _follow(self, place: int, way: str, accepts: _Accepts) -> dict[int, Path]:
         if way == "none":
-            return range(len(self.nodes))
-        arcs = self.up if way.endswith("up") else self.down
-        starts = [head for head, _ in self.up[place]] if way == "sibling" else [place]
-        reached: set[int] = set()
-        while starts:
-            new = {end for i in starts for end, label in arcs[i] if accepts(label)} - reached
-            reached |= new
-            starts = list(new) if way.startswith("all") else []
-        return reached
+            return dict.fromkeys(range(len(self.nodes)), ())
+        is_up = way.endswith("up")
+        starts: list[tuple[int, Path]] = [(place, ())]
+        if way == "sibling":
+            starts = [(step.head, (step,)) for step in self.up[place]]
+        paths: dict[int, Path] = {}
+        for start, path in starts:
+            for step in (self.up if is_up else self.down)[start]:
+                end = step.head if is_up else step.dependent
+                if end not in paths and accepts(step.label):
+                    paths[end] = (*path, step)
+                    if way.startswith("all"):
+                        starts.append((end, paths[end]))
+        return paths
 
     def _stands(self, other: int, side: str, place: int) -> bool:
         if side == "any":
