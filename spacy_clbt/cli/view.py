@@ -1,50 +1,81 @@
+import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
+from enum import StrEnum
+from math import inf
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import ClbtError
-from ..files import display_name
-from ..outputs import writing
-from ..render.drawing import UNSURE_BELOW
-from ..render.page import page_html
-from ..ud import Graph
-from ..ud.probabilities import probabilities_from_misc
-from .options import Encoding, Output
+from ..outputs import check_replaceable, claiming, replacing, unless_empty, writing
+from ..render.drawing import Style
+from ..render.page import INDEX, Numbered, as_files, as_one_file, paginate
+from ..ud.confidence import confidence
+from .options import Encoding, output_option
+from .parsed_input import read_parsed
+
+# Characters. A browser takes many seconds to open a larger file.
+_LARGE = 20_000_000
+
+
+class Order(StrEnum):
+    file = "file"
+    confidence = "confidence"
 
 
 def view(
     file: Annotated[Path | None, Argument(help="CoNLL-U or .spacy. Default: stdin.")] = None,
-    output: Output = None,
+    output: Annotated[str | None, output_option("A file, or FOLDER/ for a file a page.")] = None,
+    sort: Annotated[Order, Option(help="As in the file, or the least sure first.")] = Order.file,
+    page_size: Annotated[int, Option(min=1, help="Sentences on a page.")] = 100,
+    features: Annotated[bool, Option(help="Show FEATS under each word.")] = True,
     unsure_below: Annotated[
-        float, Option(min=0, max=1, help="Mark the arcs whose probability is lower.")
-    ] = UNSURE_BELOW,
+        float | None,
+        Option(min=0, max=1, help="Mark every arc under this. Default: the least sure fifth."),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Draw the graphs on one HTML page."""
-    from ..pipeline.doc.conversion import read_graphs
+    """Draw the graphs as HTML."""
+    file, path = None if file == Path("-") else file, Path(output) if output else None
+    folder = path if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else None
+    title, style = file.name if file else "Graphs", Style(unsure_below, features)
+    with claiming(path, [file], folder=bool(folder)):
+        without = "no arc is marked as unsure" if sort == Order.file else None
+        graphs = unless_empty(read_parsed(file, encoding, without), path, [file])
+        sentences: Iterable[Numbered] = enumerate(graphs, 1)
+        if folder:
+            _check_folder(folder)
+        if sort == Order.confidence:
+            sentences = sorted(sentences, key=_least_sure_first)
+        pages = paginate(sentences, page_size)
+        if folder:
+            _write_folder(folder, as_files(pages, title, style))
+        else:
+            _write_file(path, as_one_file(pages, title, style))
 
-    file = None if file == Path("-") else file
-    if file and output and output.exists() and output.samefile(file):
-        raise ClbtError(f"The page would replace {file}. Name another file.")
 
-    def graphs() -> Iterator[Graph]:
-        count, has_probabilities = 0, False
-        for graph in read_graphs(file, encoding):
-            graph = probabilities_from_misc(graph)
-            count += 1
-            has_probabilities |= graph.words[0].head_probability is not None
-            yield graph
-        if not count:
-            raise ClbtError(f"{display_name(file)} has no sentences.")
-        if not has_probabilities:
-            print(
-                f"{display_name(file)} has no probabilities, so no arc is marked as unsure. "
-                "`clbt parse --probabilities` writes them.",
-                file=sys.stderr,
-            )
+def _least_sure_first(sentence: Numbered) -> float:
+    return inf if (mean := confidence(sentence[1])) is None else mean
 
-    with writing(output) as out:
-        out.writelines(page_html(graphs(), file.name if file else "Graphs", unsure_below))
+
+def _write_file(path: Path | None, parts: Iterable[str]) -> None:
+    with writing(path) as out:
+        size = sum(map(out.write, parts))
+    if size > _LARGE:
+        print("A browser will be slow on this. -o FOLDER/ writes a file a page.", file=sys.stderr)
+
+
+def _write_folder(folder: Path, files: Iterable[tuple[str, str]]) -> None:
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        for name, html in files:
+            (scratch / name).write_text(html, encoding="utf-8", newline="\n")
+
+
+def _check_folder(folder: Path) -> None:
+    names = [path.name for path in folder.glob("*")]
+    pages = {name for name in names if re.fullmatch(r"page-\d+\.html", name)}
+    # An index with no pages beside it is someone else's.
+    check_replaceable(folder, names, pages and pages | {INDEX})

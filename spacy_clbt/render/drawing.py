@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
+from math import ceil
+from typing import NamedTuple
 
 from ..ud import Graph, Node
 from . import layout
@@ -11,12 +13,22 @@ from .layout import LABEL_SIZE, WORD_SIZE, DrawnArc, arcs_of, is_right_to_left, 
 
 UNSURE_BELOW = 0.8
 TREE, ADDED, ONLY_BASIC, UNSURE, PLAIN = "#1f2933", "#0b5cad", "#7b8794", "#c2410c", "#52606d"
-_LEVEL, _CORNER, _MARGIN = 22, 6, 16
-_MAX_FORM = 40
+_LEVEL, _CORNER, _MARGIN, _FEATURE_LINE = 22, 6, 16, 12
+_MAX_FORM, _MAX_FEATURES = 40, 16
 
 
-def draw(graph: Graph, unsure_below: float = UNSURE_BELOW) -> str:
-    return "".join(_Picture(graph, unsure_below).elements())
+class Style(NamedTuple):
+    """With no `unsure_below`, at most a fifth of the arcs are marked, so that marks stand out."""
+
+    unsure_below: float | None = None
+    features: bool = True
+
+
+DEFAULT_STYLE = Style()
+
+
+def draw(graph: Graph, style: Style = DEFAULT_STYLE) -> str:
+    return "".join(_Picture(graph, style).elements())
 
 
 def visible(text: str) -> str:
@@ -26,22 +38,21 @@ def visible(text: str) -> str:
 
 
 class _Picture:
-    def __init__(self, graph: Graph, unsure_below: float) -> None:
-        self.original, self.unsure_below = graph, unsure_below
-        forms = ((n, n.id if n.is_empty and n.form == "_" else n.form) for n in graph.nodes)
-        nodes = tuple(replace(node, form=_shortened(form)) for node, form in forms)
+    def __init__(self, graph: Graph, style: Style) -> None:
+        self.original = graph
+        self.unsure_below = UNSURE_BELOW if style.unsure_below is None else style.unsure_below
+        nodes = tuple(_as_shown(node, style.features) for node in graph.nodes)
         ranges = tuple(span._replace(form=_shortened(span.form)) for span in graph.ranges)
         self.graph = replace(graph, nodes=nodes, ranges=ranges)
         self.arcs, self.mirrored = arcs_of(graph), is_right_to_left(graph)
-        for arc in self.arcs:
-            # The mark keeps the number from joining a marker in a right-to-left script.
-            sure = f"\u200e {arc.probability:.0%}" if self._unsure(arc) else ""
-            arc.caption = arc.label + sure
+        self._mark(ceil(len(self.arcs) / 5) if style.unsure_below is None else len(self.arcs))
         above, below = (stack([x for x in self.arcs if x.below == side]) for side in (False, True))
         self.centres, self.width = layout.centres_of(self.graph, self.arcs)
         # The band of the words, which the arcs of each side start from.
         self.top = _MARGIN + above * _LEVEL
-        self.bottom = self.top + 42 + 20 * bool(graph.ranges)
+        features = max((len(layout.lines_of(node)) - 2 for node in nodes), default=0)
+        self.under_words = self.top + 38 + features * _FEATURE_LINE
+        self.bottom = self.under_words + 4 + 20 * bool(graph.ranges)
         self.height = self.bottom + below * _LEVEL + _MARGIN
 
     def elements(self) -> Iterator[str]:
@@ -59,10 +70,18 @@ class _Picture:
         places = {node.id: place for place, node in enumerate(self.graph.nodes)}
         for first, last, form, *_ in self.graph.ranges:
             left, right = sorted(self._x(places[str(word)]) for word in (first, last))
-            path = f"M{left - 8:.1f} {self.top + 38}v4H{right + 8:.1f}v-4"
+            path = f"M{left - 8:.1f} {self.under_words}v4H{right + 8:.1f}v-4"
             yield f'<path class="range" d="{path}" fill="none" stroke="{PLAIN}"/>'
-            yield _text(form, (left + right) / 2, self.top + 56, PLAIN, 'font-size="13"')
+            yield _text(form, (left + right) / 2, self.under_words + 18, PLAIN, 'font-size="13"')
         yield "</svg>"
+
+    def _mark(self, most: int) -> None:
+        unsure = sorted(filter(self._unsure, self.arcs), key=lambda arc: arc.probability or 0)
+        for arc in unsure[:most]:
+            arc.marked = True
+        for arc in self.arcs:
+            # U+200E keeps the number from joining a marker in a right-to-left script.
+            arc.caption = arc.label + (f"\u200e {arc.probability:.0%}" if arc.marked else "")
 
     def _node(self, node: Node, original: Node, x: float) -> str:
         colour, box = TREE, ""
@@ -72,12 +91,15 @@ class _Picture:
                 f'<rect x="{x - width / 2:.1f}" y="{self.top + 3}" width="{width:.1f}" height="21" '
                 f'rx="4" fill="none" stroke="{ADDED}" stroke-dasharray="2 2"/>'
             )
-        facts = (node.id, original.form, node.lemma, node.feats)
+        facts = (node.id, original.form, node.lemma, original.feats)
+        ys = (19, *range(35, self.under_words - self.top, _FEATURE_LINE))
+        lines = (
+            _text(text, x, self.top + y, PLAIN if row else colour, f'font-size="{size}"')
+            for row, ((text, size), y) in enumerate(zip(layout.lines_of(node), ys, strict=False))
+        )
         return (
             f'<g class="node"><title>{visible("  ".join(filter(None, facts)))}</title>{box}'
-            + _text(node.form, x, self.top + 19, colour, f'font-size="{WORD_SIZE}"')
-            + _text(node.upos or "", x, self.top + 35, PLAIN)
-            + "</g>"
+            f"{''.join(lines)}</g>"
         )
 
     def _arrow(self, arc: DrawnArc) -> str:
@@ -91,12 +113,13 @@ class _Picture:
                 f"M{start:.1f} {base}V{near}Q{start:.1f} {y} {start + turn:.1f} {y}"
                 f"H{end - turn:.1f}Q{end:.1f} {y} {end:.1f} {near}V{base + 5 * out}"
             )
-        colour, unsure = self._colour(arc), self._unsure(arc)
-        kinds = "arc " + ("added" if arc.below else "tree") + " unsure" * unsure
-        dashes = ' stroke-dasharray="4 3"' * unsure
+        colour = self._colour(arc)
+        kinds = "arc " + ("added" if arc.below else "tree") + " unsure" * arc.marked
+        line = 'stroke-width="0.8"' if self._unsure(arc) else 'stroke-width="1.6"'
+        line = 'stroke-width="1.4" stroke-dasharray="4 3"' if arc.marked else line
         return (
             f'<g class="{kinds}"><title>{visible(self._description(arc))}</title>'
-            f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="1.2"{dashes}/>'
+            f'<path d="{path}" fill="none" stroke="{colour}" {line}/>'
             f'<path d="M{end:.1f} {base}l3.5 {7 * out}h-7z" fill="{colour}"/></g>'
         )
 
@@ -122,7 +145,7 @@ class _Picture:
         return f"{arc.label}({head}, {nodes[arc.dependent].form}){sure}"
 
     def _colour(self, arc: DrawnArc) -> str:
-        if self._unsure(arc):
+        if arc.marked:
             return UNSURE
         return ADDED if arc.below else ONLY_BASIC if arc.only_basic else TREE
 
@@ -136,6 +159,13 @@ class _Picture:
 
 def _text(text: str, x: float, y: int, colour: str, more: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y}" fill="{colour}" {more}>{visible(text)}</text>'
+
+
+def _as_shown(node: Node, with_features: bool) -> Node:
+    features = node.feats.split("|") if with_features and node.feats else []
+    if len(features) > _MAX_FEATURES:
+        features[_MAX_FEATURES - 1 :] = ["…"]
+    return replace(node, form=_shortened(node.form), feats="|".join(map(_shortened, features)))
 
 
 def _shortened(form: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..ud import Dep, Graph, Node, has_enhanced_graph, relation_of, universal
 
-WORD_SIZE, LABEL_SIZE = 16, 11
+WORD_SIZE, LABEL_SIZE, FEATURE_SIZE = 16, 11, 10
 _GAP, _PORT_STEP = 14, 8
 
 
@@ -21,6 +21,7 @@ class DrawnArc:
     probability: float | None
     below: bool = False
     only_basic: bool = False  # The enhanced graph lacks it.
+    marked: bool = False  # It is one of the least sure.
     caption: str = ""
     level: int = 0
     # How far from the middle of each of its two nodes it ends.
@@ -74,8 +75,7 @@ def stack(arcs: Sequence[DrawnArc]) -> int:
 
 def centres_of(graph: Graph, arcs: Sequence[DrawnArc]) -> tuple[list[float], float]:
     """The middle of each node, and the whole width. There is room for every label."""
-    texts = ((node.form, node.upos or "") for node in graph.nodes)
-    widths = [max(text_width(form, WORD_SIZE), text_width(tag, LABEL_SIZE)) for form, tag in texts]
+    widths = [max(text_width(*line) for line in lines_of(node)) for node in graph.nodes]
     places = {node.id: place for place, node in enumerate(graph.nodes)}
     for span in graph.ranges:
         first, last = places[str(span.first)], places[str(span.last)]
@@ -98,6 +98,12 @@ def centres_of(graph: Graph, arcs: Sequence[DrawnArc]) -> tuple[list[float], flo
         centres.append(centre)
         edge = centre + width / 2
     return centres, edge + _GAP
+
+
+def lines_of(node: Node) -> list[tuple[str, int]]:
+    """A node's text and font sizes, from the top: its form, its id and tag, and each feature."""
+    features = [(feature, FEATURE_SIZE) for feature in (node.feats or "").split("|") if feature]
+    return [(node.form, WORD_SIZE), (f"{node.id} {node.upos or ''}".strip(), LABEL_SIZE), *features]
 
 
 def text_width(text: str, size: int) -> float:

@@ -1,14 +1,15 @@
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import TREEBANK
 
-from spacy_clbt.render.drawing import draw
+from spacy_clbt.render.drawing import Style, draw
 from spacy_clbt.render.layout import arcs_of, stack
 from spacy_clbt.ud import Dep, Graph, Node, Range, format_conllu, parse_conllu
 from spacy_clbt.ud.probabilities import probabilities_from_misc
@@ -34,6 +35,30 @@ def test_tree_is_above_and_added_arcs_are_below(gold):
     ys = [position(svg, text)[1] for text in ("root", "acl:relcl", "house", "don't", "ref")]
     assert ys == sorted(ys)
     assert "conj:and(likes, likes)" in arcs(draw(gold["gapping"]), "added")
+
+
+def test_features_stand_under_their_word_and_above_the_added_arcs(gold):
+    nodes = (
+        replace(n, feats="Case=Acc|Number=Sing") if n.id == "6" else n
+        for n in gold["relative"].nodes
+    )
+    svg = draw(graph := replace(gold["relative"], nodes=tuple(nodes)))
+    places = [position(svg, text) for text in ("house", "6 NOUN", "Case=Acc", "Number=Sing")]
+    assert len({x for x, _ in places}) == 1
+    ys = [y for _, y in [*places, position(svg, "don't"), position(svg, "ref")]]
+    assert all(b - a >= 12 for a, b in pairwise(ys))
+    assert ">Case=Acc<" not in draw(graph, Style(features=False))
+
+
+def test_only_the_least_sure_fifth_is_marked_when_most_arcs_are_unsure():
+    words = (
+        Node(str(i + 1), f"w{i}", head=i, deprel="dep", head_probability=1 - i / 10)
+        for i in range(10)
+    )
+    graph = Graph(tuple(words))
+    assert arcs(draw(graph), "unsure") == ["dep(w7, w8), 20.0%", "dep(w8, w9), 10.0%"]
+    assert draw(graph).count('stroke-width="0.8"') == 5
+    assert len(arcs(draw(graph, Style(unsure_below=0.8)), "unsure")) == 7
 
 
 def test_right_to_left_sentences_start_on_the_right():
@@ -68,7 +93,9 @@ class Tags(HTMLParser):
 
 def test_users_text_stays_text_and_the_page_needs_nothing_else(clbt, gold, tmp_path):
     mark = """</title>"'><i/onload=x>&amp;"""
-    word = Node("1", mark, mark, mark, head=0, deprel=mark, deps=(Dep("0", "dep:" + mark),))
+    word = Node(
+        "1", mark, mark, mark, mark, mark, head=0, deprel=mark, deps=(Dep("0", "dep:" + mark),)
+    )
     words = (word, replace(word, id="2", form="\x07"))
     graph = Graph(words, (Range(1, 2, mark),), (f"# sent_id = {mark}",))
     assert len(arcs(draw(graph), "arc")) == 4
@@ -99,6 +126,8 @@ def test_probabilities_travel_in_misc_and_mark_unsure_arcs(clbt, pipeline, nlp, 
 def test_view_explains_what_it_cannot_show(clbt, tmp_path):
     assert "--probabilities" in clbt("view", TREEBANK).err
     (empty := tmp_path / "a.conllu").write_text("\n")
-    assert "has no sentences" in clbt("view", empty, "-o", tmp_path / "a.html").error
+    (page := tmp_path / "a.html").write_text("earlier")
+    with pytest.warns(UserWarning, match="no sentence"):
+        clbt("view", empty, "-o", page)
     assert "would replace" in clbt("view", empty, "-o", empty).error
-    assert [path.name for path in tmp_path.iterdir()] == ["a.conllu"]
+    assert [path.read_text() for path in sorted(tmp_path.iterdir())] == ["\n", "earlier"]
