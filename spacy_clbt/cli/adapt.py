@@ -3,36 +3,51 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import ClbtError
-from ..ud import has_tree
+from ..outputs import claiming
 from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline
 
 
 def adapt(
     pipeline: Pipeline,
-    treebank: Annotated[Path, Argument(help="Correct parses, as CoNLL-U or .spacy.")],
+    treebank: Annotated[
+        list[Path], Argument(help="Correct parses: CoNLL-U, .spacy or folders of them.")
+    ],
     output: OutputFolder,
     lang: Annotated[str | None, Option(help="The treebank's, if not the pipeline's.")] = None,
+    dev: Annotated[Path | None, Option(help="Print scores on this, before and after.")] = None,
     epochs: Annotated[float | None, Option(min=0.01, help="Default: 10, or 80 updates.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     credits: Credits = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
 ) -> None:
-    """Train a pipeline further on a small treebank, whose new labels it learns too."""
+    """Train a pipeline further on a small treebank. Run it again to resume."""
     from ..pipeline import loading, saving
-    from ..pipeline.doc.conversion import read_graphs
-    from ..training import adaptation
+    from ..pipeline.folders import pipeline_files
+    from ..training.adaptation import adapt_pipeline
 
     saving.check_destination(output, source=pipeline)
-    graphs = list(read_graphs(treebank, encoding))
-    if not any(map(has_tree, graphs)):
-        raise ClbtError(f"{treebank} has no sentence with a dependency tree.")
-    nlp = loading.load_pipeline(pipeline, gpu_id)
-    description = f"A Universal Dependencies parser, adapted from {loading.full_name(nlp)}."
-    if lang and lang != nlp.meta["lang"]:
-        nlp = adaptation.in_language(nlp, lang)
-    saving.add_credits(nlp, credits)
-    adaptation.adapt(nlp, graphs, epochs, seed)
-    saving.save_pipeline(nlp, output, description)
+    inputs = [*treebank, *filter(None, [dev, credits]), *pipeline_files(pipeline)]
+    with claiming(output, inputs, folder=True):
+        loading.use_gpu(gpu_id)
+        checkpoint = Path(f"{output.resolve()}.checkpoint")
+        nlp = adapt_pipeline(
+            pipeline,
+            treebank,
+            lang=lang,
+            dev=dev,
+            epochs=epochs,
+            seed=seed,
+            credits=credits,
+            encoding=encoding,
+            checkpoint=checkpoint,
+        )
+        saving.save_pipeline(nlp, output, nlp.meta["description"])
+        checkpoint.unlink(missing_ok=True)
+    if dev:
+        before, after = (nlp.meta["adaptation"][when] for when in ("before", "after"))
+        print(f"On {dev}, given gold words" + " and UPOS" * loading.parser_of(nlp).reads_upos)
+        print(f"{'Metric':<10}{'Before':>10}{'After':>10}{'Change':>10}")
+        for name, score in after.items():
+            print(f"{name:<10}{before[name]:10.2f}{score:10.2f}{score - before[name]:+10.2f}")
     print(f"Wrote {loading.full_name(nlp)} to {output}")

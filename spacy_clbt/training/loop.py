@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ..pipeline.loading import parser_of
 from .corpus import length_batcher
+from .state import Checkpoint
 
 
 class Schedule(NamedTuple):
@@ -23,27 +24,47 @@ class Schedule(NamedTuple):
     eval_frequency: int = 0
 
 
-def fine_tune(nlp: Language, examples: list[Example], steps: int, words: int, rate: float) -> None:
+def fine_tune(
+    nlp: Language,
+    examples: list[Example],
+    steps: int,
+    words: int,
+    rate: float,
+    checkpoint: Checkpoint | None = None,
+) -> None:
     """Continue training a finished pipeline, with a rate that rises to `rate` and falls to zero."""
     rates = warmup_linear(rate, steps // 10, steps)
     optimizer = Adam(rates, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
-    updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps))
-    for _ in tqdm(updates, "Training", steps, mininterval=2):
-        pass
+    start = checkpoint.restore(nlp) if checkpoint else 0
+    updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps), start)
+    for done in tqdm(updates, "Training", steps, mininterval=2, initial=start):
+        if checkpoint and done < steps:
+            checkpoint.save_if_due(nlp, done)
 
 
-def run_updates(nlp: Language, examples: Sequence[Example], schedule: Schedule) -> Iterator[int]:
-    """Update the enabled components, on the labels that they have, and yield after each update."""
-    done, settings = 0, {parser_of(nlp).name: {"new_labels": False}}
+def run_updates(
+    nlp: Language, examples: Sequence[Example], schedule: Schedule, start: int = 0
+) -> Iterator[int]:
+    """Update the enabled components, on the labels that they have, and yield after each update.
+
+    The first `start` batches are passed over, which brings the order and the rate to that point.
+    """
+    done = 0
     while examples:
         for batch in schedule.batcher(random.sample(examples, len(examples))):
-            # An encoder has its gradient only once its listeners have run, so the steps come last.
-            nlp.update(batch, drop=schedule.dropout, sgd=False, component_cfg=settings)  # type: ignore[arg-type]
-            for _, component in nlp.pipeline:
-                if hasattr(component, "finish_update"):
-                    component.finish_update(schedule.optimizer)
+            if (done := done + 1) > start:
+                _update(nlp, batch, schedule)
             schedule.optimizer.step_schedules()
-            done += 1
-            yield done
+            if done > start:
+                yield done
             if done >= schedule.max_steps:
                 return
+
+
+def _update(nlp: Language, batch: list[Example], schedule: Schedule) -> None:
+    settings = {parser_of(nlp).name: {"new_labels": False}}
+    # An encoder has its gradient only once its listeners have run, so the steps come last.
+    nlp.update(batch, drop=schedule.dropout, sgd=False, component_cfg=settings)  # type: ignore[arg-type]
+    for _, component in nlp.pipeline:
+        if hasattr(component, "finish_update"):
+            component.finish_update(schedule.optimizer)

@@ -1,8 +1,22 @@
+import json
+import shutil
+
 import pytest
 import spacy
 import tiny
+import torch
+from oracles import official_counts
+from safetensors.torch import load_file, save_file
+from spacy.tokens import Doc, DocBin
 
-from spacy_clbt import read_conllu
+from spacy_clbt import ClbtError, Graph, Node, adapt_pipeline, format_conllu, read_conllu
+from spacy_clbt.files import sha256
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.training import credits, loop
+from spacy_clbt.training.corrections import Corrections
+from spacy_clbt.training.state import Checkpoint, collect_state
+
+pytestmark = pytest.mark.filterwarnings("ignore:The licence of")
 
 CORRECTED = (
     "1\tana\t_\tINTJ\t_\t_\t3\tobl:arg\t3:obl:arg:su:dat\t_\n"
@@ -45,3 +59,141 @@ def test_bad_requests_change_nothing(clbt, pipeline, tmp_path):
     (bare := tmp_path / "bare.conllu").write_text("1\tana" + "\t_" * 8 + "\n")
     assert "no sentence with a" in clbt("adapt", pipeline, bare, "-o", tmp_path / "new").error
     assert not (tmp_path / "new").exists()
+
+
+def same_weights(one, other):
+    one, other = (collect_state(nlp, moments=False) for nlp in (one, other))
+    return all(torch.equal(one[name], other[name]) for name in one)
+
+
+def test_stale_deps_is_reported_and_only_its_tree_is_learned(nlp, treebank, tmp_path):
+    stale = CORRECTED.replace("3:obl:arg:su:dat", "3:nsubj")
+    blank = "".join(
+        "\t".join([*line.split("\t")[:8], "_", "_\n"]) for line in stale.split("\n")[:3]
+    )
+    treebank.write_text(CORRECTED + "# sent_id = b\n" + stale)
+    (twin := tmp_path / "twin.conllu").write_text(CORRECTED + blank)
+    with pytest.warns(UserWarning, match="1 of 2") as caught:
+        adapted = adapt_pipeline(nlp, treebank, epochs=3)
+    message = f"{treebank}, sent_id b: word 1 'ana' is 3:obl:arg, but DEPS has 3:nsubj"
+    assert message in str(caught[0].message)
+    assert same_weights(adapted, adapt_pipeline(nlp, twin, epochs=3))
+
+
+def test_the_given_pipeline_stays_as_it_was(pipeline, treebank):
+    nlp = spacy.load(pipeline)
+    nlp.meta.update(zero_shot=True, performance={"dep_las": 0.5}, sources=[{"license": "MIT"}])
+    before = nlp.to_bytes()
+    adapted = adapt_pipeline(nlp, read_conllu(treebank), epochs=3)
+    assert nlp.to_bytes() == before
+    assert (adapted.meta["zero_shot"], adapted.meta.get("performance")) == (False, None)
+    assert adapted.meta["license"] == "MIT; unknown"
+    assert same_weights(adapted, adapt_pipeline(pipeline, str(treebank), epochs=3))
+
+
+def test_docs_are_read_with_the_corrections_to_their_tokens(nlp, gold):
+    doc = nlp(gold["shared"].text)
+    doc[6].head, doc[6].dep_ = doc[4], "nmod"
+    plain = Doc(nlp.vocab, ["Ana", "left"], heads=[1, 1], deps=["nsubj", "ROOT"])
+    for given in ([doc, plain], DocBin(store_user_data=True, docs=[doc, plain])):
+        first, second = Corrections.read(given, "it", None).graphs
+        assert [word.head for word in first.words] == [2, 0, 4, 2, 2, 7, 5, 2]
+        assert (first.words[6].deprel, second.words[1].deprel) == ("nmod", "root")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([], "no sentence with a dependency tree"),
+        ([{"text": "a"}], "not a dict"),
+        (CORRECTED, "is a path"),
+        (Graph((Node("1", "a", head=2), Node("2", "b", head=1))), "on a cycle"),
+    ],
+)
+def test_what_is_no_treebank_is_refused(nlp, given, message):
+    with pytest.raises(ClbtError, match=message):
+        adapt_pipeline(nlp, given)
+
+
+def test_dev_scores_are_the_official_ones(clbt, nlp, pipeline, treebank, tmp_path):
+    options = ["--dev", treebank, "--epochs", 40, "-o", out := tmp_path / "en_mine"]
+    with pytest.warns(UserWarning, match="also has 2 of the 2 development"):
+        printed = clbt("adapt", pipeline, treebank, *options).out
+    rows = {name: scores for name, *scores in map(str.split, printed.splitlines())}
+    for column, each in enumerate([nlp, adapted := spacy.load(out)]):
+        parses = "".join(map(format_conllu, parse_gold_words(each, read_conllu(treebank))))
+        correct, total, _ = official_counts(treebank.read_text(), parses)["LAS"]
+        assert rows["LAS"][column] == f"{100 * correct / total:.2f}"
+    assert float(rows["LAS"][2]) > 0
+    assert "ELAS" in rows
+    assert adapted.meta["performance"]["dep_las"] == pytest.approx(correct / total)
+
+
+def test_a_stopped_run_resumes_to_the_same_pipeline(clbt, pipeline, tmp_path, monkeypatch):
+    def run(name, *more):
+        return clbt("adapt", pipeline, tiny.TREEBANK, "--epochs", 6, "-o", tmp_path / name, *more)
+
+    def update(*arguments):
+        updates.append(None)
+        if len(updates) == 4:
+            raise KeyboardInterrupt
+        real(*arguments)
+
+    run("whole")
+    updates, real = [], loop._update
+    monkeypatch.setattr(loop, "_update", update)
+    monkeypatch.setattr(Checkpoint, "SECONDS", 0)
+    assert run("stopped").error
+    state = (tmp_path / "stopped.checkpoint").read_bytes()
+    assert "Resuming from step 3" in run("stopped").err
+    assert len(updates) == 4 + 3
+    assert same_weights(*(spacy.load(tmp_path / name) for name in ("whole", "stopped")))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["stopped", "whole"]
+    (tmp_path / "other.checkpoint").write_bytes(state)
+    assert "starts afresh" in run("other", "--seed", 1).err
+
+
+def test_checkpoint_of_format_1_opens_and_a_newer_or_cut_off_one_is_refused(tmp_path):
+    nlp = spacy.load(tiny.FIXTURES / "format-2/pipeline")
+    nlp.remove_pipe("clbt_word_encoder")  # It would make the fixture large.
+    path = tiny.FIXTURES / "format-1/adaptation.checkpoint"
+    assert Checkpoint(path, "fixture").restore(nlp) == 1
+    stored, state = load_file(path), collect_state(nlp, moments=True)
+    learned = [name for name in stored if name.endswith(("/weight", "/exp_avg"))]
+    assert learned and all(torch.equal(state[name], stored[name]) for name in learned)
+    save_file({}, tmp_path / "newer", {"checkpoint": "2"})
+    with pytest.raises(ClbtError, match="Upgrade"):
+        Checkpoint(tmp_path / "newer", "fixture").restore(nlp)
+    (tmp_path / "cut").write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ClbtError, match="is damaged"):
+        Checkpoint(tmp_path / "cut", "fixture").restore(nlp)
+
+
+def test_licences_reach_meta_json(clbt, pipeline, treebank, tmp_path):
+    (folder := tmp_path / "UD_Old_Elvish-Songs").mkdir()
+    shutil.copy(treebank, folder / "qya_songs-ud-train.conllu")
+    (folder / "README.md").write_bytes(
+        b"License: see below\r\n=== Machine-readable metadata ===\r\n"
+        b"License: CC BY-NC 4.0\r\nContributors: Doe, Jo\r\n"
+    )
+    with pytest.warns(UserWarning, match="The licence of mine.conllu is not known"):
+        clbt("adapt", pipeline, folder, treebank, "--epochs", 1, "-o", tmp_path / "new")
+    meta = json.loads((tmp_path / "new/meta.json").read_text())
+    assert meta["license"] == "CC BY-NC 4.0; unknown"
+    assert [(source["name"], source.get("author")) for source in meta["sources"]] == [
+        ("UD Old Elvish Songs", "Doe, Jo"),
+        ("mine.conllu", None),
+    ]
+
+
+def test_a_listed_treebank_is_known_by_its_name_or_its_content(tmp_path, treebank, monkeypatch):
+    (tmp_path / "workflow").mkdir()
+    row = 'name = "Tamil-TTB"\nlicense = "CC BY-NC-SA 3.0"\nauthor = "Loganathan Ramasamy"'
+    (tmp_path / "workflow/treebanks.toml").write_text(f"[ta_ttb]\n{row}")
+    (tmp_path / "workflow/assets.sha256").write_text(f"{sha256(treebank)}  a/ta_ttb-ud-dev.conllu")
+    monkeypatch.setattr(credits, "_PACKAGE", tmp_path)
+    named = shutil.copy(tiny.TREEBANK, tmp_path / "ta_ttb-ud-train.conllu")
+    nlp = spacy.blank("xx")
+    credits.credit_treebank(nlp, Corrections.read([treebank, named], "it", None))
+    assert [source["name"] for source in nlp.meta["sources"]] == ["UD Tamil TTB"]
+    assert nlp.meta["license"] == "CC BY-NC-SA 3.0"

@@ -1,0 +1,77 @@
+"""Finding out who made a treebank and under which licence, for a pipeline's meta.json."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from spacy import Language
+
+from ..errors import warn
+from ..files import sha256
+from .corrections import Corrections
+
+# As UD names its files and folders: es_gsd-ud-train.conllu in UD_Spanish-GSD.
+_UD_FILE = re.compile(r"([a-z]{2,3}_[a-z0-9]+)-ud-")
+_UD_FOLDER = re.compile(r"UD_(\w+-[A-Za-z0-9]+)")
+_PACKAGE = Path(__file__).parent.parent
+
+Credit = dict[str, str]
+
+
+def credit_treebank(nlp: Language, treebank: Corrections) -> None:
+    """Add each of its sources to the pipeline's, and warn of those whose licence is not known."""
+    found = {path: _find_credit(path) for path in treebank.files}
+    unknown = [path.name for path, credit in found.items() if not credit] + treebank.other_sources
+    if unknown:
+        warn(
+            f"The licence of {', '.join(unknown)} is not known, and meta.json will say so. "
+            'Give --credits a file like {"sources": [{"name": "Mine", "license": "CC0 1.0"}]}.'
+        )
+    sources = list(nlp.meta.get("sources") or [])
+    for credit in [*found.values(), *({"name": name, "license": "unknown"} for name in unknown)]:
+        if credit and _identity(credit) not in map(_identity, sources):
+            sources.append(credit)
+    licences = [*(nlp.meta.get("license") or "").split("; "), *(s.get("license") for s in sources)]
+    nlp.meta.update(sources=sources, license="; ".join(dict.fromkeys(filter(None, licences))))
+
+
+def _identity(credit: Credit) -> tuple[str | None, str | None]:
+    return credit.get("url") or credit.get("name"), credit.get("license")
+
+
+def _find_credit(path: Path) -> Credit | None:
+    if not (named := _UD_FILE.match(path.name) or _UD_FILE.match(_published_name(path))):
+        return None
+    return _from_readme(path.resolve().parent, named[1]) or _from_table(named[1])
+
+
+def _published_name(path: Path) -> str:
+    """The name of the public file that this is a copy of, as the workflows make them, or ""."""
+    lines = (_PACKAGE / "workflow/assets.sha256").read_text("utf-8").splitlines()
+    assets = {digest: Path(asset).name for digest, asset in map(str.split, lines)}
+    return assets.get(sha256(path), "") if path.is_file() else ""
+
+
+def _from_readme(folder: Path, code: str) -> Credit | None:
+    """Every UD treebank has a README that ends in machine-readable metadata."""
+    readmes = (file.read_text("utf-8", "replace") for file in sorted(folder.glob("README.*")))
+    metadata = "".join(text.partition("Machine-readable metadata")[2] for text in readmes)
+    facts = dict(re.findall(r"(?m)^(License|Contributors): *(.*\S)", metadata))
+    if "License" not in facts:
+        return None
+    names = _UD_FOLDER.findall(str(folder))
+    credit = _named(names[-1]) if names else {"name": f"UD {code}"}
+    return credit | {"author": facts.get("Contributors", ""), "license": facts["License"]}
+
+
+def _from_table(code: str) -> Credit | None:
+    """The package lists the treebanks that train and measure the multilingual parser."""
+    for table in _PACKAGE.glob("*/treebanks.toml"):
+        if row := tomllib.loads(table.read_text("utf-8")).get(code):
+            return _named(row["name"]) | {"author": row["author"], "license": row["license"]}
+    return None
+
+
+def _named(repository: str) -> Credit:
+    url = f"https://github.com/UniversalDependencies/UD_{repository}"
+    return {"name": "UD " + re.sub("[-_]", " ", repository), "url": url}
