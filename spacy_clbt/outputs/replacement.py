@@ -23,7 +23,6 @@ def replacing(path: Path) -> Iterator[Path]:
     It gets the permissions of what it replaces. Saves to one path wait for each other.
     """
     name, path = str(path), resolved(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
     with scratch_for(path) as scratch:
         try:
             # On Windows a private folder would pass its permissions on to the result.
@@ -64,6 +63,7 @@ def scratch_for(path: Path, wait: bool = True) -> Iterator[Path]:
             (scratch / "old").rename(path)
         shutil.rmtree(scratch, ignore_errors=True)
 
+    path.parent.mkdir(parents=True, exist_ok=True)
     with locked(beside(path, _SAVING), wait):
         clear()
         try:

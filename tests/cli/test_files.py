@@ -181,18 +181,19 @@ def test_commands_refuse_a_held_or_unwritable_output_before_all_else(clbt, tmp_p
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
-def test_wheel_keeps_its_permissions_and_its_scratch_files_go(
-    clbt, pipeline, tmp_path, monkeypatch
-):
+def test_wheel_keeps_its_permissions_and_its_scratch_files_go(clbt, tmp_path, monkeypatch):
     def build(pipeline, folder, version):
         (folder / "project").mkdir(parents=True)
         (folder / "a.whl").write_text("new")
         return folder / "a.whl"
 
     monkeypatch.setattr("spacy_clbt.workflow.wheels.build_wheel", build)
-    (wheel := tmp_path / "a.whl").touch(0o600)
-    assert clbt("package", pipeline, "-o", tmp_path).out == f"{wheel}\n"
-    assert list(tmp_path.iterdir()) == [wheel]
+    wheel = tmp_path / "new/a.whl"
+    assert clbt("package", TREEBANK.parent, "-o", wheel.parent).out == f"{wheel}\n"
+    wheel.write_text("earlier")
+    wheel.chmod(0o600)
+    clbt("package", TREEBANK.parent, "-o", wheel.parent)
+    assert set(tmp_path.rglob("*")) == {wheel.parent, wheel}
     assert (wheel.read_text(), wheel.stat().st_mode & 0o777) == ("new", 0o600)
 
 
