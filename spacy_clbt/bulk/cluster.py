@@ -14,39 +14,56 @@ import torch
 from distributed import Client, KilledWorker, LocalCluster
 
 from ..errors import ClbtError, warn
-from .parsing import Job, ParsedPart, Part, parse_part
+from .parsing import Job, ParsedPart, parse_part
+from .parts import Part
 
 _LOOPBACK = "127.0.0.1"
 # Parts under way for each worker. Results are written in order, so a kill loses at most these.
 _AHEAD = 3
+_PATIENCE = 10.0  # seconds of waiting for a result, between looks at the workers
 _LOCAL_SETTINGS = {
     # By default freed memory goes back to the system at once, and every batch pays to fault it in.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Loading a pipeline holds up a worker's event loop, which is no cause for a warning.
     "distributed.admin.tick.limit": "5 minutes",
 }
+_NO_WORKERS = "No worker is running on the cluster. Waiting for one."
+_PAUSED = (
+    "No worker is running: Dask has paused them at their memory limit. "
+    "Start workers with --memory-limit 0, and this run will go on."
+)
 
-# A pipeline is not safe in two threads, so a worker parses one part at a time.
+# A memory zone is not safe in two threads, so a worker parses one part at a time.
 _one_at_a_time = threading.Lock()
 
 
 def parse_on_cluster(
     job: Job, parts: Iterable[Part], workers: int | None, scheduler: str | None
 ) -> Generator[ParsedPart, None, None]:
-    """Yield the results in order, from the cluster at `scheduler` or from a new local one."""
+    """Yield the results in order, from the cluster at `scheduler` or from a new local one.
+
+    After an empty part, all results are yielded before another part is asked for.
+    """
     with ExitStack() as stack:
         client = _connect(stack, workers, scheduler)
         under_way: deque[tuple[Part, Any]] = deque()
+        watch = _Watch(client)
+
+        def oldest() -> ParsedPart:
+            part, future = under_way.popleft()
+            watch.wait_for(future)
+            return _result(part, future)
+
         try:
-            if not client.nthreads():
-                warn("The cluster has no workers. Waiting for one.")
+            watch.look()
             for index, part in enumerate(parts):
                 task = _Task(job, part, is_local=not scheduler)
                 under_way.append((part, client.submit(task, key=f"parse-{job.run}-{index}")))
-                while len(under_way) > _AHEAD * max(1, len(client.nthreads())):
-                    yield _result(*under_way.popleft())
+                ahead = _AHEAD * max(1, len(client.nthreads())) if part else 0
+                while len(under_way) > ahead:
+                    yield oldest()
             while under_way:
-                yield _result(*under_way.popleft())
+                yield oldest()
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise
@@ -75,12 +92,35 @@ def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> An
         raise ClbtError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
 
 
+class _Watch:
+    """Says when no worker is running, once for each cause."""
+
+    def __init__(self, client: Any) -> None:
+        self.client, self.said = client, ""
+
+    def wait_for(self, future: Any) -> None:
+        while not future.done():
+            try:
+                future.exception(timeout=_PATIENCE)
+            except TimeoutError:
+                self.look()
+
+    def look(self) -> None:
+        workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        states = {worker["status"] for worker in workers}
+        message = "" if "running" in states else _PAUSED if "paused" in states else _NO_WORKERS
+        if message and message != self.said:
+            warn(message)
+        self.said = message
+
+
 def _result(part: Part, future: Any) -> ParsedPart:
     try:
         parsed, messages = future.result()
     except KilledWorker:
+        start = f" from {part[0].place} on" if part else ""
         raise ClbtError(
-            f"Every worker that took the part from {part[0].place} on has died. "
+            f"Every worker that took the part{start} has died. "
             "Do they have the memory for this pipeline?"
         ) from None
     for message in messages:

@@ -3,37 +3,21 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
-from pathlib import Path
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from ..errors import ClbtError
-from ..files import NOT_TEXT, Line, display_name, read_numbered_lines, without_bad_stretches
+from ..files import NOT_TEXT, display_name, without_bad_stretches
 from ..ud.conllu import sentence_blocks
+from .inputs import Input, InputKind, InputLine, read_input
+from .pipes import bursts
+from .sniffing import only_running_text
 
 MAX_CHARACTERS = 50_000
+# The most text in one JSON object, which takes about fifty times as much to write.
+MAX_WHOLE = 1_000_000
 # Where a longer stretch is cut, best first: after a blank line, a sentence, a line, or a word.
 _CUTS = (r"\n\s*\n\s*", r"[.!?]\s+(?=[^a-z])|[。！？]", r"\n\s*", r"\s+")
-
-
-class InputKind(StrEnum):
-    text = "text"
-    lines = "lines"
-    tokens = "tokens"
-    conllu = "conllu"
-    jsonl = "jsonl"
-
-
-class Input(NamedTuple):
-    path: Path | None  # None for standard input
-    kind: InputKind
-
-    @classmethod
-    def of(cls, path: Path | None, kind: InputKind | None) -> "Input":
-        """With no `kind`, the file's name tells it."""
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
-        by_suffix = {".conllu": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-        return cls(path, kind or InputKind(by_suffix.get(suffix, "text")))
 
 
 class Document(NamedTuple):
@@ -45,108 +29,170 @@ class Document(NamedTuple):
     text: str = ""
     opens: str | None = None  # the id of the user's document that starts here
     fault: str | None = None
+    start: int = 0  # how many characters of its file or record come before it
+    name: str | int | None = None  # the id of its JSON object
+    goes_on: bool = False  # whether the next stretch belongs to that object too
 
     @property
     def place(self) -> str:
         return f"{self.source}, line {self.line}"
 
 
-def read_documents(inputs: Sequence[Input], encoding: str | None) -> Iterator[Document]:
-    for path, kind in inputs:
-        source = display_name(path)
-        lines = _readable(path, encoding, MAX_CHARACTERS if kind == "text" else -1)
-        read = {"text": _running_text, "conllu": _sentences, "jsonl": _records}.get(kind, _lines)
-        documents = read(Document(kind, source, 1), lines)
-        if len(inputs) > 1 and kind not in ("conllu", "jsonl"):
-            documents = _opening(source, documents)
+# A live pipe has sent all that it will until it is answered.
+PAUSE = Document(InputKind.text, "", 0)
+
+
+def read_documents(
+    inputs: Sequence[Input], encoding: str | None, as_json: bool = False, live: bool = False
+) -> Iterator[Document]:
+    """`as_json` also groups them into objects. `live` puts a `PAUSE` wherever a pipe waits."""
+    for given in inputs:
+        reader = _Reader(given, as_json)
+        lines = read_input(given, encoding, MAX_CHARACTERS if given.kind == "text" else -1)
+        if given.is_assumed:
+            lines = only_running_text(lines, reader.source)
+        documents = reader.read_live(lines) if live and given.is_pipe else reader.read(lines)
+        if len(inputs) > 1 and given.kind not in ("conllu", "jsonl"):
+            documents = _opening(reader.source, documents)
         yield from documents
 
 
-def _readable(path: Path | None, encoding: str | None, limit: int) -> Iterator[Line]:
-    """Where a file breaks off, one bad line stands for the rest of it."""
-    try:
-        yield from read_numbered_lines(path, encoding, limit)
-    except ClbtError as error:
-        yield Line(0, "\0", str(error))
-    except OSError as error:
-        yield Line(0, "\0", f"{display_name(path)}: {error.strerror or error}.")
+class _Reader:
+    def __init__(self, given: Input, as_json: bool) -> None:
+        self.given, self.as_json, self.source = given, as_json, display_name(given.path)
+        self._blank = Document(given.kind, self.source, 1)
 
+    def read(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        readers = {"text": self._texts, "conllu": self._sentences, "jsonl": self._records}
+        return readers.get(self.given.kind, self._lines)(lines)
 
-def _running_text(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
-    faults: list[Document] = []
-
-    def readable() -> Iterator[str]:
-        for line in lines:
-            if line.fault:
-                faults.append(blank._replace(line=line.number, fault=line.fault))
-            # Blanks keep the line numbers, and let the faults out as the text goes by.
-            yield without_bad_stretches(line.text) if line.fault else line.text
-
-    number = 1
-    for text in _chunks(readable()):
-        yield from faults
-        faults.clear()
-        yield blank._replace(line=number, text=text)
-        number += text.count("\n")
-
-
-def _lines(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
-    for number, text, fault in lines:
-        if fault:
-            yield blank._replace(line=number, fault=fault)
-        elif text := text.strip():
-            parts = _chunks([text]) if blank.kind == "lines" else [text]
-            yield from (blank._replace(line=number, text=part) for part in parts)
-
-
-def _sentences(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
-    faults: dict[int, str] = {}
-
-    def texts() -> Iterator[str]:
-        for number, line in enumerate(lines, 1):
-            if line.fault:
-                faults[number] = line.fault
-            yield line.text
-
-    for block in map(dict, sentence_blocks(texts())):
-        first, last = min(block), max(block)
-        if found := [faults.pop(number) for number in block if number in faults]:
-            yield blank._replace(line=first, fault=found[0])
+    def read_live(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        if self.given.kind == "conllu":  # One reading, as a first line may name the columns of all.
+            groups: Iterable[Iterator[Document]] = bursts(self._sentences(lines), lambda _: True)
         else:
-            text = "\n".join(block.get(number, "") for number in range(first, last + 1))
-            yield blank._replace(line=first, text=text)
+            by_line = self.given.kind != "text"
+            groups = map(self.read, bursts(lines, lambda line: by_line or line.is_blank))
+        yield PAUSE
+        for documents in groups:
+            yield from documents
+            yield PAUSE
+
+    def _texts(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        """A file is one object. A pipe may never end, so there each paragraph is one."""
+        if not (self.as_json and self.given.is_pipe):
+            yield from self._whole(self._running_text(lines), self.source)
+            return
+        for is_blank, paragraph in groupby(lines, attrgetter("is_blank")):
+            if not is_blank:
+                yield from self._whole(self._running_text(paragraph))
+
+    def _running_text(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        lines, faults = iter(lines), []
+        first = next(lines, InputLine(1, "", None, 0, False))
+        number, start = first.number or 1, first.start
+
+        def readable() -> Iterator[str]:
+            for line in chain([first], lines):
+                if line.fault:
+                    faults.append(self._blank._replace(line=line.number, fault=line.fault))
+                # Blanks keep the line numbers, and let the faults out as the text goes by.
+                yield without_bad_stretches(line.text) if line.fault else line.text
+
+        for text in _chunks(readable()):
+            yield from (fault._replace(start=start) for fault in faults)
+            faults.clear()
+            yield self._blank._replace(line=number, text=text, start=start)
+            number, start = number + text.count("\n"), start + len(text)
+
+    def _lines(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        for number, line, fault, start, _ in lines:
+            # An object has the line as it was sent, and a blank line gets one too.
+            text = line.rstrip("\r\n") if self.as_json else line.strip()
+            document = self._blank._replace(line=number, start=start + line.find(text))
+            if fault:
+                yield from self._whole([document._replace(fault=fault)])
+            elif self.given.kind == "tokens" and (text or self.as_json):
+                yield from self._whole([document._replace(text=text)])
+            elif text or self.as_json:
+                yield from self._whole(_stretches(document, text))
+
+    def _sentences(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        faults: dict[int, str] = {}
+
+        def texts() -> Iterator[str]:
+            for number, line in enumerate(lines, 1):
+                if line.fault:
+                    faults[number] = line.fault
+                yield line.text
+
+        for block in map(dict, sentence_blocks(texts())):
+            first, last = min(block), max(block)
+            if found := [faults.pop(number) for number in block if number in faults]:
+                document = self._blank._replace(line=first, fault=found[0])
+            else:
+                text = "\n".join(block.get(number, "") for number in range(first, last + 1))
+                document = self._blank._replace(line=first, text=text)
+            yield from self._whole([document])
+
+    def _records(self, lines: Iterable[InputLine]) -> Iterator[Document]:
+        for number, line, fault, *_ in lines:
+            document = self._blank._replace(line=number, fault=fault)
+            if fault:
+                yield from self._whole([document])
+            elif line.strip():
+                name, text, cause = _read_record(line)
+                name = f"{self.source}:{number}" if name == "" else name
+                if cause:
+                    stretches: Iterable[Document] = [
+                        document._replace(fault=f"{document.place}: {cause}")
+                    ]
+                else:
+                    stretches = _opening(str(name), _stretches(document, text))
+                yield from self._whole(stretches, name)
+
+    def _whole(
+        self, stretches: Iterable[Document], name: str | int | None = None
+    ) -> Iterator[Document]:
+        """Mark them as one JSON object. It is named after its place if it has no `name`."""
+        if not self.as_json:
+            yield from stretches
+            return
+        size = 0
+        for stretch, following in pairwise(chain(stretches, [PAUSE])):
+            name = f"{self.source}:{stretch.line}" if name is None else name
+            size += _length(stretch)
+            goes_on = following is not PAUSE and size + _length(following) <= MAX_WHOLE
+            yield stretch._replace(name=name, goes_on=goes_on)
+            size *= goes_on
 
 
-def _records(blank: Document, lines: Iterable[Line]) -> Iterator[Document]:
-    for number, line, fault in lines:
-        document = blank._replace(line=number, fault=fault)
-        if fault:
-            yield document
-        elif line.strip():
-            try:
-                name, text = _read_record(line)
-            except ClbtError as error:
-                yield document._replace(fault=f"{document.place}: {error}")
-                continue
-            parts = (document._replace(text=part) for part in _chunks([text]))
-            yield from _opening(name or f"{blank.source}:{number}", parts)
+def _length(document: Document) -> int:
+    return len(document.text or document.fault or "")
 
 
-def _read_record(line: str) -> tuple[str, str]:
-    """The id, which may be empty, and the text."""
+def _read_record(line: str) -> tuple[str | int, str, str | None]:
+    """The id, which may be empty, the text, and what is wrong with the record."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise ClbtError(f"this is not JSON: {getattr(error, 'msg', error)}.") from None
+        return "", "", f"this is not JSON: {getattr(error, 'msg', error)}."
     if not isinstance(record, dict):
-        raise ClbtError('a record is an object such as {"id": "a", "text": "Ana left."}.')
-    name, text = "" if record.get("id") is None else str(record["id"]), record.get("text")
-    which = f"the record {name!r}" if name else "the record"
+        return "", "", 'a record is an object such as {"id": "a", "text": "Ana left."}.'
+    name, text = record.get("id"), record.get("text")
+    name = "" if name is None else name if type(name) is int else str(name)
+    which = "the record" if name == "" else f"the record {str(name)!r}"
     if not isinstance(text, str):
-        raise ClbtError(f'{which} has no string called "text".')
+        return name, "", f'{which} has no string called "text".'
     if NOT_TEXT.search(text):
-        raise ClbtError(f"{which} has a NUL or half of a surrogate pair in its text.")
-    return name, text
+        return name, "", f"{which} has a NUL or half of a surrogate pair in its text."
+    return name, text, None
+
+
+def _stretches(document: Document, text: str) -> Iterator[Document]:
+    start = document.start
+    for chunk in _chunks([text]):
+        yield document._replace(text=chunk, start=start)
+        start += len(chunk)
 
 
 def _opening(name: str, documents: Iterable[Document]) -> Iterator[Document]:

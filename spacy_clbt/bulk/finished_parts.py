@@ -10,7 +10,8 @@ from ..errors import ClbtError, check_format
 from ..outputs import writing
 
 FORMAT = 2
-_LOG = ".parts.jsonl"
+# By the parts' suffix. The log of JSON Lines must not pass for one of them.
+_LOGS = {".conllu": ".parts.jsonl", ".jsonl": ".parts.log"}
 
 
 class Finished(NamedTuple):
@@ -23,17 +24,23 @@ class Finished(NamedTuple):
     size: int  # in bytes
 
 
+def is_part(path: Path) -> bool:
+    return path.name.startswith("part-") and path.suffix in _LOGS
+
+
 class PartStore:
     """Parts are finished in order. Each is written whole, and then logged."""
 
-    def __init__(self, folder: Path, setting: str) -> None:
+    def __init__(self, folder: Path, setting: str, suffix: str) -> None:
         """`setting` is what else the results depend on: the version and the precision."""
-        self.folder, self._log = folder, folder / _LOG
+        self.folder, self._suffix = folder, suffix
+        logs = (folder / name for name in _LOGS.values())
+        self._log = next(filter(Path.exists, logs), folder / _LOGS[suffix])
         self.finished: list[Finished] = []
         self.setting = self.earlier_setting = setting
         if self._log.exists():
             self._read_log()
-        elif folder.exists() and any(folder.glob("part-*.conllu")):
+        elif folder.exists() and any(map(is_part, folder.iterdir())):
             raise ClbtError(f"{folder} has parts of which there is no record. Name another folder.")
 
     def keep(self, count: int) -> None:
@@ -43,9 +50,9 @@ class PartStore:
             print(json.dumps({"format": FORMAT, "setting": self.setting}), file=log)
             log.writelines(json.dumps(part._asdict()) + "\n" for part in self.finished)
 
-    def add(self, conllu: str, record: Finished) -> None:
+    def add(self, text: str, record: Finished) -> None:
         with writing(self._path(len(self.finished))) as part:
-            part.write(conllu)
+            part.write(text)
             part.flush()
             os.fsync(part.fileno())
         with self._log.open("a", encoding="utf-8") as log:
@@ -65,7 +72,7 @@ class PartStore:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _path(self, index: int) -> Path:
-        return self.folder / f"part-{index:07}.conllu"
+        return self.folder / f"part-{index:07}{self._suffix}"
 
     def _read_log(self) -> None:
         try:

@@ -2,27 +2,30 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from spacy import Language
 from spacy.tokens import Doc
 
-from ..batching import bounded_batches
 from ..errors import ClbtError
+from ..pipeline.components.dep_graph import MAX_WORDS
 from ..pipeline.doc.conversion import doc_from_graphs, graph_of_words
 from ..pipeline.doc.storage import load_graphs
 from ..pipeline.loading import load_pipeline
 from ..ud import Graph, parse_conllu
 from ..ud.numbering import Unnumbered
 from ..ud.probabilities import probabilities_to_misc
-from . import documents
 from .documents import Document
+from .inputs import InputKind
+from .json_lines import Exported, JsonLine, export, json_line
+from .offsets import token_places, with_token_ranges
+from .parts import Part, in_batches, in_wholes
 
-_MAX_DOCUMENTS = 1000
 _MAX_LINE_TOKENS = 1000
 
-Part = list[Document]
+_Result = list[Unnumbered] | Exported
 
 
 class Job(NamedTuple):
@@ -31,21 +34,14 @@ class Job(NamedTuple):
     gpu_id: int
     # Tells runs apart, so that a worker that outlives one never serves the next an old pipeline.
     run: str
+    offsets: bool = False
+    as_json: bool = False
 
 
 class ParsedPart(NamedTuple):
-    sentences: list[Unnumbered]
+    sentences: list[Unnumbered]  # or else, as JSON Lines:
+    objects: list[JsonLine]
     faults: list[str]
-
-
-def in_parts(stream: Iterable[Document]) -> Iterator[Part]:
-    """Parts depend on the input alone, so every way to run them gives the same result."""
-
-    def size(document: Document) -> int:
-        # Of CoNLL-U's characters, about a tenth are text.
-        return len(document.text) // (10 if document.kind == "conllu" else 1)
-
-    return bounded_batches(stream, _MAX_DOCUMENTS, documents.MAX_CHARACTERS // 2, size)
 
 
 def parse_here(job: Job, parts: Iterable[Part]) -> Generator[ParsedPart, None, None]:
@@ -57,62 +53,87 @@ def parse_here(job: Job, parts: Iterable[Part]) -> Generator[ParsedPart, None, N
 
 
 def parse_part(job: Job, part: Part) -> ParsedPart:
-    nlp, result = _loaded(job), ParsedPart([], [])
-    write = partial(probabilities_to_misc, wanted=job.probabilities)
-    readable = [document for document in part if not document.fault]
-    try:
-        together = iter(_parse(nlp, readable))
-    except ValueError:
-        together = None  # One of them is at fault, and parsing each alone shows which.
-    for document in part:
-        try:
-            if document.fault:
-                raise ClbtError(document.fault)
-            graphs = next(together) if together else _parse_alone(nlp, document)
-        except ClbtError as error:
-            result.faults.append(str(error))
-        else:
-            result.sentences.extend(Unnumbered.of(write(graph)) for graph in graphs)
-    return result
+    nlp, parsed = _loaded(job), ParsedPart([], [], [])
+    batches = (_results(nlp, job, batch, parsed.faults) for batch in in_batches(part))
+    results: Iterator[Any] = chain.from_iterable(batches)
+    if job.as_json:
+        for whole in in_wholes(part):
+            parsed.objects.append(json_line(zip(whole, islice(results, len(whole)), strict=True)))
+    else:
+        parsed.sentences.extend(s for found in results if isinstance(found, list) for s in found)
+    return parsed
 
 
 @lru_cache(maxsize=1)
 def _loaded(job: Job) -> Language:
     nlp = load_pipeline(job.pipeline, job.gpu_id)
     # What is wrong with the pipeline itself shows here, and is not put down to a document.
-    _parse(nlp, [Document(documents.InputKind.conllu, "", 1, "1\tA\t_\tNOUN" + "\t_" * 6)])
+    _parse(nlp, job, [Document(InputKind.conllu, "", 1, "1\tA\t_\tNOUN" + "\t_" * 6)])
     return nlp
 
 
-def _parse_alone(nlp: Language, document: Document) -> list[Graph]:
+def _results(nlp: Language, job: Job, batch: Part, faults: list[str]) -> Iterator[_Result | str]:
+    """Each document's result, or else its fault, which is also added to `faults`."""
+    try:
+        together = iter(_parse(nlp, job, [document for document in batch if not document.fault]))
+    except ValueError:
+        together = None  # One of them is at fault, and parsing each alone shows which.
+    for document in batch:
+        try:
+            if document.fault:
+                raise ClbtError(document.fault)
+            yield next(together) if together else _parse_alone(nlp, job, document)
+        except ClbtError as error:
+            faults.append(str(error))
+            yield str(error)
+
+
+def _parse_alone(nlp: Language, job: Job, document: Document) -> _Result:
     _given(document)  # Its errors name their place themselves.
     try:
-        return _parse(nlp, [document])[0]
+        return _parse(nlp, job, [document])[0]
     except ValueError as error:
         raise ClbtError(f"{document.place}: {error}") from error
 
 
-def _parse(nlp: Language, part: Part) -> list[list[Graph]]:
-    """Each document's sentences."""
-    given = list(map(_given, part))
+def _parse(nlp: Language, job: Job, batch: Part) -> list[_Result]:
+    pairs = [(document, _given(document)) for document in batch]
     with nlp.memory_zone():
-        docs = nlp.pipe(_to_doc(nlp, *pair) for pair in zip(part, given, strict=True))
-        parsed = list(map(load_graphs, docs))
-    for document, words, graphs in zip(part, given, parsed, strict=True):
-        if words:
-            graphs[0] = _with_tags_of(words, graphs[0])
-        if document.opens and graphs:
-            # A line break in an id must not end the comment.
-            name = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in document.opens)
-            graphs[0] = replace(graphs[0], comments=(f"# newdoc id = {name}".rstrip(),))
-    return parsed
+        docs = nlp.pipe(_to_doc(nlp, *pair) for pair in pairs)
+        return [_written(job, *pair, doc) for pair, doc in zip(pairs, docs, strict=True)]
+
+
+def _written(job: Job, document: Document, given: Graph | None, doc: Doc) -> _Result:
+    """The Doc in the job's format, which outlives the memory zone."""
+    text = doc.text if document.kind == "conllu" else document.text
+    is_placed = job.offsets or job.as_json
+    places = token_places(doc, text) if is_placed else []
+    graphs = list(doc._.dep_graph.sents) if is_placed else load_graphs(doc)
+    if given:
+        graphs[0] = _with_tags_of(given, graphs[0])
+    if job.offsets:
+        graphs = [with_token_ranges(graph, places, document.start) for graph in graphs]
+    graphs = [probabilities_to_misc(graph, job.probabilities) for graph in graphs]
+    if job.as_json:
+        return export(doc, graphs, text, places)
+    if document.opens and graphs:
+        # A line break in an id must not end the comment.
+        name = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in document.opens)
+        graphs[0] = replace(graphs[0], comments=(f"# newdoc id = {name}".rstrip(),))
+    return list(map(Unnumbered.of, graphs))
 
 
 def _given(document: Document) -> Graph | None:
     """The sentence, if the input comes with its words."""
     if document.kind == "conllu":
         return parse_conllu(document.text, document.source, document.line)[0]
-    return graph_of_words(document.text.split()) if document.kind == "tokens" else None
+    words = document.text.split(maxsplit=MAX_WORDS) if document.kind == "tokens" else []
+    if len(words) > MAX_WORDS:
+        raise ClbtError(
+            f"{document.place}: The sentence is over the limit of {MAX_WORDS:,} words. "
+            "Split it, or give it as running text."
+        )
+    return graph_of_words(words) if words else None
 
 
 def _to_doc(nlp: Language, document: Document, given: Graph | None) -> Doc:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -16,13 +16,14 @@ from ..about import __version__
 from ..errors import ClbtError, warn
 from ..files import sha256
 from ..nn.precision import chosen_precision, uses_bf16, uses_int8
-from ..outputs import writing
+from ..outputs import found_no_sentence, writing
 from ..pipeline.folders import is_pipeline, pipeline_folder
-from ..ud.conllu import read_sentence_ids
-from ..ud.numbering import Numbering
-from .documents import Input, read_documents
+from .documents import Document, read_documents
 from .finished_parts import Finished, PartStore
-from .parsing import Job, ParsedPart, Part, in_parts
+from .inputs import Input
+from .parsing import Job, ParsedPart
+from .parts import Part, in_parts
+from .sentence_ids import SentenceIds
 
 _Parts = Iterator[tuple[str, Part]]
 Runner = Callable[[Job, Iterable[Part]], Generator[ParsedPart, None, None]]
@@ -40,29 +41,44 @@ class Run:
     # Whether a bad document ends the run. Otherwise it is reported and left out.
     strict: bool
     faults: int = 0
-    _numbering: Numbering = field(default_factory=Numbering)
+    _ids: SentenceIds = field(default_factory=SentenceIds)
 
     def to_stream(self, path: Path | None) -> None:
-        """To standard output or a pipe, which cannot be resumed."""
+        """To standard output or a pipe, which cannot be resumed. A live input is answered."""
         with writing(path) as out:
-            out.writelines(conllu for conllu, _ in self._parse(self._parts(), out.isatty()))
+            for text, _ in self._parse(self._parts(live=True), out.isatty()):
+                out.write(text)
+                out.flush()
+        self._check_sentences(path)
 
     def to_folder(self, folder: Path) -> None:
-        self._fill(PartStore(folder, self.setting), may_replace=False)
+        self._fill(self._store(folder), may_replace=False)
+        self._check_sentences(None)
 
     def to_file(self, path: Path) -> None:
-        store = PartStore(path.resolve().with_name(f".{path.resolve().name}.parts"), self.setting)
+        store = self._store(path.resolve().with_name(f".{path.resolve().name}.parts"))
         try:
             self._fill(store, may_replace=True)
         finally:
             if not store.finished:
                 store.remove()
-        if self.faults and not self._numbering.sentences:
+        try:
+            if self.faults and not self._ids.sentences:
+                raise ClbtError(f"No document could be parsed, so {path} was not written.")
+            self._check_sentences(path)
+        except Exception:
             store.remove()
-            raise ClbtError(f"No document could be parsed, so {path} was not written.")
+            raise
         with writing(path) as out:
             store.join(out)
         store.remove()
+
+    def _store(self, folder: Path) -> PartStore:
+        return PartStore(folder, self.setting, ".jsonl" if self.job.as_json else ".conllu")
+
+    def _check_sentences(self, output: Path | None) -> None:
+        if not self._ids.sentences and not self.faults:
+            found_no_sentence(output, [given.path for given in self.inputs])
 
     def _fill(self, store: PartStore, may_replace: bool) -> None:
         parts, done = self._parts(), 0
@@ -71,13 +87,13 @@ class Run:
             is_same = part and (part[0], store.setting) == (record.digest, store.earlier_setting)
             if not is_same and not may_replace:
                 raise ClbtError(
-                    f"{store.folder} holds the results of another input, pipeline or setting "
-                    f"({store.earlier_setting}). Name another folder, or remove this one."
+                    f"{store.folder} holds the results of another input, pipeline, format, option "
+                    f"or setting ({store.earlier_setting}). Name another folder, or remove it."
                 )
             if not (is_same and store.has(done)):
                 parts = chain([part] if part else [], parts)
                 break
-            self._numbering.sentences, self._numbering.last_id = record.sentences, record.last_id
+            self._ids.resume(record.sentences, record.last_id)
             self._report(record.faults)
             done += 1
         if done:
@@ -88,8 +104,8 @@ class Run:
         with closing(results):
             first = list(islice(results, 1))  # A run that cannot start must discard nothing.
             store.keep(done)
-            for conllu, record in chain(first, results):
-                store.add(conllu, record)
+            for text, record in chain(first, results):
+                store.add(text, record)
 
     @property
     def setting(self) -> str:
@@ -98,24 +114,20 @@ class Run:
         precision = on_cpu if self.job.gpu_id < 0 else f"{chosen_precision()} on a GPU"
         return f"spacy-clbt {__version__}, {precision}"
 
-    def _parts(self) -> _Parts:
+    def _parts(self, live: bool = False) -> _Parts:
         """Each part with a digest of all that its result depends on."""
-        self._reserve_given_ids()
-        digest = hashlib.sha256(f"{_identity(self.job.pipeline)} {self.job.probabilities}".encode())
-        digest.update(" ".join(sorted(self._numbering.taken)).encode())
-        for part in in_parts(read_documents(self.inputs, self.encoding)):
-            digest.update(ascii([(d.kind.value, d.text, d.opens, d.fault) for d in part]).encode())
+        job = self.job
+        if not job.as_json:
+            self._ids.reserve(self.inputs, self.encoding)
+        # Without these options the digests are those that stored runs have.
+        options = " offsets" * job.offsets + " jsonl" * job.as_json
+        digest = hashlib.sha256(f"{_identity(job.pipeline)} {job.probabilities}{options}".encode())
+        digest.update(" ".join(sorted(self._ids.taken)).encode())
+        for part in in_parts(read_documents(self.inputs, self.encoding, job.as_json, live)):
+            digest.update(ascii(list(map(_content, part))).encode())
+            if options:
+                digest.update(ascii([(d.start, d.name, d.goes_on) for d in part]).encode())
             yield digest.hexdigest()[:32], part
-
-    def _reserve_given_ids(self) -> None:
-        taken = self._numbering.taken
-        for path, kind in self.inputs:
-            if kind == "conllu" and path and path.is_file():
-                with suppress(ClbtError, OSError):  # The same fault comes up in its turn.
-                    ids = set(filter(str.isdecimal, read_sentence_ids(path, self.encoding)))
-                    if not taken.isdisjoint(ids):
-                        warn(f"{path} repeats sentence ids of an earlier file. They are kept.")
-                    taken |= ids
 
     def _parse(self, parts: _Parts, quiet: bool) -> Generator[tuple[str, Finished], None, None]:
         digests: deque[str] = deque()
@@ -125,15 +137,17 @@ class Run:
                 digests.append(digest)
                 yield part
 
-        numbering = self._numbering
-        progress = tqdm(initial=numbering.sentences, unit=" sentences", disable=quiet or None)
+        ids = self._ids
+        progress = tqdm(initial=ids.sentences, unit=" sentences", disable=quiet or None)
         with progress, closing(self.runner(self.job, taken())) as results:
-            for sentences, faults in results:
-                self._report(faults)
-                conllu = "".join(map(numbering.format, sentences))
-                counts = numbering.sentences, numbering.last_id
-                yield conllu, Finished(digests.popleft(), *counts, faults, len(conllu.encode()))
-                progress.update(len(sentences))
+            for parsed in results:
+                self._report(parsed.faults)
+                before = ids.sentences
+                text = ids.format_all(parsed.sentences) + "".join(o.text for o in parsed.objects)
+                ids.sentences += sum(o.sentences for o in parsed.objects)
+                counts = ids.sentences, ids.last_id
+                yield text, Finished(digests.popleft(), *counts, parsed.faults, len(text.encode()))
+                progress.update(ids.sentences - before)
 
     def _report(self, faults: list[str]) -> None:
         for fault in faults:
@@ -141,6 +155,14 @@ class Run:
                 raise ClbtError(fault)
             tqdm.write(f"Left out: {fault}", sys.stderr)
         self.faults += len(faults)
+
+
+def _content(document: Document) -> tuple[str | None, ...]:
+    # Stored runs have one wording for all bytes that are not text.
+    fault = document.fault and document.fault.replace(
+        "It has a NUL. Remove that", "Save it as UTF-8"
+    )
+    return document.kind.value, document.text, document.opens, fault
 
 
 def _identity(pipeline: str) -> str:

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Callable
+from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,15 +9,25 @@ from uuid import uuid4
 
 from typer import Argument, Option
 
-from ..bulk.documents import Input, InputKind
+from ..bulk.finished_parts import is_part
+from ..bulk.inputs import Input, InputKind, find_inputs, kind_by_name
+from ..bulk.sniffing import check_running_text
 from ..errors import ClbtError
 from ..files import check_encoding
+from ..outputs import claiming, is_stream
 from .options import Encoding, GpuId, Pipeline, output_option
+
+
+class Format(StrEnum):
+    conllu = "conllu"
+    jsonl = "jsonl"
 
 
 def parse(
     pipeline: Pipeline,
-    files: Annotated[list[Path] | None, Argument(help="Default: standard input.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Files or folders. Default: standard input.")
+    ] = None,
     kind: Annotated[
         InputKind | None,
         Option(
@@ -31,38 +42,63 @@ def parse(
     scheduler: Annotated[str | None, Option(help="The address of a running Dask cluster.")] = None,
     encoding: Encoding = None,
     gpu_id: GpuId = -1,
+    form: Annotated[
+        Format | None,
+        Option(
+            "--format",
+            help="CoNLL-U, or one JSON object a document. Default: jsonl for -o FILE.jsonl, and "
+            "otherwise conllu.",
+        ),
+    ] = None,
+    offsets: Annotated[bool, Option("--offsets", help="Put TokenRange in MISC.")] = False,
 ) -> None:
-    """Parse text and write CoNLL-U."""
-    inputs = [Input.of(None if file == Path("-") else file, kind) for file in files or [Path("-")]]
-    # A mistyped argument is reported before the slow load, and is no fault of a document.
-    check_encoding(encoding)
-    for file in filter(None, (file for file, _ in inputs)):
-        if not file.exists() or file.is_file() or file.is_dir():  # A pipe opens only once.
-            file.open("rb").close()
-    runner = _runner(workers, scheduler)
-    from ..bulk.parsing import Job
-    from ..bulk.run import Run
-    from ..pipeline.folders import pipeline_folder
-
-    if not scheduler:
-        pipeline_folder(pipeline)
-    path = Path(output) if output else None
+    """Parse text, and write CoNLL-U or JSON Lines."""
+    path, files = Path(output) if output else None, files or [Path("-")]
     in_parts = bool(output and path and (output.endswith(("/", os.sep)) or path.is_dir()))
-    is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"
-    # What is left out of a file that is parsed in place would be gone.
-    in_place = path and path.exists() and any(file and file.samefile(path) for file, _ in inputs)
-    if scheduler and Path(pipeline).exists():
-        pipeline = str(Path(pipeline).resolve())
-    job = Job(pipeline, probabilities, gpu_id, uuid4().hex)
-    run = Run(job, runner, inputs, encoding, strict=bool(in_place or not is_corpus))
-    if path and in_parts:
-        run.to_folder(path)
-    elif path and (path.is_file() or not path.exists()):
-        run.to_file(path)
-    else:
-        run.to_stream(path)
-    if run.faults:
-        raise ClbtError(f"Documents left out: {run.faults:,}. All others were written.")
+    as_json = (form or (path and not in_parts and kind_by_name(path))) == "jsonl"
+    inputs = find_inputs(files, kind, skip=path)
+    _check_inputs(inputs, encoding)
+    in_place = not as_json and _is_in_place(files, inputs, path)
+    at_risk = [file for file, *_ in inputs if not in_parts or (file and is_part(file))]
+    at_risk += filter(Path.is_dir, files)
+    with claiming(path, [] if in_place else at_risk, folder=in_parts):
+        runner = _runner(workers, scheduler)
+        from ..bulk.parsing import Job
+        from ..bulk.run import Run
+        from ..pipeline.folders import pipeline_folder
+
+        if not scheduler:
+            pipeline_folder(pipeline)
+        elif Path(pipeline).exists():
+            pipeline = str(Path(pipeline).resolve())
+        is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"
+        job = Job(pipeline, probabilities, gpu_id, uuid4().hex, offsets, as_json)
+        # What is left out of a file that is parsed in place would be gone.
+        run = Run(job, runner, inputs, encoding, strict=in_place or not is_corpus)
+        if not path or is_stream(path):
+            run.to_stream(path)
+        elif in_parts:
+            run.to_folder(path)
+        else:
+            run.to_file(path)
+        if run.faults:
+            raise ClbtError(f"Documents left out: {run.faults:,}. The rest was written.")
+
+
+def _check_inputs(inputs: list[Input], encoding: str | None) -> None:
+    """A mistyped argument is reported before the slow load, and is no fault of a document."""
+    check_encoding(encoding)
+    for given in inputs:
+        if given.path and (given.path.is_file() or not given.path.exists()):
+            given.path.open("rb").close()  # Not a pipe, which opens only once.
+        check_running_text(given, encoding)
+
+
+def _is_in_place(files: list[Path], inputs: list[Input], output: Path | None) -> bool:
+    """Only CoNLL-U is all there again in its parse."""
+    if len(inputs) > 1 or inputs[0].kind != "conllu" or inputs[0].is_pipe or is_stream(output):
+        return False
+    return bool(output and output.is_file() and output.samefile(files[0]))
 
 
 def _runner(workers: int | None, scheduler: str | None) -> Callable[..., Any]:

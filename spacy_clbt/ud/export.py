@@ -7,14 +7,18 @@ from .nodes import ROOT, Node, Range
 
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
+    from spacy.tokens import Token
 
 _COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "head", "deprel", "head_probability", "misc")
 
 
 def to_json(text: str, metadata: object, nodes: Sequence[Node], ranges: Iterable[Range]) -> dict:
     ids = {node.id for node in nodes}
+    tokens = [node.token for node in nodes if node.token is not None]
     return {
         "text": text,
+        "start_char": tokens[0].idx if tokens else None,
+        "end_char": tokens[-1].idx + len(tokens[-1]) if tokens else None,
         "metadata": metadata,
         "nodes": [{"id": node.id, **_attributes(node)} for node in nodes],
         "arcs": [
@@ -27,6 +31,7 @@ def to_json(text: str, metadata: object, nodes: Sequence[Node], ranges: Iterable
             for span in ranges
             if str(span.first) in ids
         ],
+        "ents": _entities(nodes),
     }
 
 
@@ -49,6 +54,34 @@ def to_networkx(
                 values = _without_none({"label": label, "probability": probability})
                 result.add_edge(key(number, head), key(number, node.id), label, **values)
     return result
+
+
+def _entities(nodes: Sequence[Node]) -> list[dict[str, Any]]:
+    """The Doc's entities that hold any of these nodes, each with the ids of those that it holds."""
+    found: list[dict[str, Any]] = []
+    for node in nodes:
+        if node.token is not None and node.token.ent_type:
+            if not found or node.token.idx >= found[-1]["end_char"]:
+                found.append(_entity_around(node.token) | {"nodes": []})
+            found[-1]["nodes"].append(node.id)
+    return found
+
+
+def _entity_around(token: "Token") -> dict[str, Any]:
+    """`doc.ents` and `span.ents` would walk the whole Doc for each sentence."""
+    doc, start, end = token.doc, token.i, token.i + 1
+    while start and doc[start].ent_iob_ == "I":
+        start -= 1
+    while end < len(doc) and doc[end].ent_iob_ == "I":
+        end += 1
+    span = doc[start:end]
+    return {
+        "text": span.text,
+        "label": token.ent_type_,
+        "kb_id": token.ent_kb_id_ or None,
+        "start_char": span.start_char,
+        "end_char": span.end_char,
+    }
 
 
 def _attributes(node: Node) -> dict[str, Any]:

@@ -12,6 +12,8 @@ import pytest
 import torch
 
 from spacy_clbt import ClbtError
+from spacy_clbt.bulk.documents import Document
+from spacy_clbt.bulk.inputs import InputKind
 from spacy_clbt.bulk.parsing import Job
 
 psutil = pytest.importorskip("psutil")
@@ -128,3 +130,43 @@ def test_cluster_options_are_checked(clbt, pipeline, text):
     both = ("--workers", 2, "--scheduler", "127.0.0.1:9")
     assert "Give one of them" in clbt("parse", pipeline, text, *both).error
     assert "Cannot reach" in clbt("parse", pipeline, text, "--scheduler", "no://127.0.0.1:9").error
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    from spacy_clbt.bulk import cluster
+
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.02)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    local |= {"processes": False, "worker_dashboard_address": "127.0.0.1:0", "n_workers": 0}
+    with distributed.LocalCluster(scheduler_kwargs={"dashboard": False}, **local) as running:
+        yield running
+
+
+def test_absent_and_paused_workers_are_reported_once(in_process, pipeline, monkeypatch):
+    from spacy_clbt.bulk import cluster
+
+    said = []
+
+    def add_worker(message):
+        """First one that is over its limit from the start, and then one that has none."""
+        said.append(message)
+        limit = {"memory_limit": "1MB" if len(said) == 1 else 0, "nthreads": 1}
+        in_process.new_spec["options"] = in_process.new_spec["options"] | limit
+        in_process.scale(len(said))
+        if len(said) == 1:
+            wait_for(lambda: in_process.scheduler.workers and not in_process.scheduler.running)
+
+    monkeypatch.setattr(cluster, "warn", add_worker)
+    received = []
+
+    def parts():
+        yield [Document(InputKind.lines, "a", 1, "Ana left.")]
+        yield []
+        assert len(received) == 2, "A live pipe is answered before it is read on."
+
+    job = Job(str(pipeline), False, -1, "paused")
+    for parsed in cluster.parse_on_cluster(job, parts(), None, in_process.scheduler_address):
+        received.append(len(parsed.sentences))
+    assert received == [1, 0]
+    assert ["--memory-limit 0" in message for message in said] == [False, True]

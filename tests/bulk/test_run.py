@@ -1,5 +1,7 @@
 import gzip
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from oracles import assert_valid
@@ -24,7 +26,7 @@ def text(tmp_path):
 
 
 def joined(folder):
-    return "".join(path.read_text() for path in sorted(folder.glob("*.conllu")))
+    return "".join(path.read_text() for path in sorted(folder.glob("part-*")))
 
 
 def opened(conllu):
@@ -88,14 +90,15 @@ def test_document_that_the_parser_refuses_spares_its_part(clbt, pipeline, tmp_pa
 
 
 def test_file_with_a_fault_is_never_replaced_by_its_own_parse(clbt, pipeline, tmp_path):
-    (path := tmp_path / "in.jsonl").write_text(content := '{"text": "Tea."}\n{')
-    assert "line 2" in clbt("parse", pipeline, path, "-o", path).error
+    (path := tmp_path / "in.conllu").write_text(content := "1\tTea" + "\t_" * 8 + "\n\n1\tTea\n")
+    assert "line 3" in clbt("parse", pipeline, path, "-o", path).error
     assert (path.read_text(), list(tmp_path.iterdir())) == (content, [path])
 
 
-@pytest.mark.parametrize("name", ["out.conllu", "out/"])
-def test_stopped_run_resumes_where_it_was(clbt, pipeline, tmp_path, text, monkeypatch, name):
-    arguments = ("parse", pipeline, text, "--input", "lines")
+@pytest.mark.parametrize("form", ["conllu", "jsonl"])
+@pytest.mark.parametrize("name", ["out.file", "out/"])
+def test_stopped_run_resumes_where_it_was(clbt, pipeline, tmp_path, text, monkeypatch, name, form):
+    arguments = ("parse", pipeline, text, "--input", "lines", "--format", form, "--offsets")
     whole, parse_part, firsts = clbt(*arguments).out, parsing.parse_part, []
 
     def stopping(job, part):
@@ -106,7 +109,7 @@ def test_stopped_run_resumes_where_it_was(clbt, pipeline, tmp_path, text, monkey
 
     monkeypatch.setattr(parsing, "parse_part", stopping)
     assert clbt(*arguments, "-o", f"{tmp_path}/{name}").error
-    (log,) = tmp_path.glob("*/.parts.jsonl")
+    (log,) = tmp_path.glob("*/.parts.*")
     log.write_text(log.read_text() + '{"digest": "cut o')
     assert "after 3 finished parts" in clbt(*arguments, "-o", f"{tmp_path}/{name}").err
     assert firsts[4] == firsts[3] > firsts[2]
@@ -118,7 +121,8 @@ def test_stopped_run_resumes_where_it_was(clbt, pipeline, tmp_path, text, monkey
 def test_folder_of_another_run_is_left_alone(clbt, pipeline, tmp_path, text):
     clbt("parse", pipeline, text, "-o", f"{tmp_path}/out/")
     before = joined(out := tmp_path / "out")
-    assert "another input" in clbt("parse", pipeline, text, "-o", out, "--probabilities").error
+    for option in ("--probabilities", "--offsets", "--format=jsonl"):
+        assert "another input" in clbt("parse", pipeline, text, "-o", out, option).error
     text.write_text(TEXT.replace("39", "many"))
     assert "another input" in clbt("parse", pipeline, text, "-o", out).error
     (out / ".parts.jsonl").unlink()
@@ -132,7 +136,7 @@ def test_mistakes_in_the_command_destroy_nothing(clbt, pipeline, tmp_path, text)
     before = joined(tmp_path / ".out.conllu.parts")
     assert "neither an installed" in clbt("parse", "typo", text, "-o", out).error
     assert "no text encoding" in clbt("parse", pipeline, text, text, "--encoding", "utf9").error
-    assert "Is a directory" in clbt("parse", pipeline, text, tmp_path, "-o", out).error
+    assert "No such file" in clbt("parse", pipeline, text, "typo.txt", "-o", out).error
     assert joined(tmp_path / ".out.conllu.parts") == before
     with pytest.warns(UserWarning, match="about to be replaced"):
         assert "No document" in clbt("parse", pipeline, text, "--input", "jsonl", "-o", out).error
@@ -162,3 +166,69 @@ def test_parts_of_another_precision_or_version_are_never_mixed(
     (tmp_path / "out").rename(tmp_path / ".out.conllu.parts")
     with pytest.warns(UserWarning, match="about to be replaced"):
         assert "Resuming" not in clbt("parse", pipeline, text, "-o", tmp_path / "out.conllu").err
+
+
+def test_offsets_are_not_resumed_after_blank_lines_have_moved_them(clbt, pipeline, tmp_path, text):
+    arguments = ("parse", pipeline, text, "--input", "lines", "--offsets", "-o", f"{tmp_path}/out/")
+    assert clbt(*arguments).error is None
+    text.write_text("\n" + TEXT)
+    assert "another input" in clbt(*arguments).error
+
+
+@pytest.mark.parametrize("name", ["out.conllu", "out/"])
+def test_second_run_on_one_output_is_refused(clbt, pipeline, tmp_path, text, monkeypatch, name):
+    arguments = (pipeline, text, "-o", f"{tmp_path}/{name}")
+    whole, parse_part, refusals = clbt("parse", pipeline, text).out, parsing.parse_part, []
+
+    def meeting(job, part):
+        refusals.append(clbt("parse", *arguments).error)
+        return parse_part(job, part)
+
+    monkeypatch.setattr(parsing, "parse_part", meeting)
+    assert clbt("parse", *arguments).error is None
+    assert len(refusals) > 1
+    assert all("Another run is writing" in refusal for refusal in refusals)
+    out = tmp_path / name
+    assert (joined(out) if out.is_dir() else out.read_text()) == whole
+
+
+def test_only_conllu_is_replaced_by_its_parse(clbt, pipeline, tmp_path, text):
+    (trees := tmp_path / "a.conllu.gz").write_bytes(before := gzip.compress(TREEBANK.read_bytes()))
+    (link := tmp_path / "link.conllu").symlink_to(text)
+    for arguments in (
+        (text, "-o", text),
+        (text, "-o", link),
+        (trees, "--input", "text", "-o", trees),
+        (trees, "--format", "jsonl", "-o", trees),
+        (trees, text, "-o", trees),
+    ):
+        assert "would replace the input" in clbt("parse", pipeline, *arguments).error
+    assert (text.read_text(), trees.read_bytes()) == (TEXT, before)
+    expected = clbt("parse", pipeline, trees, "--probabilities").out
+    assert clbt("parse", pipeline, trees, "--probabilities", "-o", trees).error is None
+    assert gzip.decompress(trees.read_bytes()).decode() == expected
+
+
+def test_outputs_that_are_no_plain_files(clbt, pipeline, tmp_path, text, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text.write_text("Ana left.")
+    expected = clbt("parse", pipeline, text).out
+    for name in ("-", "/dev/stdout"):
+        assert clbt("parse", pipeline, text, "-o", name).out == expected
+    os.mkfifo(fifo := tmp_path / "fifo")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(fifo.read_text)
+        assert clbt("parse", pipeline, text, "-o", fifo).error is None
+    assert (received.result(), fifo.is_fifo()) == (expected, True)
+    assert "clbt convert" in clbt("parse", "no_such_pipeline", text, "-o", "a.spacy").error
+    assert "Cannot write in.txt/a" in clbt("parse", "no_such", text, "-o", "in.txt/a").error
+    assert sorted(tmp_path.iterdir()) == [fifo, text]
+
+
+@pytest.mark.parametrize("name", ["out.conllu", "out.jsonl"])
+def test_input_with_no_sentence_leaves_the_earlier_output(clbt, pipeline, tmp_path, text, name):
+    text.write_text(" \n\n")
+    (out := tmp_path / name).write_text("earlier")
+    with pytest.warns(UserWarning, match="no sentence in .*in.txt"):
+        assert clbt("parse", pipeline, text, "-o", out).error is None
+    assert (out.read_text(), sorted(tmp_path.iterdir())) == ("earlier", [text, out])

@@ -1,0 +1,100 @@
+"""The files to parse, what kind each is, and their lines."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import ClbtError, warn
+from ..files import Line, display_name, is_standard_input, read_numbered_lines, uncompressed
+from ..ud.conllu import is_conllu
+
+
+class InputKind(StrEnum):
+    text = "text"
+    lines = "lines"
+    tokens = "tokens"
+    conllu = "conllu"
+    jsonl = "jsonl"
+
+
+class Input(NamedTuple):
+    path: Path | None  # None for standard input
+    kind: InputKind
+    is_assumed: bool = False  # It is taken for running text only because nothing said otherwise.
+
+    @classmethod
+    def of(cls, path: Path | None, kind: InputKind | None) -> "Input":
+        """With no `kind`, the file's name tells it."""
+        path = None if is_standard_input(path) else path
+        found = kind or (path and kind_by_name(path)) or InputKind.text
+        return cls(path, found, is_assumed=not kind and found == "text")
+
+    @property
+    def is_pipe(self) -> bool:
+        """It can be read only once, and its end may be far off."""
+        return self.path is None or not self.path.is_file()
+
+
+class InputLine(NamedTuple):
+    """A line, or a part of a long one."""
+
+    number: int
+    text: str
+    fault: str | None
+    start: int  # how many characters of the file come before it
+    is_blank: bool  # as a whole line
+
+
+def kind_by_name(path: Path) -> InputKind | None:
+    by_suffix = {".txt": InputKind.text, ".jsonl": InputKind.jsonl, ".ndjson": InputKind.jsonl}
+    return InputKind.conllu if is_conllu(path) else by_suffix.get(uncompressed(path).suffix.lower())
+
+
+def find_inputs(paths: Iterable[Path], kind: InputKind | None, skip: Path | None) -> list[Input]:
+    """A folder stands for the files in and under it, but for those in the folder `skip`."""
+    inputs = []
+    for path in paths:
+        is_folder = not is_standard_input(path) and path.is_dir()
+        if not (files := _files_in(path, kind, skip) if is_folder else [path]):
+            raise ClbtError(
+                f"{path} has no file whose name says that it is {kind or 'fit to parse'}, "
+                f"such as a.txt, a.conllu or a.jsonl. Name its files: {path / '*'}"
+            )
+        inputs += [Input.of(file, kind) for file in files]
+    return inputs
+
+
+def read_input(given: Input, encoding: str | None, limit: int) -> Iterator[InputLine]:
+    start = previous = 0
+    for number, text, fault in _readable(given.path, encoding, limit):
+        is_whole = number != previous and text.endswith(("\n", "\r"))
+        yield InputLine(number, text, fault, start, is_whole and text.isspace())
+        start, previous = start + len(text), number
+
+
+def _readable(path: Path | None, encoding: str | None, limit: int) -> Iterator[Line]:
+    """Where a file breaks off, one bad line stands for the rest of it."""
+    try:
+        yield from read_numbered_lines(path, encoding, limit)
+    except ClbtError as error:
+        yield Line(0, "\0", str(error))
+    except OSError as error:
+        yield Line(0, "\0", f"{display_name(path)}: {error.strerror or error}.")
+
+
+def _files_in(folder: Path, kind: InputKind | None, skip: Path | None) -> list[Path]:
+    wanted = InputKind.text if kind in ("lines", "tokens") else kind
+    files = []
+    for path in sorted(folder.iterdir()):
+        if skip and path.is_dir() and skip.is_dir() and path.samefile(skip):
+            continue
+        if path.name.startswith("."):
+            warn(f"{path} is passed over, as it is hidden.")
+        elif path.is_dir() and not path.is_symlink():
+            files += _files_in(path, kind, skip)
+        elif path.is_file() and (named := kind_by_name(path)) and wanted in (None, named):
+            files.append(path)
+        else:
+            warn(f"{path} is passed over. To parse it, name it.")
+    return files
