@@ -52,7 +52,7 @@ def read_documents(
         if given.is_assumed:
             lines = only_running_text(lines, reader.source)
         documents = reader.read_live(lines) if live and given.is_pipe else reader.read(lines)
-        if len(inputs) > 1 and given.kind not in ("conllu", "jsonl"):
+        if (len(inputs) > 1 or given.in_folder) and given.kind not in ("conllu", "jsonl"):
             documents = _opening(reader.source, documents)
         yield from documents
 

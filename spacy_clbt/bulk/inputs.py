@@ -22,6 +22,7 @@ class Input(NamedTuple):
     path: Path | None  # None for standard input
     kind: InputKind
     is_assumed: bool = False  # It is taken for running text only because nothing said otherwise.
+    in_folder: bool = False
 
     @classmethod
     def of(cls, path: Path | None, kind: InputKind | None) -> "Input":
@@ -61,7 +62,7 @@ def find_inputs(paths: Iterable[Path], kind: InputKind | None, skip: Path | None
                 f"{path} has no file whose name says that it is {kind or 'fit to parse'}, "
                 f"such as a.txt, a.conllu or a.jsonl. Name its files: {path / '*'}"
             )
-        inputs += [Input.of(file, kind) for file in files]
+        inputs += [Input.of(file, kind)._replace(in_folder=is_folder) for file in files]
     return inputs
 
 
@@ -85,16 +86,18 @@ def _readable(path: Path | None, encoding: str | None, limit: int) -> Iterator[L
 
 def _files_in(folder: Path, kind: InputKind | None, skip: Path | None) -> list[Path]:
     wanted = InputKind.text if kind in ("lines", "tokens") else kind
-    files = []
+    files: list[Path] = []
+    others = []
     for path in sorted(folder.iterdir()):
-        if skip and path.is_dir() and skip.is_dir() and path.samefile(skip):
+        is_output = skip and path.is_dir() and skip.is_dir() and path.samefile(skip)
+        if is_output or path.name.startswith("."):
             continue
-        if path.name.startswith("."):
-            warn(f"{path} is passed over, as it is hidden.")
-        elif path.is_dir() and not path.is_symlink():
+        if path.is_dir() and not path.is_symlink():
             files += _files_in(path, kind, skip)
         elif path.is_file() and (named := kind_by_name(path)) and wanted in (None, named):
             files.append(path)
         else:
-            warn(f"{path} is passed over. To parse it, name it.")
+            others.append(path.name)
+    if others:
+        warn(f"Passed over in {folder}: {', '.join(others)}. To parse such a file, name it.")
     return files

@@ -40,7 +40,8 @@ def export(doc: Doc, graphs: Sequence[Graph], text: str, places: Places) -> Expo
 def json_line(stretches: Iterable[tuple[Document, Exported | str]]) -> JsonLine:
     """Join the stretches of one document. One that could not be parsed comes with the cause."""
     head: dict[str, Any] = {}
-    text, tokens, sentences, errors = "", 0, [], []
+    sentences: list[str] = []
+    text, tokens, errors = "", 0, []
     for document, result in stretches:
         head = head or {"id": document.name, "start_char": document.start}
         if isinstance(result, str):

@@ -60,7 +60,7 @@ def parse(
     _check_inputs(inputs, encoding)
     in_place = not as_json and _is_in_place(files, inputs, path)
     at_risk = [file for file, *_ in inputs if not in_parts or (file and is_part(file))]
-    at_risk += filter(Path.is_dir, files)
+    at_risk += [file for file in files if file.is_dir()]
     with claiming(path, [] if in_place else at_risk, folder=in_parts):
         runner = _runner(workers, scheduler)
         from ..bulk.parsing import Job

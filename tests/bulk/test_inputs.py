@@ -46,15 +46,15 @@ def test_folder_is_read_by_its_files_names_and_the_others_are_named(clbt, pipeli
         (folder / name).write_bytes(content)
     arguments = ("parse", pipeline, folder, "-o", f"{folder}/parsed/")
     for _ in range(2):  # The second run does not read the results of the first.
-        with pytest.warns(UserWarning, match="passed over") as caught:
+        with pytest.warns(UserWarning, match="Passed over") as caught:
             assert clbt(*arguments).error is None
-    assert [str(w.message).split()[0] for w in caught if "passed over" in str(w.message)] == [
-        str(folder / name) for name in ("._a.conll", "more/notes.md")
-    ]
+    (message,) = (str(w.message) for w in caught if "Passed over" in str(w.message))
+    assert f"{folder / 'more'}: notes.md." in message
     out = (folder / "parsed/part-0000000.conllu").read_text()
     assert texts(out) == [*["Ana"] * 4, "Tea.", "Luis left."]
-    with pytest.warns(UserWarning, match="passed over"):
+    with pytest.warns(UserWarning, match="Passed over"):
         assert "would replace" in clbt("parse", pipeline, folder, "-o", folder / "a.conll").error
+        assert f"newdoc id = {folder}/more/f.txt" in clbt("parse", pipeline, folder / "more").out
         assert "has no file" in clbt("parse", pipeline, folder / "more", "--input", "jsonl").error
 
 
