@@ -3,9 +3,11 @@ import gzip
 import io
 import json
 import re
+import shlex
 import shutil
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 import tiny
@@ -146,6 +148,39 @@ def test_inputs_and_an_earlier_table_are_never_lost(clbt, query, tmp_path):
     assert "bad.conllu, line 1" in query(ANY_WORD, path, bad, "-o", out).error
     assert "missing.conllu" in query(ANY_WORD, path, tmp_path / "missing.conllu", "-o", out).error
     assert out.read_text() == "earlier"
+
+
+def test_mistyped_part_of_speech_is_named(query):
+    with pytest.warns(UserWarning, match="No word has the POS 'verb'"):
+        assert query([{"RIGHT_ID": "w", "RIGHT_ATTRS": {"POS": "verb"}}], NEWS).error is None
+
+
+def test_how_to_runs_as_written(clbt, pipeline, tmp_path, monkeypatch):
+    page = (tiny.ROOT / "docs/extracting.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    Path("news").mkdir()
+    Path("news/c.txt").write_text("Ana bought and sold books in Lima.")  # The parser knows this.
+    for text, name in re.findall(r'(?m)^echo "(.*)" > (.*)$', page):
+        Path(name).write_text(text + "\n", encoding="utf-8")
+    Path("trade.json").write_text(re.findall(r"(?s)<<'END'\n(.*)\nEND", page)[0])
+    commands = [shlex.split(line) for line in re.findall(r"(?m)^clbt (.*)$", page)]
+    for command in commands:
+        assert clbt(*(pipeline if word == "es" else word for word in command)).error is None
+    assert (len(commands), Path("trade.jsonl").exists()) == (3, True)
+    rows = table(Path("events.csv").read_bytes())
+    for row in rows:
+        article = Path(row["document"]).read_text(encoding="utf-8")
+        for name in ("subject", "object", "oblique"):
+            if row[f"{name}_start"]:
+                place = slice(int(row[f"{name}_start"]), int(row[f"{name}_end"]))
+                # The offsets are those of whole tokens, and the phrase may be part of one.
+                assert row[f"{name}_phrase"] in article[place]
+    columns = ("subject_phrase", "predicate_lemma", "object_phrase", "oblique_start", "oblique_end")
+    assert [tuple(map(row.get, columns)) for row in rows[-2:]] == [
+        ("Ana", "buy", "books", "26", "33"),
+        ("Ana", "sell", "books", "", ""),
+    ]
+    assert 0.5 < float(rows[-1]["probability"]) <= 1
 
 
 def test_file_that_was_never_parsed_is_named(clbt, tmp_path):

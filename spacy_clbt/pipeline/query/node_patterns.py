@@ -8,9 +8,10 @@ from spacy import Vocab
 from spacy.lang.lex_attrs import LEX_ATTRS
 from spacy.matcher import Matcher
 from spacy.parts_of_speech import IDS as POS_IDS
+from spacy.schemas import validate_token_pattern
 from spacy.tokens import Doc
 
-from ...errors import ClbtError
+from ...errors import ClbtError, warn
 from ...ud import Graph, Node
 from ..doc.attributes import as_morph
 
@@ -50,6 +51,8 @@ class NodePattern:
                 "OP stands beside RIGHT_ATTRS."
             )
         own = {key.upper(): value for key, value in attributes.items()}
+        if isinstance(pos := own.get("POS"), str) and pos not in POS_IDS:
+            warn(f"No word has the POS {pos!r}. It is one of UD's, such as VERB, NOUN or PROPN.")
         self._features = _FeaturePattern(own.pop("FEATS")) if "FEATS" in own else None
         shared = {key: own.pop(key) for key in list(own) if key.startswith(_OF_TOKENS)}
         self._tokens = _matcher(vocab, shared) if shared else None
@@ -132,6 +135,11 @@ class _FeaturePattern:
 
 
 def _matcher(vocab: Vocab, attributes: dict[str, Any]) -> Matcher:
-    matcher = Matcher(vocab, validate=True)
+    if faults := validate_token_pattern([attributes]):
+        raise ValueError(
+            f"spaCy's Matcher does not take {attributes}: {faults[0]}. Its attributes are ORTH, "
+            'LOWER, LEMMA, POS, TAG, DEP and the like, and several values are {"IN": [...]}.'
+        )
+    matcher = Matcher(vocab, validate=False)
     matcher.add("node", [[attributes]])
     return matcher
