@@ -7,7 +7,18 @@ from pathlib import Path
 
 from udtools import udeval
 
-METRICS = ("Tokens", "Sentences", "Words", "UPOS", "UAS", "LAS", "ELAS", "EULAS")
+METRICS = (
+    "Tokens",
+    "Sentences",
+    "Words",
+    "UPOS",
+    "UFeats",
+    "Lemmas",
+    "UAS",
+    "LAS",
+    "ELAS",
+    "EULAS",
+)
 
 
 def official_counts(gold, system):

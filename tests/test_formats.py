@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 import spacy
@@ -17,7 +18,7 @@ from spacy_clbt.bulk import run
 from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
 
-V1, V2 = FIXTURES / "format-1", FIXTURES / "format-2"
+V1, V2, V3 = (FIXTURES / f"format-{version}" for version in (1, 2, 3))
 EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])
 
 
@@ -86,7 +87,19 @@ def test_parser_of_format_2_parses_as_it_did(tmp_path):
     folder = shutil.copytree(V2 / "pipeline", tmp_path / "pipeline")
     shutil.copytree(V2 / "dep_graph", folder / "dep_graph", dirs_exist_ok=True)
     (expected,) = read_docbin(V2 / "parsed.spacy")
-    assert load_graphs(spacy.load(folder)("Vengo del mercado.")) == [expected]
+    (parsed,) = load_graphs(spacy.load(folder)("Vengo del mercado."))
+    assert [replace(node, lemma=None) for node in parsed.nodes] == [
+        replace(node, lemma=None) for node in expected.nodes
+    ]
+
+
+def test_parser_of_format_3_keeps_each_languages_conventions():
+    text = "Ana likes tea"
+    english, finnish = (
+        spacy.load(V3 / "parser", config={"components.dep_graph.lang": lang})(text)
+        for lang in ("en", "fi")
+    )
+    assert english._.conllu + finnish._.conllu == (V3 / "parsed.conllu").read_text(encoding="utf-8")
 
 
 @EACH

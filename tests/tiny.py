@@ -20,7 +20,7 @@ SAMPLE = ROOT / "assets/sample"
 WIDTH = 32
 
 
-def make_encoder(folder, width=WIDTH, seed=0):
+def make_encoder(folder, width=WIDTH, seed=0, layers=3):
     characters = string.ascii_lowercase + string.digits + ".,'-!?"
     words = ["ana", "luis", "and", "the", "in", "of", "books", "tea", "know"]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *characters]
@@ -30,7 +30,7 @@ def make_encoder(folder, width=WIDTH, seed=0):
     torch.manual_seed(seed)
     shape = {"hidden_size": width, "intermediate_size": width, "num_attention_heads": 2}
     config = BertConfig(
-        vocab_size=len(vocab), num_hidden_layers=3, max_position_embeddings=64, **shape
+        vocab_size=len(vocab), num_hidden_layers=layers, max_position_embeddings=64, **shape
     )
     BertModel(config).save_pretrained(folder)
     return str(folder)

@@ -23,7 +23,8 @@ class Scored(NamedTuple):
 
 
 class Decoding(NamedTuple):
-    lang: str | None = None  # whose dictionary gives lemmas
+    lang: str | None = None  # whose conventions hold, and whose dictionary gives lemmas
+    lemmatize: bool = False
     keep_tags: bool = False
     ud_rules: bool = False  # whether the tree and the graph keep to UD's guidelines
     calibration: Calibration | None = None
@@ -43,14 +44,15 @@ def labelled_trees(scored: Scored, labels: LabelSet, decoding: Decoding) -> list
 
     The scores are log-probabilities. Labels are scored for heads [sentence, dependent, option].
     """
-    scores, lengths, score_labels = scored
+    (scores, lengths, score_labels), own = scored, labels.for_language(decoding.lang)
+    labels = own.relations
     options = decode_trees(scores, lengths)[..., None]
     if decoding.ud_rules:
         # The best tree is always among the options, so they hold at least one.
         ranked, count = -scores, min(_OPTIONS, scores.shape[1])
         np.put_along_axis(ranked, options, -1, axis=2)
         options = ranked.argpartition(count - 1)[..., :count]
-    joint = _log_probabilities(score_labels(options), options, labels)
+    joint = _log_probabilities(own.merge(score_labels(options)), options, labels)
     joint += np.take_along_axis(scores, options, 2)[..., None]  # as options, and then by label
     option, label = np.zeros_like(options[..., 0]), joint[:, :, 0].argmax(-1)
     if decoding.ud_rules:
@@ -65,9 +67,10 @@ def labelled_trees(scored: Scored, labels: LabelSet, decoding: Decoding) -> list
 def labelled_graphs(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[Arcs]:
     """The scores are log-odds. Labels are scored for arcs [3, arcs]: sentence, dependent, head."""
     arcs = np.stack(decode_graphs(scored.scores, scored.lengths).nonzero())
-    scores = _log_probabilities(scored.score_labels(arcs), arcs[2], labels)
+    own = labels.for_language(decoding.lang)
+    scores = _log_probabilities(own.merge(scored.score_labels(arcs)), arcs[2], own.relations)
     sure = np.exp(scores.max(-1) - np.logaddexp(0, -scored.scores[*arcs]))
-    return _by_sentence(np.stack([*arcs, scores.argmax(-1)]), sure, labels, decoding)
+    return _by_sentence(np.stack([*arcs, scores.argmax(-1)]), sure, own.relations, decoding)
 
 
 def _log_probabilities(scores: Scores, heads: Heads, labels: LabelSet) -> Scores:

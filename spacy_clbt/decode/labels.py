@@ -1,23 +1,27 @@
 """What a head of the parser can say, and what it learns from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .constraints import TreeRules
+from .conventions import OWN, Conventions, in_conventions, shared_labels
+from .spanning_trees import Scores
 
 UNKNOWN = -100
 
 
 class Target(NamedTuple):
-    """What a sentence teaches one head: a label for each word, or for each of some arcs."""
+    """What one head learns from a sentence: a label for each word, or for some arcs or words."""
 
     labels: Sequence[str | None]
     arcs: Sequence[tuple[int, int]] = ()  # dependent, head
+    words: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -25,24 +29,51 @@ class LabelSet:
     names: list[str]
     # False until some treebank has had this column.
     annotated: bool = True
-    # How the treebank's labels spell the form of each marker.
-    spellings: Mapping[str, str] = field(default_factory=dict)
+    conventions: Mapping[str, Conventions] = field(default_factory=dict)  # by language
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "LabelSet":
+        conventions = {lang: Conventions(**own) for lang, own in stored["conventions"].items()}
+        return cls(stored["names"], stored["annotated"], conventions)
+
+    @property
+    def languages(self) -> list[str]:
+        """Those of a multilingual parser. It is empty for a parser of one language."""
+        return [lang for lang in self.conventions if lang != OWN]
 
     def extended(self, other: "LabelSet") -> "LabelSet":
         """These labels in their places, and after them those that only `other` has."""
-        names = list(dict.fromkeys(self.names + other.names))
-        spellings = {**self.spellings, **other.spellings}
-        return LabelSet(names, self.annotated or other.annotated, spellings)
+        names, conventions = list(dict.fromkeys(self.names + other.names)), dict(self.conventions)
+        for lang, more in other.conventions.items():
+            conventions[lang] = conventions.get(lang, Conventions()).extended(more)
+        return LabelSet(names, self.annotated or other.annotated, conventions)
+
+    def without_own_language(self) -> "LabelSet":
+        return replace(self, conventions={lang: self.conventions[lang] for lang in self.languages})
 
     def numbers(self, targets: Iterable[Target]) -> list[int]:
         return [self._numbers.get(label, UNKNOWN) for target in targets for label in target.labels]
 
-    def covers(self, target: Target) -> bool:
-        return all(self.annotated and label in self._numbers for label in target.labels if label)
+    def covers(self, target: Target, lang: str | None) -> bool:
+        allowed = self.for_language(lang).allowed
+        return all(self.annotated and label in allowed for label in target.labels if label)
+
+    def for_language(self, lang: str | None) -> "LanguageLabels":
+        if lang not in self._by_language:
+            self._by_language[lang] = LanguageLabels(self, self._conventions_of(lang))
+        return self._by_language[lang]
 
     @cached_property
     def for_root(self) -> NDArray[np.bool_]:
         return np.array([name.startswith("root") for name in self.names])
+
+    @cached_property
+    def values_by_feature(self) -> NDArray[np.intp]:
+        """[feature, value]. After the last label, one number stands for no value and one pads."""
+        features: dict[str, list[int]] = {}
+        for number, name in enumerate(self.names):
+            features.setdefault(name.partition("=")[0], [len(self.names)]).append(number)
+        return np.array(list(zip_longest(*features.values(), fillvalue=len(self.names) + 1))).T
 
     @cached_property
     def rules(self) -> TreeRules:
@@ -51,3 +82,48 @@ class LabelSet:
     @cached_property
     def _numbers(self) -> dict[str | None, int]:
         return {name: number for number, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_language(self) -> dict[str | None, "LanguageLabels"]:
+        return {}
+
+    def _conventions_of(self, lang: str | None) -> Conventions:
+        others = [self.conventions[other] for other in self.languages]
+        if lang in self.languages:
+            general = self.conventions[lang]
+        elif others:
+            general = Conventions(shared_labels(others))
+        else:
+            general = Conventions(self.names, self.annotated)
+        return general.extended(self.conventions[OWN]) if OWN in self.conventions else general
+
+
+class LanguageLabels:
+    """A head's labels, narrowed to those of one language."""
+
+    def __init__(self, labels: LabelSet, conventions: Conventions) -> None:
+        self.conventions, self.allowed = conventions, frozenset(conventions.labels)
+        self.is_allowed = np.array([name in self.allowed for name in labels.names])
+        self._all = labels.names
+
+    @cached_property
+    def relations(self) -> LabelSet:
+        """Every relation, as the language would put it."""
+        return LabelSet(self._all if self.is_allowed.all() else sorted(set(self._renamed)))
+
+    def merge(self, scores: Scores) -> Scores:
+        """Scores [..., label] for `relations`, each with the probability of all that became it."""
+        if self.relations.names is self._all:
+            return scores
+        order, starts = self._groups
+        odds = np.exp(scores[..., order] - scores.max(-1, keepdims=True))
+        return np.log(np.add.reduceat(odds, starts, -1) + np.float32(1e-30))
+
+    @cached_property
+    def _renamed(self) -> list[str]:
+        return in_conventions(self._all, self.allowed)
+
+    @cached_property
+    def _groups(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        order = np.argsort(self._renamed)
+        return order, np.unique(np.array(self._renamed)[order], return_index=True)[1]

@@ -1,14 +1,19 @@
 """The official UD metrics, with the names and the values that `udeval` gives."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..ud import Graph, universal
+from ..ud import Graph, has_enhanced_graphs, universal
 from ..ud.collapsing import STEP
 from .word_matching import PlacedWord, Segmentation, match_words
 
 _ROOT = -1
+# The features that udeval compares.
+_UNIVERSAL = frozenset(
+    "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood Number NumType Person "  # noqa: SIM905
+    "Polarity Polite Poss PronType Reflex Tense VerbForm Voice".split()
+)
 
 
 class Score(NamedTuple):
@@ -44,6 +49,10 @@ class Comparison:
             "Sentences": _score_spans(self.gold.sentences, self.system.sentences),
             "Words": self._score_words(lambda gold, system: True),
             "UPOS": self._score_words(lambda gold, system: gold.node.upos == system.node.upos),
+            "UFeats": self._score_words(lambda gold, system: _features(gold) == _features(system)),
+            "Lemmas": self._score_words(
+                lambda gold, own: gold.node.lemma in (None, own.node.lemma)
+            ),
             "UAS": self._score_words(self._same_head),
             "LAS": self._score_words(self._same_arc),
             "ELAS": self._score_enhanced(lambda label: label),
@@ -92,6 +101,15 @@ class Comparison:
         return Score(correct, gold_arcs, system_arcs)
 
 
+def annotated_metrics(gold: Sequence[Graph]) -> list[str]:
+    """The metrics for gold words whose columns this treebank has."""
+    words = [word for graph in gold for word in graph.words]
+    enhanced = has_enhanced_graphs(gold)
+    has = {"UFeats": any(w.feats for w in words), "Lemmas": any(w.lemma for w in words)}
+    has = {"UPOS": True, **has, "UAS": True, "LAS": True, "ELAS": enhanced, "EULAS": enhanced}
+    return [name for name, annotated in has.items() if annotated]
+
+
 def percentages(scores: dict[str, Score]) -> dict[str, float]:
     return {name: round(100 * score.f1, 2) for name, score in scores.items()}
 
@@ -115,6 +133,11 @@ def _index(word: PlacedWord, head: int) -> int:
 def _enhanced_arcs(word: PlacedWord) -> list[tuple[int, str]]:
     """The arcs that udeval counts: those that do not come from an empty node."""
     return [(_index(word, int(d.head)), d.label) for d in word.node.deps if "." not in d.head]
+
+
+def _features(word: PlacedWord) -> list[str]:
+    pairs = (word.node.feats or "").split("|")
+    return sorted(pair for pair in pairs if pair.partition("=")[0] in _UNIVERSAL)
 
 
 def _relation(word: PlacedWord) -> str:

@@ -77,15 +77,7 @@ class WordEncoder(nn.Module):
     def tuning(self, layers: int, masked: float) -> Iterator[None]:
         """For now only the top `layers` learn, with a share of the words `masked`."""
         trainable = [weight for weight in self.parameters() if weight.requires_grad]
-        height = self.transformer.config.num_hidden_layers
-        depth = max(0, height - layers)
-        lists = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
-        # Where the layers share their weights there is no such stack, and all of them learn.
-        if stack := next((layers for layers in lists if len(layers) == height), None):
-            self.requires_grad_(False)
-            stack[depth:].requires_grad_(True)
-        if 0 < depth <= min(height - 1, *self.layers) and (fast := self._fast_reader([depth])):
-            self._base = Base(fast, depth)
+        self.freeze(max(0, self.transformer.config.num_hidden_layers - layers))
         self._masked = masked
         try:
             yield
@@ -93,6 +85,17 @@ class WordEncoder(nn.Module):
             self._base, self._masked = None, 0.0
             for weight in trainable:
                 weight.requires_grad_(True).grad = None
+
+    def freeze(self, depth: int) -> None:
+        """The embeddings and the lowest `depth` layers stop learning, and so can run faster."""
+        height = self.transformer.config.num_hidden_layers
+        lists = (m for m in self.transformer.modules() if isinstance(m, nn.ModuleList))
+        # Where the layers share their weights there is no such stack, and all of them learn.
+        if stack := next((layers for layers in lists if len(layers) == height), None):
+            self.requires_grad_(False)
+            stack[depth:].requires_grad_(True)
+        if 0 < depth <= min(height - 1, *self.layers) and (fast := self._fast_reader([depth])):
+            self._base = Base(fast, depth)
 
     def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
         """Return [words, width] for each sentence, with dropout and gradients, for training."""

@@ -12,7 +12,7 @@ from thinc.api import Model
 from . import DEFAULT_ENCODER, ENCODER
 
 _SENTENCES = ["token.is_sent_start", "doc.sents"]
-_COLUMNS = ["token.head", "token.dep", "token.pos", "token.lemma"]
+_COLUMNS = ["token.head", "token.dep", "token.pos", "token.tag", "token.morph", "token.lemma"]
 _EXTENSIONS = ["doc._.dep_graph", "doc._.conllu", "span._.dep_graph", "token._.heads"]
 _XLMR = {"@architectures": "spacy_clbt.word_encoder.v1", "name": DEFAULT_ENCODER, "layers": [8]}
 _LISTENER = {"@architectures": "spacy_clbt.encoder_listener.v1", "upstream": ENCODER, "width": 768}
@@ -53,5 +53,4 @@ def make_dep_graph(
 ) -> Any:
     from .components.dep_graph import DepGraphParser
 
-    dictionary = (lang or nlp.lang) if lemmatize else None
-    return DepGraphParser(nlp.vocab, model, name, dictionary, ud_rules)
+    return DepGraphParser(nlp.vocab, model, name, lang or nlp.lang, lemmatize, ud_rules)

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from spacy import Language
 from thinc.api import Config
 
+from ..decode.conventions import OWN, Conventions
+from ..decode.labels import LabelSet
 from ..ud import Analysis, Dep, parse_conllu
 
 _Weight = TypeVar("_Weight")
@@ -31,7 +33,15 @@ def migrate_weights(weights: Mapping[str, _Weight]) -> dict[str, _Weight]:
     return {_OLD_WEIGHT.sub(lambda m: _HEAD_WEIGHTS[m[1]], name): w for name, w in weights.items()}
 
 
-def migrate_labels(labels: dict[str, Any]) -> dict[str, Any]:
+def read_labels(stored: Mapping[str, Any]) -> LabelSet:
+    """Before the parser's format 3, a head's only conventions were one language's spellings."""
+    if "conventions" in stored:
+        return LabelSet.from_json(stored)
+    own = Conventions(spellings=stored.get("spellings", {}))
+    return LabelSet(stored["names"], stored.get("annotated", True), {OWN: own})
+
+
+def migrate_heads(labels: dict[str, Any]) -> dict[str, Any]:
     graph = {"annotated": labels["enhanced"], "spellings": labels.get("spellings", {})}
     heads = {name: {"names": labels.get(name, [])} for name in ("tags", "lemmas", "tree", "graph")}
     return heads | {"graph": heads["graph"] | graph}
@@ -51,10 +61,11 @@ def migrate_sentence(stored: str) -> dict[str, Any]:
 
 
 def without_added_defaults(config: Config) -> Config:
-    """A shipped search's config as it was in format 1, before it spelled out spaCy's defaults."""
+    """A shipped search's config as it was in format 1, without spaCy's defaults and the heads."""
     config, defaults = config.copy(), Language.default_config
     for section, kept in _SEARCH_HAD.items():
         for key, default in defaults[section].items():
             if key not in kept and config.get(section, {}).get(key, ...) == default:
                 del config[section][key]
+    config["components"].get("dep_graph", {}).get("model", {}).pop("heads", None)
     return config

@@ -14,6 +14,7 @@ from ..errors import ClbtError
 from ..outputs import check_replaceable, replacing
 from .components.word_encoder import encoders_of
 from .loading import parser_of
+from .meta import add_sources
 
 
 def remake(nlp: Language, source: Language, name: str, **changes: Any) -> Any:
@@ -37,12 +38,9 @@ def add_credits(nlp: Language, path: Path | None) -> None:
         return
     try:
         credits: dict[str, Any] = json.loads(path.read_bytes())
-        sources = nlp.meta.get("sources", [])
-        sources = sources + [source for source in credits["sources"] if source not in sources]
-        licences = dict.fromkeys(source["license"] for source in sources)
+        add_sources(nlp.meta, credits["sources"])
     except (ValueError, KeyError, TypeError):
         raise ClbtError(f'{path} is not like {{"sources": [{{"license": "MIT"}}]}}.') from None
-    nlp.meta.update(sources=sources, license="; ".join(licences))
     if notice := credits.get("notice"):
         parser_of(nlp).notice = notice
 
@@ -77,10 +75,10 @@ def check_destination(path: Path, source: str | None = None) -> None:
         check_replaceable(path, parts, ("config.cfg", "meta.json", "tokenizer", "vocab"))
 
 
-def save_pipeline(nlp: Language, path: Path, description: str) -> None:
-    """Write a pipeline that needs no other file. It takes its name from the folder."""
+def save_pipeline(nlp: Language, path: Path, description: str, name: str | None = None) -> None:
+    """Write a pipeline that needs no other file. By default it takes its name from the folder."""
     check_destination(path)
-    name = path.resolve().name.removeprefix(f"{nlp.meta['lang']}_")
+    name = name or path.resolve().name.removeprefix(f"{nlp.meta['lang']}_")
     nlp.meta.update(
         name=name if name.isascii() and name.isidentifier() else "clbt_dep",
         version=__version__,

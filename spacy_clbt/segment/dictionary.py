@@ -12,7 +12,7 @@ _CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
 _OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
 _UNINFLECTED = frozenset(("ADP", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
-_MAX_LENGTH = 60
+MAX_LENGTH = 60
 
 _look_up = strategies.DictionaryLookupStrategy(strategies.LOW_MEMORY_DICTIONARY_FACTORY).get_lemma
 _guess = strategies.DefaultStrategy(low_memory=True).get_lemma
@@ -33,16 +33,23 @@ def listed_lemma(form: str, lang: str) -> str | None:
     return _look_up(form, _CODES.get(lang, lang)) if form and has_dictionary(lang) else None
 
 
-def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
-    """A word's lemma, or None if the language has no dictionary."""
+def find_lemma(form: str, upos: str | None, lang: str, feats: str = "") -> str | None:
+    """A word's lemma by the dictionary alone, or None if the language has none."""
     if not has_dictionary(lang):
         return None
-    if upos in _OWN_LEMMA or len(form) > _MAX_LENGTH:
+    if upos in _OWN_LEMMA or len(form) > MAX_LENGTH:
         return form
-    return _lemma(unicodedata.normalize("NFC", form), upos, lang)
+    lemma = _lemma(form := unicodedata.normalize("NFC", form), upos, lang)
+    # A noun that is not inflected is its own lemma, even if it is also a form of some verb.
+    if upos == "NOUN" and len(lemma) > len(form) and _is_uninflected(feats):
+        return form if lemma[0].isupper() else form.lower()
+    return lemma
 
 
-@lru_cache(maxsize=2**15)
+def _is_uninflected(feats: str) -> bool:
+    return "Number=Sing" in feats and ("Case=Nom" in feats or "Case=" not in feats)
+
+
 def _lemma(form: str, upos: str | None, lang: str) -> str:
     """The dictionary knows no parts of speech, so the tag decides how far to trust it."""
     lower = fold(form)

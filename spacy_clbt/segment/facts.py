@@ -121,6 +121,8 @@ class TokenFacts(_Table):
 
 class LanguageFacts(WordFacts):
     tokens: TokenFacts = TokenFacts()
+    # Paradigms to learn lemmas from, by UPOS and lemma: the forms, with spaces between them.
+    lemmas: dict[str, dict[str, str]] = {}
 
 
 @cache

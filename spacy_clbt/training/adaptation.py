@@ -10,20 +10,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spacy import Language
-from spacy.training import Example
 from spacy.util import load_model_from_config
 from thinc.api import fix_random_seed
 
 from ..errors import ClbtError, warn
-from ..evaluation.scoring import Comparison, percentages
+from ..evaluation.scoring import Comparison, annotated_metrics, percentages
 from ..outputs import claiming
-from ..pipeline.components.scorer import score_examples
 from ..pipeline.components.segmenter import Segmenter, segmenter_of
 from ..pipeline.components.word_encoder import encoders_of, frozen_encoders
-from ..pipeline.doc.conversion import doc_from_graphs
 from ..pipeline.languages import blank_pipeline, facts_code
-from ..pipeline.loading import full_name, load_pipeline, parse_gold_words, parser_of
+from ..pipeline.loading import full_name, parse_gold_words, parser_of
+from ..pipeline.meta import record_scores
 from ..pipeline.saving import add_credits, inherit_settings, remake
+from ..pretrained.loading import load_pipeline
 from ..ud import Graph, format_conllu, has_enhanced_graphs, has_tree
 from ..ud.contradictions import tree_only
 from .corpus import count_batches, make_example
@@ -36,8 +35,6 @@ from .state import Checkpoint
 _WORDS_PER_BATCH = 250
 _EPOCHS, _MIN_UPDATES = 10, 80
 _RATE = 0.002
-# Given gold words, the scores for segmentation say nothing. These are UD's names and spaCy's.
-_GIVEN = ("Tokens", "Sentences", "Words", "token_", "sents_", "words_")
 
 
 def adapt_pipeline(
@@ -73,14 +70,13 @@ def adapt_pipeline(
             credit_treebank(nlp, corrections)
         record = nlp.meta["adaptation"] = {"sentences": len(graphs)}
         if held_out:
-            record["before"] = _scores(held_out, list(parse_gold_words(nlp, held_out)))
+            record["before"] = _scores(nlp, held_out)
         adapt(nlp, graphs, epochs, seed, state)
     nlp.meta["zero_shot"] = False
-    nlp.meta.pop("performance", None)
     if held_out:
-        parses = list(parse_gold_words(nlp, held_out))
-        record["after"] = _scores(held_out, parses)
-        nlp.meta["performance"] = _performance(nlp, held_out, parses)
+        record["after"] = _scores(nlp, held_out)
+    given = {"treebank": "the development set of its adaptation", "given": "gold words"}
+    record_scores(nlp.meta, given | record.get("after", {}))
     return nlp
 
 
@@ -159,17 +155,9 @@ def _read_dev(dev: TreebankLike, encoding: str | None, learned: Sequence[Graph])
     return graphs
 
 
-def _scores(gold: Sequence[Graph], parses: Sequence[Graph]) -> dict[str, float]:
-    unscored = _GIVEN + (() if has_enhanced_graphs(gold) else ("ELAS", "EULAS"))
-    scores = percentages(Comparison(gold, parses).scores())
-    return {name: score for name, score in scores.items() if name not in unscored}
-
-
-def _performance(nlp: Language, gold: list[Graph], parses: list[Graph]) -> dict[str, object]:
-    """The scores under the names that `spacy train` gives them, and from 0 to 1."""
-    docs = ([doc_from_graphs(nlp.vocab, [graph]) for graph in side] for side in (parses, gold))
-    scores = score_examples(map(Example, *docs))
-    return {k: v for k, v in scores.items() if v is not None and not k.startswith(_GIVEN)}
+def _scores(nlp: Language, gold: Sequence[Graph]) -> dict[str, float]:
+    scores = percentages(Comparison(gold, parse_gold_words(nlp, gold)).scores())
+    return {name: scores[name] for name in annotated_metrics(gold)}
 
 
 def _identify_run(nlp: Language, treebank: Sequence[Graph], steps: int, seed: int) -> str:

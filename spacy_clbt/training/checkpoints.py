@@ -15,12 +15,12 @@ from safetensors.torch import load_file, save_file
 from spacy import Language, registry
 from thinc.api import Config
 
-from ..decode.labels import LabelSet
 from ..files import sha256
 from ..nn.parser import GraphParser
 from ..outputs import replacing
 from ..pipeline.components.dep_graph import DepGraphParser
 from ..pipeline.components.word_encoder import WordEncoderPipe
+from ..pipeline.migrations import read_labels
 from .corpus import is_treebank
 from .state import collect_state, restore_state
 
@@ -89,7 +89,9 @@ class _Resumer:
         if metadata.get("run") not in (self.run, _identify_in_format_1(nlp)):
             return 0
         for name, heads in json.loads(metadata.get("labels", "{}")).items():  # Updates add labels.
-            _parsers(nlp)[name].extend({head: LabelSet(**labels) for head, labels in heads.items()})
+            _parsers(nlp)[name].extend(
+                {head: read_labels(labels) for head, labels in heads.items()}
+            )
         return int(metadata["step"])
 
 

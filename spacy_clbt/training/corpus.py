@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from spacy import Language, registry
@@ -67,26 +67,49 @@ def corpus(path: str | None, limit: int = 0, upos: bool = False) -> Corpus:
 
 
 @registry.readers("spacy_clbt.sampler.v1")
-def sampler(path: str | None, exponent: float = 0.5, seed: int = 0, upos: bool = False) -> Corpus:
-    """Endless examples. A file is drawn in proportion to its sentences to the power `exponent`."""
+def sampler(
+    path: str | None,
+    exponent: float = 0.5,
+    boost: dict[str, float] = {},  # noqa: B006
+    seed: int = 0,
+    upos: bool = False,
+    limit: int = 0,
+) -> Corpus:
+    """Examples in which each language has a share of the words: endless, or `limit` at a time.
+
+    That share follows its number of words to the power `exponent`, times its `boost` if it has one.
+    """
+    draw = random.Random(seed)
+    # No sentence comes twice before all of its language have.
+    left: dict[str, list[tuple[Path, Graph]]] = {}
 
     def examples(nlp: Language) -> Iterator[Example]:
-        treebanks = {file: graphs for file, graphs in read_treebanks(path).items() if graphs}
-        weights, draw = [len(g) ** exponent for g in treebanks.values()], random.Random(seed)
-        left: dict[Path, list[Graph]] = {}  # No sentence comes twice before all of its file have.
-        while treebanks:
-            ((file, graphs),) = draw.choices(list(treebanks.items()), weights)
-            left[file] = left.get(file) or draw.sample(graphs, len(graphs))
-            yield make_example(nlp, left[file].pop(), upos, file)
+        pools: dict[str, list[tuple[Path, Graph]]] = {}
+        for file, graphs in read_treebanks(path).items():
+            lang = origin_of(file)[0] or nlp.meta["lang"]
+            pools[lang] = pools.get(lang, []) + [(file, graph) for graph in graphs]
+        words = {lang: sum(len(g.words) for _, g in pool) for lang, pool in pools.items() if pool}
+        shares = {lang: boost.get(lang, 1) * size**exponent for lang, size in words.items()}
+        weights = [share * len(pools[lang]) / words[lang] for lang, share in shares.items()]
+        for _ in islice(count(), limit or None) if shares else ():
+            (lang,) = draw.choices(list(shares), weights)
+            left[lang] = left.get(lang) or draw.sample(pools[lang], len(pools[lang]))
+            file, graph = left[lang].pop()
+            yield make_example(nlp, graph, upos, file)
 
     return examples
 
 
+def origin_of(file: Path) -> tuple[str | None, str]:
+    """The language, if the file is named as UD does, and the treebank."""
+    named = _UD_NAME.match(file.name)
+    return (named[2], named[1]) if named else (None, file.name.partition(".")[0])
+
+
 def make_example(nlp: Language, graph: Graph, upos: bool, file: Path | None = None) -> Example:
     """Its language and treebank are those in the file's name, or else the pipeline's language."""
-    treebank, lang = file and file.name.partition(".")[0], nlp.meta["lang"]
-    if file and (named := _UD_NAME.match(file.name)):
-        treebank, lang = named.groups()
+    lang, treebank = origin_of(file) if file else (None, None)
+    lang = lang or nlp.meta["lang"]
     given = doc_from_graphs(nlp.vocab, [words_only(graph, upos)])
     return Example(given, doc_from_graphs(nlp.vocab, [graph], lang=lang, treebank=treebank))
 

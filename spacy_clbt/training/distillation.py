@@ -28,6 +28,7 @@ from ..pipeline.doc.conversion import graph_of_words, read_graphs
 from ..pipeline.folders import find_encoder
 from ..pipeline.languages import MAX_LINE, word_splitter
 from ..pipeline.loading import Encoded, full_name, parse_encoded, parser_of
+from ..pipeline.meta import record_scores
 from ..pipeline.saving import inherit_credits, remake
 from ..ud import Analysis, Graph, has_tree
 from .corpus import is_treebank
@@ -65,6 +66,7 @@ def distill(
     model |= {"rate_scale": _RATE_SCALE} if pipe.frozen else {}
     remake(nlp, nlp, pipe.name, frozen=False, model=model).set_encoder(student)
     _absorb_map(nlp, weight)
+    record_scores(nlp.meta, None)  # They were the teacher's.
     with student.tuning(max(student.layers), _MASKED):
         _train(student, parser_of(nlp).network, examples, epochs)
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 from spacy import Language, registry
 from tqdm import tqdm
 
-_SHOWN = {"pos_acc": "UPOS", "dep_uas": "UAS", "dep_las": "LAS", "elas": "ELAS"}
+from ..pipeline.meta import PERFORMANCE
 
 
 @registry.loggers("spacy_clbt.progress.v1")
@@ -21,7 +21,8 @@ def progress_logger(steps: int) -> Callable[..., Any]:
         def log_step(info: dict[str, Any] | None) -> None:
             bar.update()
             scores = info["other_scores"] if info else {}
-            shown = [f"{name} {100 * scores[k]:.2f}" for k, name in _SHOWN.items() if k in scores]
+            known = {name: scores.get(key) for name, key in PERFORMANCE.items()}
+            shown = [f"{name} {100 * f1:.2f}" for name, f1 in known.items() if f1 is not None]
             if info and shown:
                 tqdm.write(f"Step {info['step']}, development: {'  '.join(shown)}", file=stdout)
 

@@ -39,11 +39,13 @@ def restore_state(nlp: Language, state: State) -> None:
     state = migrate_weights(state)
     for prefix, shim in _shims(nlp).items():
         for name, weight in shim.trainable().items():
-            weight.data.copy_(state[f"{prefix}/{name}/weight"])
+            # A run of format 1 had no features head, which then starts afresh.
+            weight.data.copy_(state.get(f"{prefix}/{name}/weight", weight.data))
             weight.grad = None
             for kind in ("step", "exp_avg", "exp_avg_sq"):
                 if (tensor := state.get(f"{prefix}/{name}/{kind}")) is not None:
                     shim.adam().state[weight][kind] = tensor.to(weight.device, copy=True)
+                    weight.grad = torch.zeros_like(weight)  # Adam goes on where a batch gives none.
         shim.weights_changed()
     for name, model in _thinc_models(nlp).items():
         model.from_bytes(state[f"{name}/thinc"].numpy().tobytes())

@@ -11,6 +11,7 @@ from spacy_clbt.ud import Dep, Range
 from spacy_clbt.ud.nodes import sort_deps
 
 LABELS = ["obj", "obl", "obl:in", "obl:on", "conj:and>obj", "conj:or>obj"]
+FEATS = [None, "Typo=Yes", "Case=Nom", "Case=Nom|Number[psor]=Sing", "Case=Nom|Number=Sing"]
 
 
 def random_cuts(text, rng, chance):
@@ -33,6 +34,7 @@ def random_analysis(text, rng):
             heads = [str(head), str(rng.randint(0, len(forms))), "1.1"]
             deps = sort_deps(Dep(rng.choice(heads), rng.choice(LABELS)) for _ in range(3))
             tags = {"upos": rng.choice("XY"), "deprel": rng.choice(LABELS[:4])}
+            tags |= {"lemma": rng.choice([None, "a", "b"]), "feats": rng.choice(FEATS)}
             nodes.append(Node(str(i), form, head=head, deps=deps, **tags))
         nodes.insert(1, Node("1.1", "_", deps=(Dep("1", "conj"),)))
         yield Graph(tuple(nodes), tuple(ranges))

@@ -1,9 +1,15 @@
 import pytest
 import spacy
 import tiny
+import torch
+from torch.nn.functional import cross_entropy
 
 from spacy_clbt import ClbtError
+from spacy_clbt.decode.labels import LabelSet
 from spacy_clbt.nn import heads
+from spacy_clbt.nn.heads.base import ParserShape, States
+from spacy_clbt.nn.heads.features import Features
+from spacy_clbt.ud import Analysis
 
 HEADS = "components.dep_graph.model.heads"
 XPOS = """
@@ -37,7 +43,7 @@ def test_new_column_is_one_file_and_one_line_of_config(encoder, tmp_path, monkey
     [
         (["tags"], "must have tree"),
         (["graph", "tree"], "graph only after it"),
-        (["tree", "base"], "no head called 'base'. There are: graph, lemmas, tags, tree"),
+        (["tree", "base"], "no head called 'base'. There are: features, graph, lemmas, tags, tree"),
     ],
 )
 def test_wrong_heads_are_explained(encoder, names, message):
@@ -48,3 +54,19 @@ def test_wrong_heads_are_explained(encoder, names, message):
 def test_stored_parser_keeps_its_heads(pipeline):
     with pytest.raises(ClbtError, match="was trained with the heads"):
         spacy.load(pipeline, config={HEADS: ["tags", "tree"]})
+
+
+def test_features_cost_a_softmax_each_and_nothing_where_a_sentence_has_none():
+    shape = ParserShape(2, 1, True, 2, 2, 0.0, 0.5, ["features"])
+    head = Features(shape, LabelSet(["Case=Acc", "Number=Sing", "Case=Nom"]))
+    sentences = [
+        Analysis.of_words(["a", "b"], feats=["Case=Nom|Number=Sing", None]),
+        Analysis.of_words(["c", "d"]),
+    ]
+    scores = torch.randn(2, 3, 3, generator=torch.Generator().manual_seed(0))
+    states = States(scores, torch.tensor([[False, True, True]] * 2), None)
+    loss = head.loss(states, scores, list(map(head.target, sentences)))
+    with_none = torch.nn.functional.pad(scores[0, 1:], (0, 1))
+    by_feature = [(with_none[:, [0, 2, 3]], [1, 2]), (with_none[:, [1, 3]], [0, 1])]
+    wanted = sum(cross_entropy(s, torch.tensor(gold), reduction="sum") for s, gold in by_feature)
+    assert float(loss) == pytest.approx(float(wanted))

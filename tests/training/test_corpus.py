@@ -35,13 +35,20 @@ def test_examples_of_a_folder_know_their_language_and_treebank(folder, tmp_path)
         list(corpus(str(tmp_path / "empty"))(spacy.blank("fi")))
 
 
-@pytest.mark.parametrize(("exponent", "share"), [(0, 1 / 2), (0.5, 1 / 5), (1, 1 / 17)])
-def test_sampler_draws_small_treebanks_more_often_than_their_size(folder, exponent, share):
-    drawn = gold(islice(sampler(folder, exponent)(spacy.blank("xx")), 1000))
+@pytest.mark.parametrize(("exponent", "boost"), [(0, 1), (0.5, 1), (1, 1), (1, 4)])
+def test_sampler_gives_each_language_its_share_of_the_words(folder, exponent, boost):
+    def words(sentences, lang):
+        return sum(len(sentence.words) for sentence in sentences if sentence.lang == lang)
+
+    whole = gold(corpus(folder)(spacy.blank("xx")))
+    drawn = gold(islice(sampler(folder, exponent, {"es": boost})(spacy.blank("xx")), 1000))
+    odds = boost * (words(whole, "es") / words(whole, "xx")) ** exponent
+    assert words(drawn, "es") / words(drawn, "xx") == pytest.approx(odds, rel=0.15, abs=0.04)
     small = Counter(sentence.comments for sentence in drawn if sentence.lang == "es")
-    assert small.total() / 1000 == pytest.approx(share, abs=0.04)
     assert max(small.values()) - min(small.values()) <= 1
-    assert drawn[:20] == gold(islice(sampler(folder, exponent)(spacy.blank("xx")), 20))
+    assert drawn[:20] == gold(
+        islice(sampler(folder, exponent, {"es": boost})(spacy.blank("xx")), 20)
+    )
 
 
 def test_spacy_trains_on_the_endless_sampler(encoder, folder, tmp_path):

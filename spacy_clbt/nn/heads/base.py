@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from ...decode.arcs import Decoding, Scored
+from ...decode.conventions import Conventions
 from ...decode.labels import UNKNOWN, LabelSet, Target
 from ...ud import Analysis
 from ..layers import ArcScorer, LabelScorer
@@ -53,9 +54,17 @@ class Head(nn.Module):
         return Target(())
 
     @classmethod
-    def collect(cls, treebank: Sequence[Analysis]) -> LabelSet:
+    def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
+        """What one language's sentences have in this column."""
         found = {label for sentence in treebank for label in cls.target(sentence).labels if label}
-        return LabelSet(sorted(found.union(cls.ALWAYS)) or ["X"], annotated=bool(found))
+        return Conventions(sorted(found), annotated=bool(found))
+
+    @classmethod
+    def collect(cls, treebanks: Mapping[str, Sequence[Analysis]]) -> LabelSet:
+        """The labels in the sentences of each language."""
+        conventions = {lang: cls.conventions(treebank) for lang, treebank in treebanks.items()}
+        found = {label for own in conventions.values() if own.annotated for label in own.labels}
+        return LabelSet(sorted(found.union(cls.ALWAYS)) or ["X"], bool(found), conventions)
 
     def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
         """The batch's scores. `earlier` has those of the heads before this one."""

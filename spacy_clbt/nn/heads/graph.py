@@ -8,13 +8,16 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...decode.arcs import Arcs, Decoding, Scored, labelled_graphs
+from ...decode.conventions import Conventions
 from ...decode.labels import LabelSet, Target
 from ...ud import Analysis, Dep
-from ...ud.collapsing import collapse_graph, expand_graph
+from ...ud.collapsing import STEP, collapse_graph, expand_graph
 from ...ud.enhancer import enhance
-from ...ud.markers import learn_spellings, remove_markers, restore_markers
+from ...ud.markers import learn_spellings, remove_markers, restore_markers, with_placeholder
 from ..layers import TreePaths
 from .base import ArcHead, ParserShape, States
+
+_ONLY_ENHANCED = ("ref", "nsubj:xsubj")
 
 
 class EnhancedGraph(ArcHead):
@@ -30,9 +33,12 @@ class EnhancedGraph(ArcHead):
         return Target([dep.label for _, dep in arcs], [(i, int(dep.head)) for i, dep in arcs])
 
     @classmethod
-    def collect(cls, treebank: Sequence[Analysis]) -> LabelSet:
-        spellings = learn_spellings(sentence for sentence in treebank if all(sentence.deps))
-        return replace(super().collect(treebank), spellings=spellings)
+    def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
+        """Where a language has no graphs, its labels follow from those of its trees."""
+        if (found := super().conventions(treebank)).annotated:
+            return replace(found, spellings=learn_spellings(s for s in treebank if all(s.deps)))
+        basic = {deprel for sentence in treebank for deprel in sentence.deprel if deprel}
+        return Conventions(sorted({*map(with_placeholder, basic), *_ONLY_ENHANCED}))
 
     def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
         """The log-odds of each arc."""
@@ -48,13 +54,19 @@ class EnhancedGraph(ArcHead):
         return labelled_graphs(scored, self.labels, decoding)
 
     def label(self, words: Analysis, choice: Arcs, decoding: Decoding) -> Analysis:
+        conventions = self.labels.for_language(decoding.lang).conventions
+        # A multilingual parser that knows no graph of this language starts from its tree. Other
+        # languages' graphs only propose the arcs to add, and the empty nodes.
+        from_tree = bool(self.labels.languages) and not conventions.annotated
+        only_extra = from_tree and not any(STEP in label for label in choice.labels)
         if self.labels.annotated:
             deps: list[tuple[Dep, ...]] = [()] * len(words)
             for dependent, head, label, sure in zip(*choice, strict=True):
-                deps[dependent - 1] += (Dep(str(head), label, sure),)
+                if not only_extra or head != words.head[dependent - 1]:
+                    deps[dependent - 1] += (Dep(str(head), label, sure),)
             words = expand_graph(replace(words, deps=deps))
-        words = enhance(words) if decoding.ud_rules else words
-        return restore_markers(words, self.labels.spellings)
+        words = enhance(words) if decoding.ud_rules or from_tree else words
+        return restore_markers(words, conventions.spellings)
 
 
 HEAD = EnhancedGraph

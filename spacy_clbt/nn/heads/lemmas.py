@@ -1,18 +1,31 @@
-"""LEMMA, from a dictionary and the tags. A given lemma is kept."""
+"""LEMMA, from the tags and features before it. It has no weights, and keeps a given lemma."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...decode.arcs import Decoding
-from ...segment.dictionary import find_lemma
+from ...decode.conventions import Conventions
+from ...segment.lemmatizer import lemmatizer_for
+from ...segment.lexicon import tagged_words, write_lexicon
 from ...ud import Analysis, as_column
 from .base import Head
 
 
 class Lemmas(Head):
+    @classmethod
+    def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
+        return Conventions(lexicon=write_lexicon(treebank))
+
     def label(self, words: Analysis, choice: None, decoding: Decoding) -> Analysis:
+        if not decoding.lemmatize:
+            return words
+        lexicon = self.labels.for_language(decoding.lang).conventions.lexicon
+        lemmatize = lemmatizer_for(lexicon, decoding.lang or "xx").lemma
+        # A multilingual parser fills the column in every language, at worst with the form.
+        fill = bool(self.labels.languages)
         lemmas = [
-            given or as_column(find_lemma(form, upos, decoding.lang or "xx"))
-            for given, form, upos in zip(words.lemma, words.form, words.upos, strict=True)
+            given or as_column(lemmatize(word) or (word.form if fill else None))
+            for given, word in zip(words.lemma, tagged_words(words), strict=True)
         ]
         return replace(words, lemma=lemmas)
 

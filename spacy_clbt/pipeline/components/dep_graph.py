@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any
 
@@ -15,9 +15,10 @@ from torch import Tensor
 
 from ...decode.arcs import Decoding
 from ...decode.calibration import Calibration
+from ...decode.conventions import OWN
 from ...decode.labels import LabelSet
 from ...errors import ClbtError, warn
-from ...nn.parser import GraphParser, head_class
+from ...nn.parser import GraphParser, Targets, head_class
 from ...ud import Analysis, Graph
 from ..architectures.ace_embedder import active_layers
 from ..architectures.networks import learn_graphs, parse_graphs, torch_module, torch_shim
@@ -26,7 +27,7 @@ from ..chunks import noun_chunks
 from ..doc.handover import checked_vectors, release, sentences_of
 from ..doc.storage import Sentence, store_sentences
 from ..doc.trees import annotations_of, write_trees
-from ..migrations import migrate_labels, migrate_weights
+from ..migrations import migrate_heads, migrate_weights, read_labels
 from .batched import BatchedPipe, Corpus, Examples
 from .scorer import score_examples
 from .serialization import StoredAsFiles
@@ -36,16 +37,22 @@ MAX_WORDS = 2000
 
 
 class DepGraphParser(StoredAsFiles, BatchedPipe):
-    """Gives UPOS, lemmas, the basic tree and the enhanced graph, each arc with a probability."""
+    """Gives tags, features, lemmas, the tree and the enhanced graph, with arcs' probabilities."""
 
-    FORMAT = 2
+    FORMAT = 3
 
     def __init__(
-        self, vocab: Vocab, model: Model, name: str, lang: str | None, ud_rules: bool
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        lang: str | None,
+        lemmatize: bool,
+        ud_rules: bool,
     ) -> None:
-        """`lang` names the dictionary for lemmas."""
+        """`lang` names the conventions to keep to, and the dictionary for lemmas."""
         super().__init__(vocab, model, name)
-        self.lang, self.ud_rules = lang, ud_rules
+        self.lang, self.lemmatize, self.ud_rules = lang, lemmatize, ud_rules
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         # Set by a transfer. It holds until the parser learns again.
         self.calibration: Calibration | None = None
@@ -58,7 +65,9 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        names = self.network.labels["tree"].names if torch_shim(self.model).module else ()
+        if torch_shim(self.model).module is None:
+            return ()
+        names = self.network.labels["tree"].for_language(self.lang).relations.names
         return tuple("ROOT" if label == "root" else label for label in names)
 
     @property
@@ -79,7 +88,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         if all(None in sentence.words.head for sentence in gold):
             raise ClbtError(f"{self.name} cannot learn: no training sentence has a tree.")
         self.embedder.initialize(X=[WordInput(s.words, {}, self.vocab).doc for s in gold[:10]])
-        self._build(self._collect(gold), self.embedder.get_dim("nO"))
+        multilingual = len({sentence.lang for sentence in gold}) > 1
+        self._build(self._collect(gold, multilingual), self.embedder.get_dim("nO"))
         if nlp:  # It goes on to make an optimizer from this section alone, which may hold ${steps}.
             nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
 
@@ -88,10 +98,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.network.extend(self._collect(list(map(Analysis.of, treebank))))
 
     def forget_language(self) -> None:
-        """One language's spelling of markers, and its calibration, say nothing about another."""
+        """One language's conventions and calibration say nothing about another."""
         self.calibration = None
         for head in self.network.heads.values():
-            head.labels = replace(head.labels, spellings={})
+            head.labels = head.labels.without_own_language()
 
     def take_over(self, other: "DepGraphParser", convert: Callable[[Tensor], Tensor]) -> None:
         """Become `other`, but for this embedder. `convert` adapts the weights that read it."""
@@ -100,8 +110,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.calibration, self.notice = other.calibration, other.notice
 
     def analyse(self, sentences: list[WordInput]) -> list[Analysis]:
-        decoding = Decoding(self.lang, self.reads_upos, self.ud_rules, self.calibration)
-        return parse_graphs(self.model, sentences, decoding)
+        settings = self.lang, self.lemmatize, self.reads_upos, self.ud_rules, self.calibration
+        return parse_graphs(self.model, sentences, Decoding(*settings))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
@@ -124,9 +134,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             gold += _of_same_words(given, annotations_of(example.reference))
         if not (targets := list(map(self.network.targets, gold))):
             return 0.0
-        covered = (ls.covers(row[h]) for h, ls in self.network.labels.items() for row in targets)
-        if settings.get("new_labels", True) and not all(covered):
-            self.network.extend(self._collect(gold))
+        if settings.get("new_labels", True):
+            self._make_room(gold, targets)
         loss, self.calibration = learn_graphs(self.model, inputs, targets), None
         if sgd:
             self.finish_update(sgd)
@@ -150,11 +159,13 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
         settings = json.loads(files["parser.json"])
-        heads = settings.get("heads") or migrate_labels(settings["labels"])
+        heads = settings.get("heads") or migrate_heads(settings["labels"])
         if list(heads) != list(self.model.attrs["shape"].heads):
             raise ClbtError(f"{self.name} was trained with the heads {list(heads)}, and no others.")
         self.embedder.from_bytes(files["tok2vec.msgpack"])
-        self._build({name: LabelSet(**labels) for name, labels in heads.items()}, settings["width"])
+        self._build(
+            {name: read_labels(stored) for name, stored in heads.items()}, settings["width"]
+        )
         weights = safetensors.torch.load(files["weights.safetensors"])
         self.network.load_state_dict(migrate_weights(weights))
         line = settings.get("calibration")
@@ -162,8 +173,19 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         if self.notice:
             warn(self.notice)
 
-    def _collect(self, treebank: Sequence[Analysis]) -> dict[str, LabelSet]:
-        return {h: head_class(h).collect(treebank) for h in self.model.attrs["shape"].heads}
+    def _make_room(self, gold: list[Analysis], targets: list[Targets]) -> None:
+        labels = self.network.labels
+        multilingual = self.lang == "xx" and bool(labels["tree"].languages)
+        langs = [sentence.lang if multilingual else self.lang for sentence in gold]
+        rows = zip(targets, langs, strict=True)
+        if not all(labels[head].covers(row[head], lang) for row, lang in rows for head in labels):
+            self.network.extend(self._collect(gold, multilingual))
+
+    def _collect(self, gold: Sequence[Analysis], multilingual: bool = False) -> dict[str, LabelSet]:
+        treebanks: dict[str, list[Analysis]] = {}
+        for sentence in gold:
+            treebanks.setdefault((multilingual and sentence.lang) or OWN, []).append(sentence)
+        return {h: head_class(h).collect(treebanks) for h in self.model.attrs["shape"].heads}
 
     def _build(self, labels: Mapping[str, LabelSet], width: int) -> None:
         parser = GraphParser(width, self.model.attrs["shape"], labels)

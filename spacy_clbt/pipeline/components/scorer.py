@@ -5,8 +5,7 @@ from typing import Any
 
 from spacy.training import Example
 
-from ...evaluation.scoring import Comparison, Score
-from ...ud import has_enhanced_graphs
+from ...evaluation.scoring import Comparison, Score, annotated_metrics
 from ..doc.storage import load_graphs
 from ..doc.trees import annotated_graphs
 
@@ -18,9 +17,9 @@ def score_examples(examples: Iterable[Example]) -> dict[str, Any]:
         system += load_graphs(example.predicted)
     comparison = Comparison(gold, system)
     scores = comparison.scores()
-    enhanced = has_enhanced_graphs(gold)
+    measured = {name: scores[name].f1 for name in annotated_metrics(gold)}
     # `spacy evaluate` prints a fixed list of scores. Rows of this table are the way to add any.
-    rows = {name: scores[name] for name in ("ELAS", "EULAS") if enhanced}
+    rows = {name: scores[name] for name in ("ELAS", "EULAS") if name in measured}
     rows |= comparison.las_by_relation()
     return {
         "token_acc": scores["Tokens"].f1,
@@ -28,10 +27,12 @@ def score_examples(examples: Iterable[Example]) -> dict[str, Any]:
         **{f"sents_{key}": value for key, value in _prf(scores["Sentences"]).items()},
         "words_f": scores["Words"].f1,
         "pos_acc": scores["UPOS"].f1,
+        "morph_acc": measured.get("UFeats"),
+        "lemma_acc": measured.get("Lemmas"),
         "dep_uas": scores["UAS"].f1,
         "dep_las": scores["LAS"].f1,
-        "elas": scores["ELAS"].f1 if enhanced else None,
-        "eulas": scores["EULAS"].f1 if enhanced else None,
+        "elas": measured.get("ELAS"),
+        "eulas": measured.get("EULAS"),
         "dep_las_per_type": {name: _prf(score) for name, score in rows.items()},
     }
 

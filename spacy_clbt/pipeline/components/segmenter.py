@@ -1,7 +1,7 @@
 """The `clbt_segmenter` component."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,7 @@ from ...segment.facts import WordFacts, language_facts, read_word_facts
 from ...segment.word_edits import WordEdits
 from ...segment.word_rules import WordRules
 from ...segment.word_splitter import WordSplitter
+from ...ud import Graph
 from ..doc.boundaries import learn_sentences, set_sentence_starts
 from ..doc.handover import pass_on
 from ..doc.storage import store_sentences
@@ -72,7 +73,10 @@ class Segmenter(StoredAsFiles, Pipe):
         examples = corpus(nlp) if corpus and nlp else get_examples()
         docs = (example.reference for example in (examples if learn else ()))
         split = (doc for doc in docs if doc.has_annotation("SENT_START"))
-        treebank = [graph for doc in split for graph in annotated_graphs(doc)]
+        self.learn([graph for doc in split for graph in annotated_graphs(doc)], nlp)
+
+    def learn(self, treebank: Sequence[Graph], nlp: Language | None) -> None:
+        """Learn words and sentences afresh. The second needs the pipeline's tokenizer."""
         self.tagger, self.splitter.edits = None, None
         self.splitter.learn(treebank)
         if nlp:

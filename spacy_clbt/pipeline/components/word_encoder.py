@@ -36,7 +36,7 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         self.frozen = frozen
         # Checkpoints set this: they leave out the weights that the base model still has.
         self.omit_frozen = False
-        self._is_tuned = False
+        self._froze_tuned_weights = False
         self.cache: FeatureCache | None = None
         self._parses_from_cache = False
 
@@ -51,16 +51,20 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         nlp: Language | None = None,
         cache: str | None = None,
         pipeline: str | None = None,
+        frozen_layers: int = 0,
     ) -> None:
         """Load the model as published, or as `pipeline` has fine-tuned it.
 
-        If it is frozen, encode the corpus into the folder `cache`.
+        If it is frozen, encode the corpus into the folder `cache`. Otherwise all of it learns, but
+        for the lowest `frozen_layers`.
         """
         if pipeline:
             self._take_from(pipeline)
         else:
             self.set_encoder(load_pretrained(self.model.attrs["name"], self.model.attrs["layers"]))
-            self._is_tuned = False
+        self._froze_tuned_weights = bool(pipeline and (self.frozen or frozen_layers))
+        if frozen_layers and not self.frozen:
+            self.encoder.freeze(frozen_layers)
         if self.frozen and cache:
             self.fill_cache(Path(cache), get_examples())
 
@@ -92,17 +96,16 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         if not self.frozen:
             self.model.finish_update(sgd)
             self.encoder.weights_changed()
-            self._is_tuned = True
 
     def dump_files(self) -> dict[str, bytes]:
         if torch_shim(self.model).module is None:
             return {}
         # Weights that were tuned and then frozen exist nowhere else.
-        return dump_encoder(self.encoder, self.omit_frozen and not (self.frozen and self._is_tuned))
+        return dump_encoder(self.encoder, self.omit_frozen and not self._froze_tuned_weights)
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
         self.set_encoder(restore_encoder(files, self.model.attrs["name"]))
-        self._is_tuned = True
+        self._froze_tuned_weights = self.frozen
 
     def _take_from(self, pipeline: str) -> None:
         name, layers = self.model.attrs["name"], self.model.attrs["layers"]

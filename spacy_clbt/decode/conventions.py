@@ -1,0 +1,69 @@
+"""What each language's treebanks do in a column, and so what a parser may say in that language."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..ud import universal
+from ..ud.collapsing import PARALLEL, STEP
+from ..ud.markers import MARKER
+
+# Stands for the pipeline's own language, whatever its code, where one language was learned alone.
+OWN = ""
+# A language with no treebank gets the subtypes and features that this share of the others has.
+_SHARED_BY = 1 / 4
+# One relation of a label such as `conj>obj+nsubj`.
+_RELATION = re.compile(f"[^{PARALLEL}{STEP}]+")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    labels: Sequence[str] = ()
+    # False if none of the language's treebanks has the column.
+    annotated: bool = False
+    # How its enhanced labels spell the form of each marker.
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    # Its words and their lemmas, as `segment.lexicon` writes them.
+    lexicon: str = ""
+
+    def extended(self, other: "Conventions") -> "Conventions":
+        entries = dict.fromkeys((self.lexicon + other.lexicon).split("\n")[:-1])
+        return Conventions(
+            sorted({*self.labels, *other.labels}),
+            self.annotated or other.annotated,
+            {**self.spellings, **other.spellings},
+            "".join(f"{entry}\n" for entry in entries),
+        )
+
+
+def shared_labels(languages: Collection[Conventions]) -> list[str]:
+    """The labels that many languages use. A feature that many use keeps all of its values."""
+    kinds = Counter(kind for own in languages for kind in set(map(_kind, own.labels)))
+    labels = {label for own in languages for label in own.labels}
+    return sorted(label for label in labels if kinds[_kind(label)] >= _SHARED_BY * len(languages))
+
+
+def in_conventions(labels: Sequence[str], allowed: Collection[str]) -> list[str]:
+    """Each label as a language would put it: `obl:unmarked` as `obl`, if it has no such subtype."""
+    by_relation: dict[str, set[str]] = {}
+    for relation in (found for label in allowed for found in _RELATION.findall(label)):
+        by_relation.setdefault(universal(relation), set()).add(relation)
+    return [_RELATION.sub(partial(_nearest, by_relation), label) for label in labels]
+
+
+def _nearest(by_relation: Mapping[str, set[str]], found: re.Match[str]) -> str:
+    """The allowed relation that keeps most of its parts, and adds none but a marker."""
+    parts, relation = set(found[0].split(":")), universal(found[0])
+    options = {option: set(option.split(":")) for option in sorted(by_relation.get(relation, ()))}
+    fitting = [option for option, own in options.items() if own - {MARKER} <= parts]
+
+    def likeness(option: str) -> tuple[int, int]:
+        return len(options[option] & parts - {MARKER}), -len(options[option] ^ parts)
+
+    return max(fitting, key=likeness, default=relation)
+
+
+def _kind(label: str) -> str:
+    return label.partition("=")[0]

@@ -1,0 +1,165 @@
+"""A word's lemma, given its tag and features.
+
+A word that the lexicon has is looked up. For another, edit rules propose lemmas, and the dictionary
+and the lexicon bear witness for them. A part of speech with no examples has only the dictionary.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from os.path import commonprefix
+
+from .dictionary import MAX_LENGTH, find_lemma, listed_lemma
+from .facts import language_facts
+from .lemma_edits import EditRules
+from .lexicon import Entry, TaggedWord, lower, read_lexicon
+
+# A candidate's probability is multiplied by these: if the lexicon has it as a lemma of this part of
+# speech, if the dictionary has it as any lemma, and if it is the dictionary's lemma of the form.
+_KNOWN, _LISTED, _OF_THE_FORM = 10.0, 4.0, 4.0
+# The probability of the dictionary's lemma if no rule gives it.
+_IRREGULAR = 0.05
+# The words on which the dictionary is compared with the lexicon.
+_SAMPLE = 80
+
+
+def _in_lower_case(lemma: str, form: str) -> str:
+    return lemma
+
+
+def _with_a_capital(lemma: str, form: str) -> str:
+    return (form if lower(form[0]) == lemma[0] else lemma)[0].upper() + lemma[1:]
+
+
+def _as_the_form(lemma: str, form: str) -> str:
+    shared = len(commonprefix([lemma, lower(form)]))
+    return form[:shared] + lemma[shared:]
+
+
+_Casing = Callable[[str, str], str]
+_CASINGS: tuple[_Casing, ...] = (_in_lower_case, _with_a_capital, _as_the_form)
+
+
+class Lemmatizer:
+    def __init__(self, entries: list[Entry], lang: str) -> None:
+        by_class = defaultdict(list)
+        for entry in entries:
+            by_class[_word_class(entry.upos)].append(entry)
+        self.lang = lang
+        self._classes = {name: _WordClass(own, lang) for name, own in by_class.items()}
+        self.lemma = lru_cache(maxsize=2**15)(self._lemma)
+
+    def _lemma(self, word: TaggedWord) -> str | None:
+        """None where the language has neither examples nor a dictionary."""
+        words = self._classes.get(_word_class(word.upos))
+        if words and len(word.form) <= MAX_LENGTH:
+            return words.look_up(word) or words.guess(word)
+        return find_lemma(word.form, word.upos, self.lang, word.feats)
+
+
+@lru_cache(maxsize=8)
+def lemmatizer_for(lexicon: str, lang: str) -> Lemmatizer:
+    """A language that has no treebank may have a few paradigms among its facts."""
+    paradigms = [
+        Entry(form, upos, "", lemma, 1)
+        for upos, lemmas in language_facts(lang).lemmas.items()
+        for lemma, forms in lemmas.items()
+        for form in forms.split()
+    ]
+    return Lemmatizer(read_lexicon(lexicon) + paradigms, lang)
+
+
+class _WordClass:
+    """The lexicon's entries for one part of speech."""
+
+    def __init__(self, entries: list[Entry], lang: str) -> None:
+        self.entries, self.lang = entries, lang
+        self.by_form = defaultdict(list)
+        for entry in entries:
+            self.by_form[entry.form].append(entry)
+
+    def look_up(self, word: TaggedWord) -> str | None:
+        spellings = [word.form, lower(word.form)]
+        if word.upos == "PROPN":
+            spellings = [word.form, word.form.title()] if word.form.isupper() else [word.form]
+        elif word.is_first:
+            spellings.reverse()
+        if not (entries := next(filter(None, map(self.by_form.get, spellings)), None)):
+            return None
+        feats, votes = set(word.feats.split("|")), defaultdict[str, float](float)
+        for entry in entries:
+            differences = len(feats ^ set(entry.feats.split("|"))) + (entry.upos != word.upos)
+            votes[entry.lemma] += entry.times * 0.1**differences
+        return max(votes, key=votes.__getitem__)
+
+    def guess(self, word: TaggedWord) -> str:
+        form = lower(word.form)
+        chances = self.rules.candidates(form, word.feats)
+        listed = self._listed(word.form)
+        if listed:
+            chances[listed] = chances.get(listed, 0) + _IRREGULAR * self.trust
+
+        def score(lemma: str) -> float:
+            witnesses = _KNOWN if lemma in self.lemmas else 1.0
+            witnesses *= _LISTED if self._listed(lemma) == lemma else 1.0
+            witnesses *= 1.0 if lemma[-2:] in self.endings else self.new_ending
+            return chances[lemma] * witnesses * (_OF_THE_FORM**self.trust if lemma == listed else 1)
+
+        likely = sorted(chances, key=chances.__getitem__, reverse=True)[:8]
+        return self._casing(word)(max(likely, key=score), word.form)
+
+    @cached_property
+    def rules(self) -> EditRules:
+        return EditRules(self.entries)
+
+    @cached_property
+    def lemmas(self) -> set[str]:
+        return {lower(entry.lemma) for entry in self.entries}
+
+    @cached_property
+    def endings(self) -> Counter[str]:
+        return Counter(lemma[-2:] for lemma in self.lemmas)
+
+    @cached_property
+    def new_ending(self) -> float:
+        """The chance that a lemma ends as no known one does (Good 1953). For verbs it is small."""
+        return (list(self.endings.values()).count(1) + 0.1) / (self.endings.total() + 0.1)
+
+    @cached_property
+    def trust(self) -> float:
+        """How often the dictionary's lemma is the treebank's."""
+        sample = self.entries[:: len(self.entries) // _SAMPLE + 1]
+        pairs = [(self._listed(entry.form), lower(entry.lemma)) for entry in sample]
+        agree = [listed == lemma for listed, lemma in pairs if listed]
+        return (sum(agree) + 1) / (len(agree) + 1)
+
+    def _listed(self, form: str) -> str | None:
+        lemma = listed_lemma(form, self.lang)
+        return lemma and lower(lemma)
+
+    def _casing(self, word: TaggedWord) -> _Casing:
+        """How lemmas mostly take their capitals from forms of this shape."""
+        shape = _shape(word.form)
+        votes = self._casings.get(None if word.is_first and shape == "title" else shape)
+        if not votes:
+            return _as_the_form if word.upos == "PROPN" else _in_lower_case
+        return votes.most_common(1)[0][0]
+
+    @cached_property
+    def _casings(self) -> dict[str | None, Counter[_Casing]]:
+        """By the form's shape, or None for any."""
+        votes: dict[str | None, Counter[_Casing]] = defaultdict(Counter)
+        for form, _, _, lemma, _ in self.entries:
+            votes[_shape(form)].update(c for c in _CASINGS if c(lower(lemma), form) == lemma)
+            votes[None][_with_a_capital if lemma[0].isupper() else _in_lower_case] += 1
+        return votes
+
+
+def _word_class(upos: str) -> str:
+    return "VERB" if upos == "AUX" else upos
+
+
+def _shape(form: str) -> str:
+    if form == lower(form):
+        return "lower"
+    return "title" if form.istitle() else "upper" if form.isupper() else "mixed"

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_clbt.decode.arcs import Decoding, Scored
+from spacy_clbt.decode.conventions import OWN, Conventions, in_conventions
+from spacy_clbt.decode.features import best_features
+from spacy_clbt.decode.labels import LabelSet
+
+
+def label_set(**languages):
+    used = {lang: Conventions(labels.split(), True) for lang, labels in languages.items()}
+    return LabelSet(sorted({label for own in used.values() for label in own.labels}), True, used)
+
+
+RELATIONS = label_set(
+    en="root obl obl:unmarked nsubj nsubj:pass",
+    de="root obl obl:arg nsubj nsubj:pass",
+    ja="root obl nsubj",
+    ko="root obl nsubj",
+    zh="root obl nsubj",
+)
+
+
+@pytest.mark.parametrize(
+    ("label", "allowed", "said"),
+    [
+        ("obl:unmarked", "obl obl:arg", "obl"),
+        ("obl", "obl:arg", "obl"),
+        ("obl:[marker]:loc", "obl:[marker]", "obl:[marker]"),
+        ("obl", "obl:[marker]", "obl:[marker]"),
+        ("obl", "obl obl:[marker]", "obl"),
+        ("obl:[marker]", "obl", "obl"),
+        ("nsubj:pass:xsubj", "nsubj nsubj:xsubj", "nsubj:xsubj"),
+        ("conj:[marker]>obl:arg+obj", "conj obl", "conj>obl+obj"),
+    ],
+)
+def test_label_loses_the_parts_that_a_language_lacks(label, allowed, said):
+    assert in_conventions([label], allowed.split()) == [said]
+
+
+def test_each_language_has_its_own_subtypes_and_an_unseen_one_the_shared():
+    def subtypes(labels, lang):
+        return [name for name in labels.for_language(lang).relations.names if ":" in name]
+
+    assert subtypes(RELATIONS, "en") == ["nsubj:pass", "obl:unmarked"]
+    assert subtypes(RELATIONS, "ja") == []
+    assert subtypes(RELATIONS, "gl") == ["nsubj:pass"]
+    adapted = RELATIONS.extended(LabelSet(["obl:lmod"], True, {OWN: Conventions(["obl:lmod"])}))
+    assert subtypes(adapted, "gl") == ["nsubj:pass", "obl:lmod"]
+    assert subtypes(adapted.without_own_language(), "gl") == ["nsubj:pass"]
+
+
+@given(st.lists(st.floats(-20, 20), min_size=6, max_size=6))
+def test_relation_gets_the_probability_of_its_dropped_subtypes(scores):
+    own = RELATIONS.for_language("ja")
+    merged = np.exp(own.merge(np.array([scores], np.float32)))[0]
+    odds = dict(zip(RELATIONS.names, np.exp(scores), strict=True))
+    wanted = [sum(v for k, v in odds.items() if k.startswith(r)) for r in own.relations.names]
+    assert merged / merged.sum() == pytest.approx(np.array(wanted) / sum(wanted), rel=1e-3)
+
+
+def test_features_are_the_best_allowed_values_in_uds_order():
+    labels = label_set(a="Case=Acc Case=Nom Number=Sing NumType=Card", b="Case=Acc")
+    scores = np.zeros((2, 3, 4), np.float32)
+    assert labels.names == ["Case=Acc", "Case=Nom", "NumType=Card", "Number=Sing"]
+    scores[0, 1], scores[0, 2], scores[1, 1] = [1, 2, 1, 1], [-1, -2, -1, -1], [2, 1, -1, -1]
+    scored = Scored(scores, np.array([2, 1]), None)
+    assert best_features(scored, labels, Decoding("a")) == [
+        ["Case=Nom|Number=Sing|NumType=Card", None],
+        ["Case=Acc"],
+    ]
+    assert best_features(scored, labels, Decoding("b")) == [["Case=Acc", None], ["Case=Acc"]]
