@@ -1,15 +1,18 @@
 title: spacy-clbt
 description: >
-  Train an enhanced dependency parser on English, and carry it to a language that has no treebank.
+  Carry an enhanced dependency parser to a language that has no treebank, with parallel text.
   Override a variable with, for example, `spacy project run all . --vars.lang de`.
 
 vars:
   # The target language.
   lang: es
-  # ud: the public data. sample: the embedded demonstration. auto: ud if it can be fetched.
+  # ud: the public data. sample: a few embedded sentences. auto: ud if it can be fetched.
   data: ud
-  # The config under configs/: finetuned, or frozen for a quick build.
-  recipe: finetuned
+  # pretrained starts from the shipped weights. The others are configs under configs/: multilingual
+  # trains those weights anew, and finetuned and frozen train on English alone.
+  recipe: pretrained
+  # For multilingual: a file or folder with treebanks of your own.
+  treebanks: ""
   # The encoder of the small pipelines.
   small_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   # The paper's setting: its encoders, and paper_small or the full-size parser, paper.
@@ -59,7 +62,7 @@ commands:
   - name: fetch
     help: Fetch and verify the treebanks and the parallel text
     script:
-      - ${vars.clbt} fetch --lang ${vars.lang} --data ${vars.data}
+      - ${vars.clbt} fetch --lang ${vars.lang} --data ${vars.data} --recipe ${vars.recipe}
     outputs: [assets/en, "assets/${vars.lang}"]
     # A checksum cannot tell whether the real data has become reachable.
     no_skip: true
@@ -73,20 +76,19 @@ commands:
     outputs: [corpus/en, "corpus/${vars.lang}"]
 
   - name: train
-    help: Train the parser on English
+    help: Take the English parser from the shipped weights, or train it
     script:
-      - ${vars.spacy_train} configs/${vars.recipe}.cfg --output training/en
-        --paths.train corpus/en/train.spacy --paths.dev corpus/en/dev.spacy
-        --paths.state training/en/state.safetensors
-    deps: ["configs/${vars.recipe}.cfg", assets/en/train.conllu, assets/en/dev.conllu]
-    outputs: [training/en/model-last]
+      - ${vars.clbt} recipe ${vars.recipe} --output training/en "--treebanks=${vars.treebanks}"
+        --gpu-id ${vars.gpu}
+    deps: [configs, assets/en]
+    outputs: [training/en/model-last, training/en/credits.json]
 
   - name: assemble
     help: Make en_clbt_dep from the last checkpoint
     script:
       - ${vars.clbt} assemble training/en/model-last --output pipelines/en_clbt_dep
-        --credits assets/en/credits.json
-    deps: [training/en/model-last, assets/en/credits.json]
+        --credits training/en/credits.json
+    deps: [training/en/model-last, training/en/credits.json]
     outputs: [pipelines/en_clbt_dep]
 
   - name: align
@@ -108,10 +110,10 @@ commands:
     outputs: ["pipelines/${vars.target}"]
 
   - name: evaluate
-    help: Score both pipelines on gold words, the target's only if it has a treebank
+    help: Score both pipelines on gold words, where there is a treebank
     script:
       - ${vars.evaluate} pipelines/en_clbt_dep corpus/en/test.spacy
-        --output metrics/en_clbt_dep.json
+        --output metrics/en_clbt_dep.json --missing-ok
       - ${vars.evaluate} pipelines/${vars.target} corpus/${vars.lang}/test.spacy
         --output metrics/${vars.target}.json --missing-ok
     deps: [pipelines/en_clbt_dep, "pipelines/${vars.target}", corpus/en, "corpus/${vars.lang}"]
@@ -120,9 +122,11 @@ commands:
   - name: package
     help: Build both wheels
     script:
-      - ${vars.package} pipelines/en_clbt_dep
-      - ${vars.package} pipelines/${vars.target}
-    deps: [pipelines/en_clbt_dep, "pipelines/${vars.target}"]
+      - ${vars.package} pipelines/en_clbt_dep --scores metrics/en_clbt_dep.json
+      - ${vars.package} pipelines/${vars.target} --scores metrics/${vars.target}.json
+    deps:
+      [pipelines/en_clbt_dep, "pipelines/${vars.target}", metrics/en_clbt_dep.json,
+       "metrics/${vars.target}.json"]
     outputs: ["packages/en_clbt_dep-${vars.wheel}", "packages/${vars.target}-${vars.wheel}"]
 
   - name: install
@@ -135,7 +139,8 @@ commands:
     help: Distil en_clbt_dep into the small encoder
     script:
       - ${vars.clbt} distill pipelines/en_clbt_dep assets/en/train.conllu
-        --encoder ${vars.small_encoder} --output pipelines/en_clbt_dep_sm --gpu-id ${vars.gpu}
+        --encoder ${vars.small_encoder} --credits assets/en/credits.json
+        --output pipelines/en_clbt_dep_sm --gpu-id ${vars.gpu}
     deps: [pipelines/en_clbt_dep, assets/en]
     outputs: [pipelines/en_clbt_dep_sm]
 
@@ -151,7 +156,7 @@ commands:
     help: Score both small pipelines on gold words
     script:
       - ${vars.evaluate} pipelines/en_clbt_dep_sm corpus/en/test.spacy
-        --output metrics/en_clbt_dep_sm.json
+        --output metrics/en_clbt_dep_sm.json --missing-ok
       - ${vars.evaluate} pipelines/${vars.target}_sm corpus/${vars.lang}/test.spacy
         --output metrics/${vars.target}_sm.json --missing-ok
     deps:
@@ -161,13 +166,13 @@ commands:
   - name: small-package
     help: Build and install the wheels of both small pipelines
     script:
-      - ${vars.package} pipelines/en_clbt_dep_sm
-      - ${vars.package} pipelines/${vars.target}_sm
+      - ${vars.package} pipelines/en_clbt_dep_sm --scores metrics/en_clbt_dep_sm.json
+      - ${vars.package} pipelines/${vars.target}_sm --scores metrics/${vars.target}_sm.json
       - ${vars.clbt} install packages/en_clbt_dep_sm-${vars.wheel}
         packages/${vars.target}_sm-${vars.wheel}
 
   - name: zero-shot-train
-    help: Train the default recipe on EWT 2.2, which the CLBT paper used
+    help: Train the finetuned recipe on EWT 2.2, which the CLBT paper used
     script:
       - ${vars.spacy_train} configs/finetuned.cfg --output training/en_ewt22 ${vars.paper_paths}
         --paths.state training/en_ewt22/state.safetensors
@@ -222,7 +227,7 @@ commands:
   - name: ace-package
     help: Build the supervised pipeline's wheel, and install it
     script:
-      - ${vars.package} pipelines/${vars.lang}_ace_dep
+      - ${vars.package} pipelines/${vars.lang}_ace_dep --scores metrics/${vars.lang}_ace_dep.json
       - ${vars.clbt} install packages/${vars.lang}_ace_dep-${vars.wheel}
     deps: ["pipelines/${vars.lang}_ace_dep"]
     outputs: ["packages/${vars.lang}_ace_dep-${vars.wheel}"]

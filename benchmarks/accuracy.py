@@ -31,7 +31,7 @@ def checked_scores(gold: Path, system: Path) -> dict[str, float]:
     official = {metric: round(100 * scores[metric].f1, 2) for metric in ours}
     if ours != official:
         raise SystemExit(f"clbt score gives {ours}, but udeval gives {official}.")
-    return official | {"Lemmas": round(100 * scores["Lemmas"].f1, 2)}
+    return official
 
 
 def main(pipelines: str = "en_clbt_dep,es_clbt_dep", release: str = "2.16") -> None:

@@ -21,9 +21,10 @@ def asset(pattern: str) -> Path:
     return download(path, DOWNLOADS)
 
 
-def treebank(lang: str, release: str, split: str) -> list[Graph]:
-    """All of a language's treebanks in a release, joined."""
-    paths = (download(path, DOWNLOADS) for path in treebank_files(lang, release, split))
+def treebank(lang: str, release: str, split: str, name: str = "") -> list[Graph]:
+    """All of a language's treebanks in a release, joined, or only the one of this name."""
+    assets = (asset for asset in treebank_files(lang, release, split) if name in asset)
+    paths = (download(path, DOWNLOADS) for path in assets)
     return [graph for path in paths for graph in read_conllu(path)]
 
 

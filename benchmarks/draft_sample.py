@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.outputs import writing
-from spacy_clbt.pipeline.loading import load_pipeline, parser_of
+from spacy_clbt.pipeline.loading import load_stored, parser_of
 
 from .commands import clbt
 
@@ -18,7 +18,7 @@ SPLITS = {
 if __name__ == "__main__":
     for lang, splits in SPLITS.items():
         pipeline = f"pipelines/{lang}_clbt_dep"
-        if parser_of(load_pipeline(pipeline)).notice:
+        if parser_of(load_stored(pipeline)).notice:
             raise SystemExit("The sample must be labelled by the real pipelines.")
         with TemporaryDirectory() as scratch:
             parsed = Path(scratch, "parsed.conllu")

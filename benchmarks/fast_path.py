@@ -7,7 +7,7 @@ import typer
 
 from spacy_clbt import Graph
 from spacy_clbt.evaluation.scoring import Comparison, percentages
-from spacy_clbt.pipeline.loading import load_pipeline, parse_gold_words
+from spacy_clbt.pipeline.loading import load_stored, parse_gold_words
 
 from .data import treebank
 
@@ -17,7 +17,7 @@ def decisions(graph: Graph) -> list[object]:
 
 
 def main(pipeline: str = "pipelines/en_clbt_dep", precisions: str = "fp32,auto") -> None:
-    nlp = load_pipeline(pipeline)
+    nlp = load_stored(pipeline)
     gold = treebank(nlp.meta["lang"], "2.16", "test")
     for precision in precisions.split(","):
         os.environ["CLBT_PRECISION"] = precision

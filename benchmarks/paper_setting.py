@@ -17,7 +17,7 @@ from spacy_clbt.pipeline import ENCODER
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
 from spacy_clbt.pipeline.doc.handover import vectors_of
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.loading import load_pipeline, parser_of
+from spacy_clbt.pipeline.loading import load_stored, parser_of
 from spacy_clbt.transfer.maps.linking import Linked, Spaces, link_text
 
 from .data import ntrex
@@ -27,7 +27,7 @@ RESULTS = Path("metrics/paper")
 
 class CachedPipeline:
     def __init__(self, name: str) -> None:
-        self.nlp = load_pipeline(f"pipelines/{name}")
+        self.nlp = load_stored(f"pipelines/{name}")
         self.cache = FeatureCache(Path("cache"), self.nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]
 
     def encode(self, gold: list[Graph]) -> list[Tensor]:

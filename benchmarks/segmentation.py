@@ -42,7 +42,7 @@ def measure(nlp: Language, gold: list[Graph]) -> str:
 def main(languages: str = "en,es,de,fr,it,ta", split: str = "test") -> None:
     for lang in languages.split(","):
         release, nlp = "2.7" if lang == "ta" else "2.16", blank_pipeline(lang)
-        gold, segmenter = treebank(lang, release, split), segmenter_of(nlp)
+        gold, segmenter = treebank(lang, release, split, "ISDT" * (lang == "it")), segmenter_of(nlp)
         print(lang, "rules  ", measure(nlp, gold))
         if lang in SUPERVISED:
             segmenter.splitter.learn(train := treebank(lang, release, "train"))

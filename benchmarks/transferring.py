@@ -11,7 +11,7 @@ from spacy_clbt.evaluation.scoring import Comparison, percentages
 from spacy_clbt.nn.feature_cache import FeatureCache
 from spacy_clbt.pipeline import ENCODER
 from spacy_clbt.pipeline.languages import blank_pipeline
-from spacy_clbt.pipeline.loading import load_pipeline, parse_gold_words, parser_of
+from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.maps.linking import Spaces
 from spacy_clbt.transfer.self_training.estimate import Estimate
@@ -69,5 +69,5 @@ def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:
 
 @cache
 def _loaded(source: str) -> tuple[Language, FeatureCache]:
-    nlp = load_pipeline(f"pipelines/{source}")
+    nlp = load_stored(f"pipelines/{source}")
     return nlp, FeatureCache(Path("cache"), nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]

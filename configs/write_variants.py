@@ -15,6 +15,7 @@ FOLDER = Path(__file__).parent
 # Each variant and its base. A base that is itself a variant comes first.
 BASES = {
     "frozen.cfg": "finetuned.cfg",
+    "multilingual.cfg": "finetuned.cfg",
     "paper.cfg": "paper_small.cfg",
     "paper_plus_fasttext.cfg": "paper_small.cfg",
     "paper_fasttext.cfg": "paper_plus_fasttext.cfg",

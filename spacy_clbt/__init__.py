@@ -11,17 +11,19 @@ from .pipeline.query.matcher import GraphMatcher
 from .ud import Arc, Graph, Node, format_conllu, read_conllu
 
 __all__ = ["Arc", "ClbtError", "Graph", "GraphMatcher", "Node", "format_conllu", "read_conllu"]
-__all__ += ["adapt_pipeline", "transfer_pipeline"]
+__all__ += ["adapt_pipeline", "load", "transfer_pipeline"]
 
 if TYPE_CHECKING:
+    from .pretrained.loading import load
     from .training.adaptation import adapt_pipeline
     from .transfer.run import transfer_pipeline
 else:
 
     def __getattr__(name: str) -> object:
-        """spaCy imports this package for every pipeline, and few need the code for training."""
+        """spaCy imports this package for every pipeline, and most need none of these."""
         modules = {
             "adapt_pipeline": "training.adaptation",
+            "load": "pretrained.loading",
             "transfer_pipeline": "transfer.run",
         }
         if name not in modules:

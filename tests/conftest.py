@@ -27,11 +27,12 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def isolated():
+def isolated(tmp_path_factory):
     """Exact arithmetic on every machine, and a download host that is a closed local port."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLBT_PRECISION", "fp32")
         patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("CLBT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("CLBT_ASSET_MIRROR", raising=False)
         patch.setattr(download, "HOST", "http://127.0.0.1:9")
         patch.setattr(download, "RETRIES", 0)

@@ -226,7 +226,7 @@ def test_ctrl_c_or_a_full_disk_spares_the_earlier_output(
             if len(text) > 100:
                 raise fault
 
-        if mode == "w":
+        if mode == "wb":
             real_write, file.write = file.write, write
             file.writelines = lambda lines: list(map(write, lines))
         return file

@@ -11,8 +11,10 @@ from tiny import ROOT
 
 # Those in one string do not import each other. The last are single files that all may use.
 LAYERS = [
-    *("cli", "bulk", "workflow", "search", "transfer", "training", "pipeline", "runtime", "nn"),
+    *("cli", "bulk", "workflow", "search", "transfer", "training", "pretrained", "pipeline"),
     *(
+        "runtime",
+        "nn",
         "segment",
         "decode",
         "evaluation render",

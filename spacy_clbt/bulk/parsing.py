@@ -13,7 +13,7 @@ from ..errors import ClbtError
 from ..pipeline.components.dep_graph import MAX_WORDS
 from ..pipeline.doc.conversion import doc_from_graphs, graph_of_words
 from ..pipeline.doc.storage import load_graphs
-from ..pipeline.loading import load_pipeline
+from ..pretrained.loading import load_pipeline
 from ..ud import Graph, parse_conllu
 from ..ud.numbering import Unnumbered
 from ..ud.probabilities import probabilities_to_misc

@@ -13,13 +13,16 @@ from ..errors import ClbtError
 from .adapt import adapt
 from .align import align
 from .assemble import assemble
+from .build import build
 from .convert import convert
 from .distill import distill
 from .evaluate import evaluate
 from .fetch import fetch, fetch_treebank
+from .languages import languages
 from .package import install, package
 from .parse import parse
 from .query import query
+from .recipe import recipe
 from .score import score
 from .search import search
 from .select import select
@@ -34,6 +37,8 @@ app = typer.Typer(
 )
 for _command in (
     parse,
+    languages,
+    build,
     query,
     view,
     select,
@@ -47,7 +52,7 @@ for _command in (
 ):
     app.command()(_command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
-for _step in (fetch, fetch_treebank, assemble, package, install):
+for _step in (fetch, fetch_treebank, recipe, assemble, package, install):
     app.command(rich_help_panel="Steps of the workflows")(_step)
 
 

@@ -17,7 +17,7 @@ def assemble(
 
     with claiming(output, [checkpoint, credits], folder=True):
         saving.check_destination(output)
-        nlp = loading.load_pipeline(str(checkpoint))
+        nlp = loading.load_stored(str(checkpoint))
         saving.add_credits(nlp, credits)
         saving.save_pipeline(
             nlp, output, "A Universal Dependencies parser, trained with spacy-clbt."

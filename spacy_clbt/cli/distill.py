@@ -28,6 +28,7 @@ def distill(
     from ..pipeline import loading, saving
     from ..pipeline.encoder_io import load_pretrained
     from ..pipeline.folders import is_pipeline, pipeline_files
+    from ..pretrained.loading import load_pipeline
     from ..training import distillation
 
     for file in files:
@@ -35,7 +36,7 @@ def distill(
     inputs = [*files, credits, *pipeline_files(pipeline), *pipeline_files(encoder)]
     with claiming(output, inputs, folder=True):
         saving.check_destination(output)
-        nlp = loading.load_pipeline(pipeline, gpu_id)
+        nlp = load_pipeline(pipeline, gpu_id)
         description = (
             f"A fast Universal Dependencies parser, distilled from {loading.full_name(nlp)}."
         )

@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError, warn
-from ..evaluation.scoring import Comparison, format_scores, percentages
+from ..evaluation.scoring import Comparison, annotated_metrics, format_scores, percentages
 from ..files import display_name
 from ..outputs import claiming, is_standard_output, writing
-from ..ud import has_enhanced_graphs
 from .options import Encoding, GpuId, Pipeline, output_option
 
 
@@ -47,7 +46,8 @@ def _score(
     """The scores for JSON, and as a table."""
     from ..pipeline.components.projector import projectors_of
     from ..pipeline.doc.conversion import read_graphs
-    from ..pipeline.loading import full_name, load_pipeline, parse_gold_words, parser_of
+    from ..pipeline.loading import full_name, parse_gold_words, parser_of
+    from ..pretrained.loading import load_pipeline
 
     if not (graphs := list(read_graphs(gold, encoding))):
         raise ClbtError(f"{display_name(gold)} has no sentences.")
@@ -59,8 +59,7 @@ def _score(
             raise ClbtError(f"{pipe.name} joins two widths, so it cannot be switched off.")
         nlp.disable_pipe(pipe.name)
     scores = Comparison(graphs, parse_gold_words(nlp, graphs)).scores()
-    shown = ["UPOS", "UAS", "LAS", *(["ELAS", "EULAS"] if has_enhanced_graphs(graphs) else [])]
-    scores = {name: scores[name] for name in shown}
+    scores = {name: scores[name] for name in annotated_metrics(graphs)}
     parser = parser_of(nlp)
     given = "gold words and UPOS" if parser.reads_upos else "gold words"
     title = f"{full_name(nlp)}{' without its map' * no_map} on {gold}, given {given}"

@@ -26,13 +26,14 @@ def fetch(
     release: Annotated[str | None, Option(help="A UD release. Default: the newest.")] = None,
     assets: Assets = Path("assets"),
     output: Annotated[Path | None, output_option("Where to put them. Default: --assets.")] = None,
+    recipe: Annotated[str, Option(help="The workflow's recipe.")] = "finetuned",
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
     output = output or assets
     with ExitStack() as claims:
         for code in sorted({"en", lang}):
             claims.enter_context(claiming(output / code, [assets], folder=True))
-        stage_assets(assets, output, lang, data, release)
+        stage_assets(assets, output, lang, data, release, recipe)
 
 
 def fetch_treebank(

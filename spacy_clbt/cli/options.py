@@ -12,7 +12,7 @@ def output_option(help: str) -> Any:
     return Option("--output", "-o", help=help)
 
 
-Pipeline = Annotated[str, Argument(help="An installed pipeline's name, or a folder.")]
+Pipeline = Annotated[str, Argument(help="A folder, an installed name or a language code.")]
 Output = Annotated[Path | None, output_option("Write here and not to standard output.")]
 OutputFolder = Annotated[Path, output_option("The pipeline's folder.")]
 Encoding = Annotated[str | None, Option(help="The input's, if not UTF-8 or UTF-16 with a BOM.")]

@@ -13,6 +13,9 @@ def package(
     pipeline: Annotated[Path, Argument(help="A pipeline's folder.", exists=True, file_okay=False)],
     output: Annotated[Path, output_option("The folder for the wheel.")],
     version: Annotated[str | None, Option(help="Default: the one in meta.json.")] = None,
+    scores: Annotated[
+        Path | None, Option(help="What `clbt evaluate` wrote, for meta.json.")
+    ] = None,
 ) -> None:
     """Build a pipeline's wheel, and print its path."""
     from ..workflow.wheels import build_wheel
@@ -21,7 +24,7 @@ def package(
         raise ClbtError(f"The output {output} would be part of {pipeline}. Name another folder.")
     with claiming(output, folder=True), scratch_for(output / "wheel") as scratch:
         print(f"Building the wheel of {pipeline}", file=sys.stderr)
-        wheel = build_wheel(pipeline, scratch, version)
+        wheel = build_wheel(pipeline, scratch, version, scores)
         with replacing(output / wheel.name) as new:
             wheel.replace(new)
     print(output / wheel.name)

@@ -65,10 +65,10 @@ def parse(
         runner = _runner(workers, scheduler)
         from ..bulk.parsing import Job
         from ..bulk.run import Run
-        from ..pipeline.folders import pipeline_folder
+        from ..pretrained.loading import language_of
 
         if not scheduler:
-            pipeline_folder(pipeline)
+            language_of(pipeline)  # A mistyped name is refused here.
         elif Path(pipeline).exists():
             pipeline = str(Path(pipeline).resolve())
         is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"

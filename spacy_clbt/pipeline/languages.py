@@ -20,6 +20,10 @@ from .tokenizer import STOCK_TOKENIZER, TOKENIZER, WHITESPACE_TOKENIZER
 MAX_LINE = 5000
 
 
+class MissingTokenizerError(ClbtError):
+    """spaCy's tokenizer for a language needs a package that is not installed."""
+
+
 def blank_pipeline(
     code: str, tokenizer: str | None = None, tokenized: bool = False, words: Path | None = None
 ) -> Language:
@@ -30,7 +34,7 @@ def blank_pipeline(
     if tokenizer and not registry.has("tokenizers", tokenizer):
         known = ", ".join(sorted(registry.tokenizers.get_all()))
         raise ClbtError(f"No tokenizer is registered as {tokenizer!r}. There are: {known}.")
-    known_as, name = _spacy_code(code), code.lower().replace("-", "_")
+    known_as, name = spacy_code(code), code.lower().replace("-", "_")
     stock = get_lang_class(known_as).default_config["nlp"]["tokenizer"]
     settings: dict[str, Any] = {"@tokenizers": tokenizer}
     if tokenizer in (None, TOKENIZER):
@@ -43,7 +47,7 @@ def blank_pipeline(
     except ImportError as error:
         if tokenized and not tokenizer:
             return blank_pipeline(code, WHITESPACE_TOKENIZER, words=words)
-        raise ClbtError(
+        raise MissingTokenizerError(
             f"spaCy's tokenizer for {code!r} needs a package that is not installed. {error}\n"
             "Or name another with --tokenizer, or bring tokenised text with --tokenized."
         ) from error
@@ -60,11 +64,12 @@ def facts_code(nlp: Language) -> str:
 
 
 def vocab_for(code: str) -> Vocab:
-    language = get_lang_class(_spacy_code(code))
+    language = get_lang_class(spacy_code(code))
     return create_vocab(language.lang, language.Defaults)
 
 
-def _spacy_code(code: str) -> str:
+def spacy_code(code: str) -> str:
+    """The code of spaCy's class for the language, which is xx if it has none."""
     if not re.fullmatch(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", code):
         raise ClbtError(f"{code!r} is not a language code, such as gl or pcm.")
     try:
@@ -88,5 +93,5 @@ def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
     return split
 
 
-def _facts_code(spacy_code: str, name: str) -> str:
-    return name.partition("_")[0] if spacy_code == "xx" else spacy_code
+def _facts_code(known_as: str, name: str) -> str:
+    return name.partition("_")[0] if known_as == "xx" else known_as

@@ -31,7 +31,7 @@ def use_gpu(gpu_id: int) -> None:
             raise ClbtError(f"Cannot use GPU {gpu_id}: {error}") from error
 
 
-def load_pipeline(name: str, gpu_id: int = -1) -> Language:
+def load_stored(name: str, gpu_id: int = -1) -> Language:
     """Load an installed pipeline or a folder that has a `dep_graph` component."""
     folder = pipeline_folder(name)
     use_gpu(gpu_id)

@@ -1,7 +1,6 @@
 """A whole transfer, from the checks of its input to a finished pipeline."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +11,10 @@ from spacy.util import get_model_meta
 from ..errors import ClbtError
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.folders import pipeline_folder
-from ..pipeline.languages import blank_pipeline, word_splitter
-from ..pipeline.loading import full_name, load_pipeline
+from ..pipeline.languages import blank_pipeline, facts_code, word_splitter
+from ..pipeline.loading import full_name, parser_of
 from ..pipeline.saving import add_credits
+from ..pretrained.loading import language_of, load_pipeline
 from . import Aligner, MapKind
 from .align.links import check_pharaoh, read_pharaoh
 from .bitext import Languages
@@ -24,8 +24,6 @@ from .building import OwnEmbeddings, Transfer
 from .maps.methods import read_map
 from .parallel import ParallelText
 from .self_training.loop import Recipe
-
-_CODE = re.compile(r"([a-z]{2,3}(?:-[a-z0-9]+)*)(?:_sm)?", re.IGNORECASE)
 
 
 class Settings(NamedTuple):
@@ -95,6 +93,8 @@ def run_transfer(
         job.separate()
     description = f"A Universal Dependencies parser, transferred from {full_name(source)}."
     target.meta.update(name="clbt_dep", description=description, transfer={"report": report})
+    learned_from = [*parser_of(source).network.labels["tree"].languages, facts_code(source)]
+    target.meta["zero_shot"] = facts_code(target) not in learned_from
     return target
 
 
@@ -115,13 +115,12 @@ def _loaded(pipeline: Language | File, gpu_id: int = -1) -> Language:
 
 
 def _language_of(pipeline: Language | File) -> str:
-    """Found without loading the weights. If the pipeline is missing, the loader says so."""
+    """Found without loading the weights. If the pipeline is damaged, the loader says so."""
     if not isinstance(pipeline, Language):
-        name = os.fspath(pipeline)
+        if code := language_of(name := os.fspath(pipeline)):
+            return code
         with suppress(ValueError, OSError):
             return str(get_model_meta(pipeline_folder(name))["lang"])
-        if code := _CODE.fullmatch(name):
-            return code[1]
     return str(_loaded(pipeline).meta["lang"])
 
 

@@ -1,1 +1,4 @@
 """Fetching assets, and packaging and installing pipelines."""
+
+# The recipes that give multilingual weights: those in the package, and new ones.
+PRETRAINED, MULTILINGUAL = "pretrained", "multilingual"

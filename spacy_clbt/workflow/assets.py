@@ -51,7 +51,7 @@ def parallel_file(lang: str) -> str:
     known = facts()["ntrex"]
     if lang not in known:
         raise ClbtError(
-            f"The assets list no parallel text for {lang!r}, only for {', '.join(known)}. "
+            f"NTREX has no parallel text for {lang!r}, only for {', '.join(known)}. "
             "With parallel text of your own, use `clbt transfer`."
         )
     (path,) = find_assets(f"MicrosoftTranslator/*.{known[lang]}.txt")
@@ -67,6 +67,7 @@ def download(asset: str, folder: Path) -> Path:
     mirror = os.environ.get(MIRROR_VARIABLE)
     base = f"{(mirror or HOST).rstrip('/')}/"
     assets = pooch.Pooch(folder, base, checksums(), retry_if_failed=RETRIES)
+    pooch.get_logger().setLevel("WARNING")  # It would announce each file again, with both paths.
     try:
         return Path(assets.fetch(asset, downloader=_copy))
     except (requests.RequestException, FileNotFoundError, NotADirectoryError) as error:

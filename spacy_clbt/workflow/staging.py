@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..errors import ClbtError
 from ..outputs import check_replaceable, replacing
 from ..ud import format_conllu, read_conllu
+from . import MULTILINGUAL, PRETRAINED
 from .assets import (
     MIRROR_VARIABLE,
     HostUnreachableError,
@@ -22,6 +23,7 @@ from .assets import (
     parallel_file,
     treebank_files,
 )
+from .treebanks import listed_treebanks
 
 DEMONSTRATION = (
     "This is a DEMONSTRATION pipeline: it learned from a few hundred model-labelled sample "
@@ -55,7 +57,9 @@ class _Stage(NamedTuple):
             (scratch / "credits.json").write_text(credits, encoding="utf-8")
 
 
-def stage_assets(assets: Path, out: Path, lang: str, data: str, release: str | None) -> None:
+def stage_assets(
+    assets: Path, out: Path, lang: str, data: str, release: str | None, recipe: str = "finetuned"
+) -> None:
     """Write `out/en` and `out/<lang>`. `data` is ud, sample, or auto for ud where it can be had."""
     if lang == "en":
         raise ClbtError("English is the source language. Name the language to transfer to.")
@@ -66,9 +70,15 @@ def stage_assets(assets: Path, out: Path, lang: str, data: str, release: str | N
             raise
         print(f"{error}\nFalling back to the embedded sample.", file=sys.stderr)
         stages = _sample(assets, lang)
+    notice = stages[0].notice
+    if notice and recipe in (PRETRAINED, MULTILINGUAL):
+        # That parser is a real one, and the sample's own trees could not judge it.
+        notice = "The sample has only 300 pairs to transfer with, and no treebank to score on."
+        for stage in stages:
+            del stage.files["test.conllu"]
     for code, stage in zip(("en", lang), stages, strict=True):
         stage.write(out / code)
-    if notice := stages[0].notice:
+    if notice:
         print(notice, file=sys.stderr)
 
 
@@ -112,6 +122,10 @@ def _public(assets: Path, lang: str, release: str | None) -> tuple[_Stage, _Stag
     source = _Stage(_treebank(assets, "en", source_release, _SPLITS), _credit("en", source_release))
     # A zero-shot pipeline must not learn from its language's trees, so no training set is staged.
     files = _treebank(assets, lang, release or newest_release(lang) or "", ("dev", "test"))
+    for bank in listed_treebanks():
+        # The shipped parser has learned from the start of this file, and must not be scored on it.
+        if bank.lang == lang and bank.first and release in (None, bank.release):
+            files["test.conllu"] = [format_conllu(g).encode() for g in bank.for_testing(assets)]
     files |= {name: _fetch(assets, paths) for name, paths in parallel.items()}
     return source, _Stage(files, facts()["credits"]["parallel"])
 

@@ -6,19 +6,26 @@ import sys
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from spacy.cli.package import package
 
 from ..errors import ClbtError
 from ..files import sha256
+from ..pipeline.meta import record_scores
 
 
-def build_wheel(pipeline: Path, folder: Path, version: str | None) -> Path:
+def build_wheel(
+    pipeline: Path, folder: Path, version: str | None, scores: Path | None = None
+) -> Path:
     """Run `spacy package`, and keep only the wheel: its other output is three more copies."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".build-") as scratch:
-        package(pipeline.resolve(), Path(scratch).resolve(), version=version, create_sdist=False)
-        (project,) = Path(scratch).iterdir()
+        meta, projects = Path(scratch, "meta.json").resolve(), Path(scratch, "projects").resolve()
+        meta.write_text(json.dumps(_meta(pipeline, scores)), encoding="utf-8")
+        projects.mkdir()
+        package(pipeline.resolve(), projects, meta, version=version, create_sdist=False)
+        (project,) = projects.iterdir()
         _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))
         (wheel,) = Path(scratch).glob("*.whl")
         return wheel.replace(folder / wheel.name)
@@ -33,6 +40,16 @@ def install_wheel(wheel: Path) -> bool:
         return False
     _run("pip", "install", "--no-deps", "--no-index", "--force-reinstall", str(wheel.resolve()))
     return True
+
+
+def _meta(pipeline: Path, scores: Path | None) -> dict[str, Any]:
+    meta = json.loads((pipeline / "meta.json").read_bytes())
+    try:
+        if scores and "LAS" in (measured := json.loads(scores.read_bytes())):
+            record_scores(meta, measured)
+    except (ValueError, TypeError):
+        raise ClbtError(f"{scores} is not what `clbt evaluate --output` writes.") from None
+    return meta
 
 
 def _installed_checksum(name: str) -> str | None:

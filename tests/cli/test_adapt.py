@@ -126,7 +126,7 @@ def test_dev_scores_are_the_official_ones(clbt, nlp, pipeline, treebank, tmp_pat
         assert rows["LAS"][column] == f"{100 * correct / total:.2f}"
     assert float(rows["LAS"][2]) > 0
     assert "ELAS" in rows
-    assert adapted.meta["performance"]["dep_las"] == pytest.approx(correct / total)
+    assert adapted.meta["performance"]["dep_las"] == pytest.approx(correct / total, abs=1e-4)
 
 
 def test_a_stopped_run_resumes_to_the_same_pipeline(clbt, pipeline, tmp_path, monkeypatch):

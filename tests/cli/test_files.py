@@ -93,7 +93,8 @@ def test_variants_of_a_code_get_the_languages_words(clbt, pipeline, tmp_path, co
 def test_links_that_count_other_words_are_refused(clbt, pipeline, tmp_path):
     (text := tmp_path / "a.txt").write_text("Vengo del mercado .\n" * 20)
     (links := tmp_path / "links").write_text("0-0 1-1 2-2 3-3\n" * 20)
-    options = ["--source-text", text, "--target-text", text, "--alignments", links]
+    (english := tmp_path / "b.txt").write_text("I come from town .\n" * 20)
+    options = ["--source-text", english, "--target-text", text, "--alignments", links]
     command = ["transfer", pipeline, "--lang", "es", *options, "-o", tmp_path / "out"]
     assert "Add --tokenized" in clbt(*command).error
     assert clbt(*command, "--tokenized").error is None

@@ -168,7 +168,7 @@ def test_analysis_names_just_what_each_component_sets(nlp):
         }
         claims = analysis["summary"][name]
         claimed = {a for a in claims["assigns"] if a.startswith("token.") and "._." not in a}
-        assert changed == claimed | ({"token.tag", "token.morph"} if name == "dep_graph" else set())
+        assert changed == claimed
         assert claims["retokenizes"] == (len(doc) != tokens)
 
 

@@ -8,9 +8,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from tiny import SAMPLE, TREEBANK
 
+from spacy_clbt import read_conllu
 from spacy_clbt.files import sha256
 from spacy_clbt.workflow import assets as download
-from spacy_clbt.workflow.assets import RETRIES, checksums, newest_release, parallel_file
+from spacy_clbt.workflow.assets import RETRIES, checksums, facts, newest_release, parallel_file
+from spacy_clbt.workflow.treebanks import listed_treebanks
 
 CONTENT = b"stands in for every asset\n"
 
@@ -94,18 +96,41 @@ def test_sample_stands_in_until_the_host_answers(fetch, assets, served, monkeypa
 
 
 def test_each_language_gets_its_newest_treebank_or_none(fetch, assets, served, monkeypatch):
-    assert [newest_release(lang) for lang in ("de", "fi", "da", "sw")] == [
-        "2.16",
-        "2.7",
-        "2.2",
-        None,
-    ]
+    assert [newest_release(lang) for lang in ("de", "lv", "sw")] == ["2.16", "2.7", None]
     monkeypatch.setattr(download, "HOST", served[1])
     fetch("--lang", "sw")
     assert names(assets / "sw") == ["credits.json", "source.txt", "target.txt"]
     fetch("--lang", "ta")
     assert "train.conllu" not in names(assets / "ta")
-    assert "clbt transfer" in fetch("--lang", "gl").error
+    assert "clbt transfer" in fetch("--lang", "pcm").error
+
+
+def test_every_language_of_ntrex_has_its_text():
+    named = {parallel_file(lang) for lang in facts()["ntrex"]}
+    assert [a for a in checksums() if "NTREX" in a and a not in named and "eng-" not in a] == []
+
+
+def test_shipped_parser_is_not_scored_on_the_sample(fetch, assets):
+    assert "DEMONSTRATION" not in fetch("--data", "auto", "--recipe", "pretrained").err
+    assert names(assets / "es") == ["credits.json", "source.txt", "target.txt"]
+    assert "test.conllu" not in names(assets / "en")
+
+
+def test_no_sentence_is_both_learned_and_scored(fetch, assets, mirror, monkeypatch):
+    monkeypatch.setenv("CLBT_ASSET_MIRROR", str(mirror))
+    (thai,) = (bank for bank in listed_treebanks() if bank.lang == "th")
+    train, dev = thai.for_training(assets)
+    fetch("--lang", "th")
+    test = list(read_conllu(assets / "th/test.conllu"))
+    assert (len(train), len(dev), len(test)) == (713, 37, 250)
+    assert len({graph.metadata["sent_id"] for graph in train + dev + test}) == 1000
+
+
+def test_only_commercially_usable_treebanks_of_42_languages_are_learned():
+    learned = [bank for bank in listed_treebanks() if bank.learn]
+    assert len({bank.lang for bank in learned}) == 42
+    assert {bank.lang for bank in learned}.isdisjoint(["es", "bg", "hu", "ta", "mt"])
+    assert [bank.name for bank in learned if "NC" in bank.license] == []
 
 
 def test_pinned_checksums_are_those_of_the_real_files(mirror):

@@ -1,4 +1,4 @@
-"""A short real run of the workflows: the sample, on two layers of XLM-R."""
+"""A short real run of the workflows: the shipped weights, with the sample for parallel text."""
 
 import json
 import os
@@ -10,10 +10,15 @@ import venv
 import zipfile
 
 import pytest
+import spacy
 import tiny
 from oracles import assert_valid
 from spacy.util import load_config
 from tiny import ROOT
+
+from spacy_clbt import read_conllu
+from spacy_clbt.evaluation.scoring import Comparison
+from spacy_clbt.pipeline.loading import parse_gold_words
 
 # A script outside the checkout, in which any attempt to reach the network fails.
 LOAD = """
@@ -69,37 +74,42 @@ def project(python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     shutil.copy(ROOT / "project.yml", folder)
     shutil.copytree(ROOT / "assets/sample", folder / "assets/sample")
-    config = (ROOT / "configs/finetuned.cfg").read_text()
-    (folder / "configs").mkdir()
-    config = config.replace("layers = [8]", "layers = [2]").replace("words = 500", "words = 250")
-    (folder / "configs/finetuned.cfg").write_text(config)
+    shutil.copytree(ROOT / "configs", folder / "configs")
     first = run_workflow(python, folder)
     yield folder, first
     shutil.rmtree(folder)
 
 
-def run_workflow(python, folder, name="all"):
-    command = ("-m", "spacy", "project", "run", name, ".", "--vars.data", "sample")
+def run_workflow(python, folder, name="all", *more):
+    command = ("-m", "spacy", "project", "run", name, ".", "--vars.data", "sample", *more)
     return run(python, *command, cwd=folder)
 
 
-def test_run_learns_and_says_that_it_is_a_demonstration(project):
+def las(folder, name):
+    nlp = spacy.load(folder / "pipelines" / name)
+    gold = list(read_conllu(tiny.SAMPLE / f"{name[:2]}-test.conllu"))
+    return Comparison(gold, parse_gold_words(nlp, gold)).scores()["LAS"].f1
+
+
+def test_run_with_no_treebank_gives_a_real_parser_and_no_scores(project):
     folder, first = project
-    english, spanish = (
-        json.loads((folder / f"metrics/{lang}_clbt_dep.json").read_text()) for lang in ("en", "es")
-    )
-    assert english["LAS"] > 45
-    assert spanish["LAS"] > 20
-    assert all(
-        "DEMONSTRATION" in text for text in (first.stderr, english["notice"], spanish["notice"])
-    )
+    assert "DEMONSTRATION" not in first.stdout + first.stderr
+    assert "no scores" in json.loads((folder / "metrics/es_clbt_dep.json").read_text())["notice"]
+    meta = json.loads((folder / "pipelines/es_clbt_dep/meta.json").read_text())
+    assert (meta["zero_shot"], "scores" in meta, len(meta["sources"])) == (True, False, 48)
+    assert las(folder, "es_clbt_dep") > 0.8
 
 
 def test_installed_pipeline_parses_elsewhere_with_no_network(python, project, tmp_path):
     done = run(python, "-c", LOAD, cwd=tmp_path)
     assert "2-3\tdel" in done.stdout
-    assert "DEMONSTRATION" in done.stderr
     assert_valid(done.stdout)
+
+
+def test_installed_package_parses_a_language_by_its_code(python, project, tmp_path):
+    (tmp_path / "in.txt").write_text("Vou ao mercado.")
+    parsed = run(python, "-m", "spacy_clbt", "parse", "gl", "in.txt", cwd=tmp_path).stdout
+    assert "\tmercado\tmercado\tNOUN\t_\tGender=Masc|Number=Sing\t1\tobl\t1:obl:a\t" in parsed
 
 
 def test_wheel_names_its_requirement_and_licence(project):
@@ -110,7 +120,7 @@ def test_wheel_names_its_requirement_and_licence(project):
     assert [line for line in lines if line.startswith("Requires-Dist")] == [
         "Requires-Dist: spacy-clbt>=0.1.0"
     ]
-    assert "License: MIT" in lines
+    assert any(line.startswith("License: CC BY-SA 4.0") for line in lines)
 
 
 def test_second_run_skips_the_finished_steps(python, project):
@@ -121,13 +131,8 @@ def test_second_run_skips_the_finished_steps(python, project):
 
 def test_small_workflow_goes_on_from_the_default_pipelines(python, project, tmp_path):
     folder = project[0]
-    assert run_workflow(python, folder, "small").stdout.count("Skipping") == 5
-    for lang in ("en", "es"):
-        large, small = (
-            json.loads((folder / f"metrics/{lang}_clbt_dep{size}.json").read_text())["LAS"]
-            for size in ("", "_sm")
-        )
-        assert small > 0.7 * large
+    student = ["--vars.small_encoder", tiny.make_encoder(tmp_path / "student", layers=6)]
+    assert run_workflow(python, folder, "small", *student).stdout.count("Skipping") == 5
     done = run(python, "-c", LOAD.replace("es_clbt_dep", "es_clbt_dep_sm"), cwd=tmp_path)
     assert "DEMONSTRATION" in done.stderr
     assert_valid(done.stdout)

@@ -1,0 +1,36 @@
+"""Language codes: checking them, and the names of their languages."""
+
+import langcodes
+
+from ..pipeline.languages import spacy_code
+
+MULTILINGUAL = "xx"
+# UD calls Norwegian `no`, and most of it is written in Bokmål.
+_WRITTEN_AS = {"no": "nb", "nor": "nb"}
+
+
+def standard_code(code: str) -> str | None:
+    """As pipelines spell it: es for spa, and pt_br for pt-BR. None if it is no language."""
+    if code == MULTILINGUAL:
+        return code
+    lang, *rest = code.lower().replace("-", "_").split("_")
+    if not (langcodes.tag_is_valid(code) and len(lang) in (2, 3)) or lang == "und":
+        return None
+    lang = _WRITTEN_AS.get(lang, lang)
+    if (known := spacy_code(lang)) != MULTILINGUAL:
+        lang = known
+    elif len(lang) == 3:
+        lang = langcodes.get(lang).prefer_macrolanguage().language or lang
+    return "_".join([lang, *rest])
+
+
+def language_name(code: str) -> str:
+    return "any language" if code == MULTILINGUAL else langcodes.get(code, False).display_name()
+
+
+def code_named(name: str) -> str | None:
+    """The code of a language from its name, in English or in any other language."""
+    try:
+        return standard_code(str(langcodes.find(name)))
+    except LookupError:
+        return None

@@ -1,0 +1,119 @@
+"""A multilingual parser in the form that ships: a small difference from the published encoder."""
+
+import hashlib
+import json
+import lzma
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from spacy import Language
+
+from ..errors import ClbtError, check_format
+from ..nn.encoder import WordEncoder
+from ..outputs import replacing
+from ..pipeline.components.word_encoder import encoders_of
+from ..pipeline.encoder_io import load_pretrained
+from ..pipeline.loading import parser_of
+from .base_model import fetch_base_model
+from .compression import compress, decompress
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "weights"
+# The encoder's difference gets as many bits a weight as fit in this many bytes.
+_ENCODER_BYTES, _MOST_BITS = 15_000_000, 4
+
+
+def write_weights(nlp: Language, folder: Path) -> None:
+    """Store a pipeline of one encoder and a parser. Its word embeddings must be the published."""
+    (pipe,), parser = encoders_of(nlp), parser_of(nlp)
+    published = _published(pipe.model.attrs["name"], pipe.encoder.layers).transformer.state_dict()
+    table = pipe.encoder.transformer.get_input_embeddings()
+    # A checkpoint is in half precision, so a weight that has not learned differs by that rounding.
+    changes = {
+        name: weight.detach().cpu() - published[name].cpu()
+        for name, weight in pipe.encoder.transformer.named_parameters()
+        if not any(weight is part for part in table.parameters())
+        and not weight.half().equal(published[name].half())
+    }
+    count = sum(change.numel() for change in changes.values())
+    bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), _MOST_BITS))
+    stored = parser.dump_files()
+    own = safetensors.torch.load(stored["weights.safetensors"])
+    files = {
+        "encoder.safetensors": safetensors.torch.save(compress(changes, bits)),
+        "parser.safetensors": safetensors.torch.save(compress(own, 8)),
+        "parser.json.xz": lzma.compress(stored["parser.json"]),
+        "tok2vec.msgpack": stored["tok2vec.msgpack"],
+    }
+    graphs = parser.network.labels["graph"]
+    manifest = {
+        "format": FORMAT,
+        "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+        "languages": graphs.languages,
+        "with_graphs": [lang for lang in graphs.languages if graphs.conventions[lang].annotated],
+        "batch_size": nlp.batch_size,
+        "encoder": nlp.get_pipe_config(pipe.name)["model"],
+        "parser": nlp.get_pipe_config(parser.name)["model"],
+        "sources": nlp.meta.get("sources", []),
+    }
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        for name, content in files.items():
+            (scratch / name).write_bytes(content)
+        text = json.dumps(manifest, ensure_ascii=False, indent=1)
+        (scratch / "manifest.json").write_text(f"{text}\n", encoding="utf-8")
+
+
+class Weights:
+    """A folder that `write_weights` wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
+        check_format(str(folder), self.manifest.get("format"), FORMAT)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.manifest["sha256"]).encode()).hexdigest()[:16]
+
+    @cached_property
+    def scores(self) -> dict[str, dict[str, Any]]:
+        """By language, if these very weights have been measured."""
+        path = self.folder / "scores.json"
+        measured = json.loads(path.read_bytes()) if path.exists() else {}
+        return measured["languages"] if measured.get("weights") == self.digest else {}
+
+    def encoder(self) -> WordEncoder:
+        encoder = _published(self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"])
+        changes = decompress(safetensors.torch.load(self._read("encoder.safetensors")))
+        for name, change in changes.items():
+            weight = encoder.transformer.get_parameter(name)
+            weight.data += change.to(weight.device)
+        encoder.quantize_table()
+        encoder.weights_changed()
+        return encoder
+
+    def parser_files(self) -> dict[str, bytes]:
+        """As `dep_graph` stores itself."""
+        weights = decompress(safetensors.torch.load(self._read("parser.safetensors")))
+        return {
+            "parser.json": lzma.decompress(self._read("parser.json.xz")),
+            "weights.safetensors": safetensors.torch.save(weights),
+            "tok2vec.msgpack": self._read("tok2vec.msgpack"),
+        }
+
+    def _read(self, name: str) -> bytes:
+        content = (self.folder / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.manifest["sha256"][name]:
+            raise ClbtError(f"{self.folder / name} is damaged. Install spacy-clbt again.")
+        return content
+
+
+def shipped_weights() -> Weights:
+    return Weights(SHIPPED)
+
+
+def _published(name: str, layers: list[int]) -> WordEncoder:
+    return load_pretrained(fetch_base_model(name), layers)

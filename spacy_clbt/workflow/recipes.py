@@ -1,0 +1,67 @@
+"""The ways in which the workflow gets its English pipeline."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.cli.train import train
+
+from ..errors import ClbtError
+from ..pipeline.components.segmenter import segmenter_of
+from ..pipeline.doc.conversion import read_graphs
+from ..pipeline.loading import load_stored, use_gpu
+from ..pipeline.saving import add_credits, save_pipeline
+from ..pretrained.building import build_pipeline
+from ..pretrained.weights import Weights, shipped_weights, write_weights
+from . import MULTILINGUAL, PRETRAINED
+from .treebanks import listed_treebanks, stage_sources
+
+
+class Folders(NamedTuple):
+    configs: Path
+    assets: Path  # as `clbt fetch` has laid them out
+    corpus: Path  # with the English DocBins
+    output: Path
+
+
+def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: int) -> None:
+    """Write `model-last`, and `credits.json` with the data that it does not credit itself."""
+    config, output = folders.configs / f"{name}.cfg", folders.output
+    if name != PRETRAINED and not config.is_file():
+        known = ", ".join([PRETRAINED, *sorted(p.stem for p in folders.configs.glob("*.cfg"))])
+        raise ClbtError(f"There is no {config}. The recipes are: {known}.")
+    if own_treebanks and name != MULTILINGUAL:
+        raise ClbtError(f"Only the recipe {MULTILINGUAL} learns from {own_treebanks}.")
+    output.mkdir(parents=True, exist_ok=True)
+    if name not in (PRETRAINED, MULTILINGUAL):
+        _train(config, folders.corpus / "train.spacy", folders.corpus / "dev.spacy", output, gpu_id)
+        shutil.copyfile(folders.assets / "en/credits.json", output / "credits.json")
+        return
+    use_gpu(gpu_id)
+    if name == MULTILINGUAL:
+        weights = _train_weights(config, folders, own_treebanks, gpu_id)
+    else:
+        weights = shipped_weights()
+    nlp = build_pipeline("en", weights)
+    is_sample = "notice" in json.loads((folders.assets / "en/credits.json").read_bytes())
+    if not is_sample and (segmenter := segmenter_of(nlp)):
+        segmenter.learn(list(read_graphs(folders.corpus / "train.spacy")), nlp)
+    save_pipeline(nlp, output / "model-last", nlp.meta["description"])
+    (output / "credits.json").write_text(json.dumps({"sources": []}), encoding="utf-8")
+
+
+def _train_weights(config: Path, folders: Folders, own: Path | None, gpu_id: int) -> Weights:
+    sources, run = folders.assets / "sources", folders.output / MULTILINGUAL
+    stage_sources(folders.assets, sources, listed_treebanks(), own)
+    _train(config, sources / "train", sources / "dev", run, gpu_id)
+    nlp = load_stored(str(run / "model-last"))
+    add_credits(nlp, sources / "credits.json")
+    write_weights(nlp, folders.output / "weights")
+    return Weights(folders.output / "weights")
+
+
+def _train(config: Path, corpus: Path, dev: Path, output: Path, gpu_id: int) -> None:
+    paths = {"train": corpus, "dev": dev, "state": output / "state.safetensors"}
+    overrides = {f"paths.{name}": path.as_posix() for name, path in paths.items()}
+    train(config, output, use_gpu=gpu_id, overrides=overrides)

@@ -1,0 +1,155 @@
+"""The weights in the package, on the real XLM-R."""
+
+import socket
+from dataclasses import replace
+
+import pytest
+import tiny
+from oracles import assert_valid, assert_well_formed, official_counts
+from spacy.cli.info import info
+
+import spacy_clbt
+from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained import base_model
+from spacy_clbt.pretrained.codes import standard_code
+from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
+from spacy_clbt.workflow.treebanks import listed_treebanks
+
+
+@pytest.fixture(scope="module")
+def english():
+    return spacy_clbt.load("en")
+
+
+@pytest.fixture(scope="module")
+def spanish(english):
+    """Once one language has been loaded, no other needs the network."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", pytest.fail)
+        patch.setattr(base_model, "hf_hub_download", pytest.fail)
+        return spacy_clbt.load("spa")
+
+
+def lemmas(doc):
+    return {word.form: word.lemma for word in doc._.dep_graph.nodes}
+
+
+def test_package_is_small_and_credits_all_that_it_learned_from(english):
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
+    credits = [bank.credit for bank in listed_treebanks() if bank.learn]
+    assert english.meta["sources"] == [*credits, base_model.base_model()["credit"]]
+    card = (SHIPPED.parent / "README.md").read_text(encoding="utf-8")
+    assert [c["name"] for c in credits if c["url"] not in card or c["author"] not in card] == []
+    assert english.meta["scores"] == shipped_weights().scores["en"]
+
+
+def test_english_lemmas_and_features(english):
+    doc = english("The kids have gone, and she left because it’s late.")
+    assert lemmas(doc).items() >= {"gone": "go", "left": "leave", "’s": "be"}.items()
+    assert (str(doc[1].morph), doc[1].tag_) == ("Number=Plur", "NOUN")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("El tren sale mañana.", {"sale": "salir"}),
+        ("Vengo del mercado.", {"Vengo": "venir"}),
+        ("Lo han denunciado.", {"denunciado": "denunciar"}),
+        (
+            "Yo trabajo en casa y mi hermano cocina el arroz.",
+            {"trabajo": "trabajar", "cocina": "cocinar", "casa": "casa"},
+        ),
+        ("Los doctores y su amiga", {"doctores": "doctor"}),
+    ],
+)
+def test_spanish_lemmas(spanish, text, wanted):
+    assert lemmas(spanish(text)).items() >= wanted.items()
+
+
+def test_unseen_language_gets_valid_graphs_with_only_shared_subtypes(spanish):
+    lines = (tiny.SAMPLE / "es.txt").read_text(encoding="utf-8").splitlines()[::6]
+    doc = spanish("\n\n".join([*lines, "El presidente Vega llegó esta mañana, 3 años después."]))
+    assert_valid(doc._.conllu)
+    assert_well_formed(doc)
+    assert spanish.meta["zero_shot"]
+    assert {"obl:unmarked", "nmod:desc"}.isdisjoint(spanish.get_pipe("dep_graph").labels)
+    assert {"obl:en", "nmod:de", "conj:y"} <= {arc.label for arc in doc._.dep_graph.arcs}
+    assert all(node.lemma or node.is_empty for node in doc._.dep_graph.nodes)
+
+
+def test_accuracy_on_real_spanish(spanish, mirror):
+    (path,) = mirror.glob("*/UD_Spanish-GSD/r2.16/*-dev.conllu")
+    gold = list(read_conllu(path))[:40]
+    texts = ("".join(map(format_conllu, gs)) for gs in (gold, parse_gold_words(spanish, gold)))
+    counts = official_counts(*texts)
+    assert all(counts[name][0] > 0.75 * counts[name][1] for name in ("UPOS", "Lemmas", "LAS"))
+
+
+def test_features_are_filled_only_in_sentences_that_have_none(english, gold):
+    bare = words_only(gold["shared"])
+    given = replace(bare, nodes=(replace(bare.nodes[0], feats="Foreign=Yes"), *bare.nodes[1:]))
+    filled, kept = english(doc_from_graphs(english.vocab, [bare, given]))._.dep_graph.sents
+    assert filled.words[0].feats == "Number=Sing"
+    assert [word.feats for word in kept.words] == [word.feats for word in given.words]
+
+
+def test_language_that_the_encoder_does_not_know_gets_a_warning(english, clbt, tmp_path):
+    with pytest.warns(UserWarning, match="does not know Maltese.*Parallel text helps"):
+        assert clbt("build", "mt", "-o", tmp_path / "out").error is None
+    shown = info(str(tmp_path / "out"))
+    assert (shown["lang"], shown["name"], shown["zero_shot"]) == ("mt", "clbt_dep", True)
+    assert shown["scores"] == shipped_weights().scores["mt"]
+
+
+def test_language_whose_tokenizer_is_missing_still_parses(english, clbt, tmp_path):
+    (tmp_path / "in.txt").write_text("나는 책을 읽었다.", encoding="utf-8")
+    with pytest.warns(UserWarning, match="Korean is split only at spaces and punctuation"):
+        assert "\t책을\t" in clbt("parse", "ko", tmp_path / "in.txt").out
+
+
+def test_changed_base_model_is_refused(monkeypatch, tmp_path):
+    (tmp_path / "file").write_text("other weights")
+    monkeypatch.setattr(base_model, "hf_hub_download", lambda *_, **__: tmp_path / "file")
+    with pytest.raises(ClbtError, match="is damaged"):
+        shipped_weights().encoder()
+
+
+@pytest.mark.parametrize(
+    ("code", "standard"),
+    [
+        *[("gl", "gl"), ("spa", "es"), ("pt-BR", "pt_br"), ("no", "nb"), ("pcm", "pcm")],
+        *[("cym", "cy"), ("tl", "tl"), ("nepali", None), ("qq", None), ("../es", None), ("", None)],
+    ],
+)
+def test_language_codes(code, standard):
+    assert standard_code(code) == standard
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("nepali", "Did you mean ne, for Nepali?"),
+        ("Deutsch", "Did you mean de, for German?"),
+        ("gl_sm", "Did you mean gl, for Galician?"),
+        ("pipelines/my_tin", "Did you mean pipelines/my_tiny?"),
+        ("zzzz9", "`clbt languages` lists the codes."),
+    ],
+)
+def test_mistyped_pipeline_gets_the_nearest_name(clbt, tmp_path, monkeypatch, name, advice):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pipelines/my_tiny").mkdir(parents=True)
+    (tmp_path / "pipelines/my_tiny/config.cfg").touch()
+    assert clbt("parse", name, tiny.TREEBANK).error.endswith(advice)
+
+
+def test_languages_are_listed_with_what_is_known_of_them(clbt):
+    rows = {line.split()[0]: line.split()[1:] for line in clbt("languages").out.splitlines()[:-3]}
+    assert [rows[code][:3] for code in ("de", "es", "mt")] == [
+        ["German", "yes", "yes"],
+        ["Spanish", "no", "yes"],
+        ["Maltese", "no", "no"],
+    ]
+    assert rows["es"][-1] == f"{shipped_weights().scores['es']['LAS']:.1f}"
+    assert "Did you mean ne" in clbt("languages", "nepali").error

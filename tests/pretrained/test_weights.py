@@ -1,0 +1,122 @@
+"""The multilingual recipe in small: from two treebanks to weights, and pipelines from those."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+import tiny
+from spacy.util import load_config
+
+from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained.building import build_pipeline
+from spacy_clbt.pretrained.weights import Weights
+from spacy_clbt.workflow import recipes
+from spacy_clbt.workflow.staging import stage_assets
+
+
+@pytest.fixture(scope="module")
+def project(encoder, tmp_path_factory):
+    root = tmp_path_factory.mktemp("recipe")
+    shutil.copytree(tiny.SAMPLE, root / "assets/sample")
+    stage_assets(root / "assets", root / "assets", "es", "sample", None, "multilingual")
+    english = tiny.TREEBANK.read_text().replace("\tPROPN\t_\t_", "\tPROPN\t_\tNumber=Sing")
+    (root / "own").mkdir()
+    (root / "own/en_tiny-ud-train.conllu").write_text(english * 4)
+    other = "".join(map(format_conllu, tiny.invented_treebank(20)))
+    (root / "own/fi_made-ud-train.conllu").write_text(other.replace("\tdep\t", "\tdep:odd\t"))
+    short = {
+        "steps.at_least": 150,
+        "training.batcher.words": 60,
+        "training.optimizer.learn_rate.initial_rate": 0.02,
+        "training.optimizer.learn_rate.warmup_steps": 2,
+        "training.eval_frequency": 150,
+        "corpora.train.limit": 100,
+        "initialize.components.clbt_word_encoder.frozen_layers": 1,
+    }
+    config = load_config(tiny.ROOT / "configs/multilingual.cfg", tiny.overrides(encoder, **short))
+    (root / "configs").mkdir()
+    config.to_disk(root / "configs/multilingual.cfg", interpolate=False)
+    folders = recipes.Folders(root / "configs", root / "assets", root / "corpus", root / "out")
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(UserWarning, match="licence of"):
+        patch.setattr(recipes, "listed_treebanks", list)
+        recipes.run_recipe("multilingual", folders, root / "own", -1)
+    return root
+
+
+@pytest.fixture
+def weights(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path / "cache"))
+    return Weights(shutil.copytree(project / "out/weights", tmp_path / "weights"))
+
+
+def test_weights_hold_what_has_learned_and_parse_as_the_checkpoint(project, weights):
+    stored = (weights.folder / "encoder.safetensors").read_bytes()
+    assert (b"layer.1." in stored, b"layer.0." in stored, b"embeddings" in stored) == (1, 0, 0)
+    config = {"components.dep_graph.lang": "en"}
+    whole = spacy.load(project / "out/multilingual/model-last", config=config)
+    gold = list(read_conllu(tiny.TREEBANK))
+    arcs = (
+        [(w.head, w.deprel, w.feats) for graph in parse_gold_words(nlp, gold) for w in graph.words]
+        for nlp in (whole, spacy.load(project / "out/model-last"))
+    )
+    same = [before == after for before, after in zip(*arcs, strict=True)]
+    assert sum(same) > 0.9 * len(same)
+
+
+def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_path):
+    english, finnish, galician = (build_pipeline(code, weights) for code in ("en", "fi", "gl"))
+    assert len(list((tmp_path / "cache").rglob("*.safetensors"))) == 1
+    assert [nlp.meta["zero_shot"] for nlp in (english, finnish, galician)] == [False, False, True]
+    assert ["dep:odd" in nlp.get_pipe("dep_graph").labels for nlp in (english, finnish)] == [0, 1]
+    assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Sing", ""]
+
+
+def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tmp_path):
+    parsed = build_pipeline("en", weights)("Ana likes tea")._.conllu
+    (cached,) = (tmp_path / "cache").rglob("*.safetensors")
+    cached.write_bytes(cached.read_bytes()[:-9])
+    assert build_pipeline("en", weights)("Ana likes tea")._.conllu == parsed
+    (weights.folder / "parser.safetensors").write_bytes(b"cut")
+    with pytest.raises(ClbtError, match=r"parser\.safetensors is damaged"):
+        build_pipeline("en", weights)
+
+
+def test_two_first_uses_at_once_unpack_once(weights, capsys):
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(build_pipeline, ["en", "en"], [weights] * 2)
+    assert capsys.readouterr().err.count("Unpacking") == 1
+    assert first("Ana likes tea")._.conllu == second("Ana likes tea")._.conllu
+
+
+def test_cache_that_cannot_be_written_names_the_variable(weights, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_CACHE", str(weights.folder / "manifest.json/cache"))
+    with pytest.raises(ClbtError, match="Name another folder in CLBT_CACHE"):
+        build_pipeline("en", weights)
+
+
+def test_scores_of_other_weights_are_not_shown(weights):
+    for digest, shown in [(weights.digest, {"LAS": 50}), ("other", None)]:
+        scores = {"weights": digest, "languages": {"en": {"LAS": 50}}}
+        (weights.folder / "scores.json").write_text(json.dumps(scores))
+        assert build_pipeline("en", Weights(weights.folder)).meta.get("scores") == shown
+
+
+def test_recipe_on_the_sample_alone_is_a_demonstration(clbt, encoder, project, tmp_path):
+    config = load_config(
+        tiny.ROOT / "configs/finetuned.cfg", tiny.overrides(encoder, **{"steps.at_least": 2})
+    )
+    config.to_disk(tmp_path / "finetuned.cfg", interpolate=False)
+    for split in ("train", "dev"):
+        clbt("convert", tiny.TREEBANK, tmp_path / f"corpus/{split}.spacy", "--lang", "en")
+    out = tmp_path / "out"
+    options = ["--corpus", tmp_path / "corpus", "--assets", project / "assets", "-o", out]
+    assert (
+        "are: pretrained, finetuned" in clbt("recipe", "x", "--configs", tmp_path, *options).error
+    )
+    assert clbt("recipe", "finetuned", "--configs", tmp_path, *options).error is None
+    clbt("assemble", out / "model-last", "-o", tmp_path / "en", "--credits", out / "credits.json")
+    with pytest.warns(UserWarning, match="DEMONSTRATION"):
+        spacy.load(tmp_path / "en")
