@@ -27,6 +27,7 @@ REGISTERED = {
         "paper_encoders": "search.candidates:paper_encoders",
     },
     "tokenizers": {
+        "learned_tokenizer": "pipeline.learned_tokenizer:learned_tokenizer",
         "tokenizer": "pipeline.tokenizer:ud_tokenizer",
         "whitespace_tokenizer": "pipeline.tokenizer:whitespace_tokenizer",
     },
@@ -48,7 +49,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["spacy_clbt*"]),
-    package_data={"spacy_clbt": ["py.typed", "*/*.toml", "*/*.sha256", "*/*.md", "*/weights/*"]},
+    package_data={"spacy_clbt": ["py.typed", "*/*.toml", "*/*.sha256", "*/*.md", "*/*weights/*"]},
     install_requires=[
         "spacy>=3.8.21,<3.9",
         "spacy-transformers>=2.0.3,<3",
@@ -68,6 +69,7 @@ setup(
         "platformdirs>=4.2,<5",
         "pooch>=1.8,<2",
         "pydantic>=2.7,<3",
+        "regex>=2025.10",
         "requests>=2.32,<3",
         "safetensors>=0.8,<1",
         "simplemma>=2.0,<3",

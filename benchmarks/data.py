@@ -10,6 +10,7 @@ from spacy_clbt import Graph, read_conllu
 from spacy_clbt.pipeline.languages import blank_pipeline, word_splitter
 from spacy_clbt.transfer.parallel import ParallelText
 from spacy_clbt.workflow.assets import download, find_assets, parallel_file, treebank_files
+from spacy_clbt.workflow.treebanks import Treebank, listed_treebanks
 
 _Item = TypeVar("_Item")
 
@@ -39,6 +40,33 @@ def paragraphs(sentences: list[Graph]) -> list[str]:
     """A treebank as raw text: each `# text`, ten to a paragraph."""
     texts = [str(graph.metadata["text"]) for graph in sentences]
     return [" ".join(texts[i : i + 10]) for i in range(0, len(texts), 10)]
+
+
+def own_paragraphs(sentences: list[Graph]) -> list[str]:
+    """A treebank as raw text, broken where it has `newpar` or `newdoc`."""
+    texts: list[list[str]] = []
+    for graph in sentences:
+        if not texts or any(key.startswith(("newpar", "newdoc")) for key in graph.metadata):
+            texts.append([])
+        texts[-1].append(str(graph.metadata["text"]))
+    return list(map(" ".join, texts))
+
+
+def by_language(split: str, languages: str) -> dict[str, list[Treebank]]:
+    """The listed treebanks that have the split. `languages` is like `es,pl`, or empty."""
+    found: dict[str, list[Treebank]] = {}
+    for bank in listed_treebanks():
+        if (bank.test or split != "test") and (not languages or bank.lang in languages.split(",")):
+            found.setdefault(bank.lang, []).append(bank)
+    return found
+
+
+def gold_graphs(banks: list[Treebank], split: str) -> list[Graph]:
+    assets = DOWNLOADS.parent
+    by_bank = (
+        b.for_testing(assets) if split == "test" else b.for_training(assets)[1] for b in banks
+    )
+    return [graph for graphs in by_bank for graph in graphs]
 
 
 def ntrex(lang: str) -> ParallelText:

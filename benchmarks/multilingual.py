@@ -26,10 +26,10 @@ from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
 from spacy_clbt.pretrained.base_model import encoder_knows
 from spacy_clbt.pretrained.building import build_pipeline
 from spacy_clbt.pretrained.weights import SHIPPED, Weights
-from spacy_clbt.workflow.treebanks import Treebank, listed_treebanks
+from spacy_clbt.workflow.treebanks import Treebank
 
 from .commands import kept
-from .data import DOWNLOADS
+from .data import by_language, gold_graphs
 
 _OPEN_CLASSES = ("NOUN", "VERB", "ADJ", "AUX")
 
@@ -63,14 +63,11 @@ def _first_encoder(weights: Weights, checkpoint: Path | None) -> tuple[Language,
 def measure(
     banks: list[Treebank], split: str, weights: Weights, checkpoint: Path | None, scratch: Path
 ) -> dict[str, Any]:
-    assets, nlp = DOWNLOADS.parent, build_pipeline(banks[0].lang, weights)
+    nlp = build_pipeline(banks[0].lang, weights)
     first, encoder = _first_encoder(weights, checkpoint)
     encoders_of(nlp)[0].set_encoder(encoder)
     parser_of(nlp).network.load_state_dict(parser_of(first).network.state_dict())
-    by_bank = (
-        b.for_testing(assets) if split == "test" else b.for_training(assets)[1] for b in banks
-    )
-    gold = [graph for graphs in by_bank for graph in graphs]
+    gold = gold_graphs(banks, split)
     names = " and ".join(bank.credit["name"] for bank in banks)
     scores = official_scores(gold, list(parse_gold_words(nlp, gold)))
     return {"treebank": f"{names}, {split}", "given": "gold words", **scores}
@@ -83,11 +80,8 @@ def main(
     checkpoint: Path | None = None,
 ) -> None:
     warnings.simplefilter("ignore")
-    loaded, by_language, results = Weights(weights), dict[str, list[Treebank]](), {}
-    for bank in listed_treebanks():
-        if (bank.test or split != "test") and (not languages or bank.lang in languages.split(",")):
-            by_language.setdefault(bank.lang, []).append(bank)
-    for lang, banks in by_language.items():
+    loaded, results = Weights(weights), {}
+    for lang, banks in by_language(split, languages).items():
         name = f"multilingual/{loaded.digest}{'-whole' * bool(checkpoint)}/{split}/{lang}"
         results[lang] = kept(name, partial(measure, banks, split, loaded, checkpoint))
         print(lang, results[lang], flush=True)

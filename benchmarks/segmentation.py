@@ -1,55 +1,77 @@
-"""Sentences and words from raw text, by `udeval`, with no parser. It needs the `dev` extra.
+"""Words and sentences from raw text, by `udeval`, with no parser. It needs the `dev` extra.
 
-English and Tamil learn from their treebanks, as in `spacy train`. The others learn sentences from
-the parallel text, as in `clbt transfer`.
+The text has ten sentences to a paragraph, and English is also scored in its own paragraphs.
+`--rules` adds the scores of the rules alone, and `--lines` those after learning from NTREX.
 """
 
 import io
+import warnings
+from contextlib import suppress
 from dataclasses import replace
-from time import perf_counter
+from pathlib import Path
+from statistics import fmean
 
 import typer
 from spacy.language import Language
 from udtools import udeval
 
 from spacy_clbt import Graph, format_conllu
+from spacy_clbt.files import read_lines
 from spacy_clbt.pipeline.components.segmenter import segmenter_of
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.pipeline.languages import MissingTokenizerError, blank_pipeline
+from spacy_clbt.pipeline.learned_tokenizer import LEARNED_TOKENIZER
+from spacy_clbt.pretrained.base_model import encoder_knows
+from spacy_clbt.pretrained.segmenter import SHIPPED, load_segmenter
+from spacy_clbt.workflow.assets import parallel_file
 
-from .data import ntrex, paragraphs, treebank
-
-SUPERVISED = ("en", "ta")
+from .data import asset, by_language, gold_graphs, own_paragraphs, paragraphs
 
 
 def with_flat_tree(graph: Graph) -> Graph:
     """The scorer reads only files that have trees."""
-    words = (replace(word, head=int(word.id != "1"), deprel="dep") for word in graph.words)
+    words = (replace(word, head=int(word.id != "1"), deprel="dep", deps=()) for word in graph.words)
     return replace(graph, nodes=tuple(words))
 
 
-def measure(nlp: Language, gold: list[Graph]) -> str:
-    start = perf_counter()
-    docs = list(nlp.pipe(paragraphs(gold)))
-    rate = sum(len(graph.words) for graph in gold) / (perf_counter() - start)
-    found = [with_flat_tree(graph) for doc in docs for graph in load_graphs(doc)]
-    texts = ("".join(map(format_conllu, graphs)) for graphs in (gold, found))
-    scores = udeval.evaluate(*(udeval.load_conllu(io.StringIO(t), "text", {}) for t in texts))
-    figures = (f"{name} {100 * scores[name].f1:.2f}" for name in ("Words", "Sentences"))
-    return "  ".join([*figures, f"{rate:,.0f} words a second"])
+def measure(nlp: Language, gold: list[Graph], texts: list[str]) -> list[float]:
+    """The F1 of words and of sentences."""
+    found = [graph for doc in nlp.pipe(texts) for graph in load_graphs(doc)]
+    files = ("".join(format_conllu(with_flat_tree(g)) for g in graphs) for graphs in (gold, found))
+    scores = udeval.evaluate(*(udeval.load_conllu(io.StringIO(t), "text", {}) for t in files))
+    return [100 * scores[name].f1 for name in ("Words", "Sentences")]
 
 
-def main(languages: str = "en,es,de,fr,it,ta", split: str = "test") -> None:
-    for lang in languages.split(","):
-        release, nlp = "2.7" if lang == "ta" else "2.16", blank_pipeline(lang)
-        gold, segmenter = treebank(lang, release, split, "ISDT" * (lang == "it")), segmenter_of(nlp)
-        print(lang, "rules  ", measure(nlp, gold))
-        if lang in SUPERVISED:
-            segmenter.splitter.learn(train := treebank(lang, release, "train"))
-            segmenter.learn_sentences((graph.text for graph in train), nlp)
-        else:
-            segmenter.learn_sentences(ntrex(lang).target_lines(), nlp)
-        print(lang, "trained", measure(nlp, gold), flush=True)
+def main(
+    segmenter: Path = SHIPPED,
+    languages: str = "",
+    split: str = "test",
+    rules: bool = False,
+    lines: bool = False,
+) -> None:
+    warnings.simplefilter("ignore")
+    groups: dict[str, list[list[float]]] = {}
+    for lang, banks in by_language(split, languages).items():
+        gold, nlp = gold_graphs(banks, split), blank_pipeline(lang, LEARNED_TOKENIZER)
+        load_segmenter(pipe := segmenter_of(nlp), nlp, segmenter)
+        scores = {"": measure(nlp, gold, texts := paragraphs(gold))}
+        if lang == "en":
+            scores["own paragraphs"] = measure(nlp, gold, own_paragraphs(gold))
+        if rules:
+            with suppress(MissingTokenizerError):
+                scores["rules"] = measure(blank_pipeline(lang), gold, texts)
+        if lines and not banks[0].learn:
+            pipe.learn_sentences(read_lines(asset(parallel_file(lang))), nlp)
+            scores["with lines"] = measure(nlp, gold, texts)
+        print(
+            lang, *(f"{k} {words:.2f} {sentences:.2f}" for k, (words, sentences) in scores.items())
+        )
+        group = "Source" if banks[0].learn else "Unseen" if encoder_knows(lang) else "Unknown"
+        for name, figures in scores.items():
+            groups.setdefault(f"{group} {name}".strip(), []).append(figures)
+    for group, rows in groups.items():
+        words, sentences = map(fmean, zip(*rows, strict=True))
+        print(f"{group}, mean of {len(rows)}: Words {words:.2f}, Sentences {sentences:.2f}")
 
 
 if __name__ == "__main__":

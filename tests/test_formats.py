@@ -1,6 +1,7 @@
 """What a release stored must open in every later one. Add fixtures here; never rewrite one."""
 
 import json
+import lzma
 import pickle
 import re
 import shutil
@@ -17,6 +18,7 @@ from spacy_clbt import ClbtError, format_conllu
 from spacy_clbt.bulk import run
 from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
+from spacy_clbt.pipeline.languages import blank_pipeline
 
 V1, V2, V3 = (FIXTURES / f"format-{version}" for version in (1, 2, 3))
 EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])
@@ -40,6 +42,16 @@ def test_segmenter_of_format_1_splits_as_it_did():
         ["Kolo", "para", "el", "bena"],
         ["Tamos", "biru", "ne"],
     ]
+
+
+def test_segmenter_of_format_2_splits_as_it_did():
+    """Its weights are random, so any change to what the network reads would show."""
+    nlp = blank_pipeline("en", "spacy_clbt.learned_tokenizer.v1")
+    stored = lzma.decompress((V2 / "segmenter/component.xz").read_bytes())
+    nlp.get_pipe("clbt_segmenter").from_bytes(stored)
+    expected = (V2 / "segmenter/split.conllu").read_text(encoding="utf-8")
+    doc = nlp("Dr. Ana can't know the books, and tea. 书在桌子上。Luis-2 knows!")
+    assert "".join(map(format_conllu, load_graphs(doc))) == expected
 
 
 def test_pipeline_with_an_encoder_of_format_2_parses_as_it_did():

@@ -31,8 +31,9 @@ def align(
 ) -> None:
     """Write one line of source-target word links per sentence pair. Words count from 0."""
     from ..pipeline.encoder_io import load_pretrained, published_config
-    from ..pipeline.languages import blank_pipeline, word_splitter
+    from ..pipeline.languages import word_splitter
     from ..pipeline.loading import use_gpu
+    from ..pretrained.segmenting import counting_pipeline
     from ..transfer.align.by_vectors import align_text
     from ..transfer.align.links import format_links
     from ..transfer.align.statistical import align_statistically
@@ -45,8 +46,8 @@ def align(
         raise ClbtError("Give the parallel text as two files, or as one with --parallel.")
     files = [path for path in (parallel, source_text, target_text) if path]
     with claiming(output, [*files, words] if words else files):
-        source = blank_pipeline(source_lang, None, tokenized)
-        target = blank_pipeline(lang, tokenizer, tokenized, words)
+        source = counting_pipeline(source_lang, None, tokenized)
+        target = counting_pipeline(lang, tokenizer, tokenized, words)
         bitext = Bitext(given, Languages(source_lang, lang), tokenized, encoding)
         if not bitext.usable:
             found_no_sentence(output, files)

@@ -3,6 +3,7 @@
 import random
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -19,6 +20,12 @@ class Window(NamedTuple):
 
     pieces: list[int]
     read: list[int]
+
+
+@lru_cache(maxsize=1)
+def shared_tokenizer(stored: bytes) -> Tokenizer:
+    """XLM-R's takes 250 MB, and both the segmenter and the encoder read it."""
+    return Tokenizer.from_buffer(stored)
 
 
 class PieceTokenizer:

@@ -12,13 +12,12 @@ import safetensors.torch
 import torch
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import get_torch_default_device
-from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
 from ..errors import ClbtError
 from ..nn.encoder import WordEncoder, as_stored
-from ..nn.pieces import PieceTokenizer
+from ..nn.pieces import PieceTokenizer, shared_tokenizer
 from ..nn.quantization import Int8Embedding
 from ..process import quiet_transformers
 from ..runtime.encoder import RuntimeEncoder
@@ -87,7 +86,7 @@ def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
     weights = safetensors.torch.load(files["weights.safetensors"])
     if settings["complete"]:
         transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
-        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+        tokenizer = shared_tokenizer(files["tokenizer.json"])
         pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
         return RuntimeEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])

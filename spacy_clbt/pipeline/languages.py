@@ -14,6 +14,7 @@ from ..errors import ClbtError
 from .components.segmenter import Segmenter, segmenter_of
 from .doc.storage import content_tokens
 from .doc.words import split_words
+from .learned_tokenizer import LEARNED_TOKENIZER
 from .tokenizer import STOCK_TOKENIZER, TOKENIZER, WHITESPACE_TOKENIZER
 
 # Characters. A longer line is no sentence, and aligning it would take quadratic memory.
@@ -31,12 +32,12 @@ def blank_pipeline(
 
     `words` is a file with more rules for syntactic words.
     """
-    if tokenizer and not registry.has("tokenizers", tokenizer):
-        known = ", ".join(sorted(registry.tokenizers.get_all()))
-        raise ClbtError(f"No tokenizer is registered as {tokenizer!r}. There are: {known}.")
+    check_tokenizer(tokenizer)
     known_as, name = spacy_code(code), code.lower().replace("-", "_")
     stock = get_lang_class(known_as).default_config["nlp"]["tokenizer"]
     settings: dict[str, Any] = {"@tokenizers": tokenizer}
+    if tokenizer == LEARNED_TOKENIZER:
+        settings["lang"] = _facts_code(known_as, name)
     if tokenizer in (None, TOKENIZER):
         # A language with a tokenizer of its own, such as Japanese, keeps that and its settings.
         ours = {"@tokenizers": TOKENIZER, "lang": _facts_code(known_as, name)}
@@ -49,7 +50,8 @@ def blank_pipeline(
             return blank_pipeline(code, WHITESPACE_TOKENIZER, words=words)
         raise MissingTokenizerError(
             f"spaCy's tokenizer for {code!r} needs a package that is not installed. {error}\n"
-            "Or name another with --tokenizer, or bring tokenised text with --tokenized."
+            f"Or name another, such as --tokenizer {LEARNED_TOKENIZER}, "
+            "or bring tokenised text with --tokenized."
         ) from error
     nlp.meta["lang"] = name  # It becomes part of a package's name.
     segmenter = nlp.add_pipe("clbt_segmenter", config={"lang": facts_code(nlp)})
@@ -58,9 +60,22 @@ def blank_pipeline(
     return nlp
 
 
+def check_tokenizer(name: str | None) -> None:
+    if name and not registry.has("tokenizers", name):
+        known = ", ".join(sorted(registry.tokenizers.get_all()))
+        raise ClbtError(f"No tokenizer is registered as {name!r}. There are: {known}.")
+
+
 def facts_code(nlp: Language) -> str:
     """The code under which the facts about a pipeline's language are found: es for spa or es_mx."""
     return _facts_code(nlp.lang or "xx", nlp.meta["lang"])
+
+
+def listed_abbreviations(code: str) -> frozenset[str]:
+    """Those that spaCy's rules for the language know, each with its full stop."""
+    cases = get_lang_class(spacy_code(code)).Defaults.tokenizer_exceptions or {}
+    parts = (part for case, tokens in cases.items() if len(tokens) == 1 for part in case.split())
+    return frozenset(part for part in parts if part.endswith(".") and part[0].isalpha())
 
 
 def vocab_for(code: str) -> Vocab:
@@ -87,8 +102,10 @@ def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
 
     def split(line: str) -> list[str]:
         with nlp.memory_zone():
-            tokens = content_tokens(nlp.make_doc(line)[:])
-            return list(split_words(tokens, splitter).analysis.form) if tokens else []
+            if not (tokens := content_tokens((doc := nlp.make_doc(line))[:])):
+                return []
+            found = segmenter.boundaries(doc) if segmenter else None
+            return list(split_words(tokens, splitter, found).analysis.form)
 
     return split
 

@@ -60,21 +60,25 @@ def ud_tokenizer(lang: str | None = None) -> Callable[[Language], Any]:
         stock = nlp.default_config["nlp"]["tokenizer"]
         if stock["@tokenizers"] != STOCK_TOKENIZER:
             return registry.resolve({"tokenizer": stock})["tokenizer"](nlp)
-        facts, defaults = language_facts(lang or nlp.lang or "xx"), nlp.Defaults
-        own, cases = facts.tokens, defaults.tokenizer_exceptions or {}
-        rules = {k: v for k, v in cases.items() if not (own.dropped and own.dropped.fullmatch(k))}
-        unsplit = re.compile(f"(?i)(?:{'|'.join(own.unsplit)})$")
-        return ComposingTokenizer(
-            nlp.vocab,
-            rules=rules | unsplit_cases(facts.contractions),
-            prefix_search=compile_prefix_regex([*own.prefixes, *(defaults.prefixes or ())]).search,
-            suffix_search=compile_suffix_regex([*own.suffixes, *(defaults.suffixes or ())]).search,
-            infix_finditer=compile_infix_regex([*own.infixes, *(defaults.infixes or ())]).finditer,
-            token_match=unsplit.match if own.unsplit else defaults.token_match,
-            url_match=defaults.url_match,
-        )
+        return rule_tokenizer(nlp, lang or nlp.lang or "xx")
 
     return create
+
+
+def rule_tokenizer(nlp: Language, lang: str) -> Tokenizer:
+    facts, defaults = language_facts(lang), nlp.Defaults
+    own, cases = facts.tokens, defaults.tokenizer_exceptions or {}
+    rules = {k: v for k, v in cases.items() if not (own.dropped and own.dropped.fullmatch(k))}
+    unsplit = re.compile(f"(?i)(?:{'|'.join(own.unsplit)})$")
+    return ComposingTokenizer(
+        nlp.vocab,
+        rules=rules | unsplit_cases(facts.contractions),
+        prefix_search=compile_prefix_regex([*own.prefixes, *(defaults.prefixes or ())]).search,
+        suffix_search=compile_suffix_regex([*own.suffixes, *(defaults.suffixes or ())]).search,
+        infix_finditer=compile_infix_regex([*own.infixes, *(defaults.infixes or ())]).finditer,
+        token_match=unsplit.match if own.unsplit else defaults.token_match,
+        url_match=defaults.url_match,
+    )
 
 
 @registry.tokenizers(WHITESPACE_TOKENIZER)

@@ -7,18 +7,18 @@ from spacy import Language
 from ..about import __version__
 from ..errors import warn
 from ..pipeline import ENCODER
-from ..pipeline.languages import MissingTokenizerError, blank_pipeline, facts_code
+from ..pipeline.languages import facts_code
 from ..pipeline.meta import add_sources, record_scores
-from ..pipeline.tokenizer import STOCK_TOKENIZER
 from .base_model import base_model, encoder_knows
-from .cache import load_encoder
+from .cache import load_cached
 from .codes import MULTILINGUAL, language_name
+from .segmenting import learned_pipeline
 from .weights import Weights
 
 
 def build_pipeline(code: str, weights: Weights) -> Language:
     """`code` is a standard one."""
-    nlp, manifest = _segmenting_pipeline(code), weights.manifest
+    nlp, manifest = learned_pipeline(code), weights.manifest
     lang = facts_code(nlp)
     nlp.batch_size = manifest["batch_size"]
     encoder: Any = nlp.add_pipe(ENCODER, config={"model": manifest["encoder"]})
@@ -26,7 +26,7 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     settings = {"lang": lang, "ud_rules": lang not in manifest["with_graphs"]}
     parser: Any = nlp.add_pipe("dep_graph", config={"model": manifest["parser"], **settings})
     parser.restore_files(weights.parser_files())
-    load_encoder(encoder, weights)
+    load_cached(encoder, "encoder", weights.digest, lambda: encoder.set_encoder(weights.encoder()))
 
     zero_shot, name = lang not in manifest["languages"], language_name(code)
     description = f"A Universal Dependencies parser for {name}."
@@ -41,14 +41,3 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     add_sources(nlp.meta, [*manifest["sources"], base_model()["credit"]])
     record_scores(nlp.meta, weights.scores.get(lang))
     return nlp
-
-
-def _segmenting_pipeline(code: str) -> Language:
-    try:
-        return blank_pipeline(code)
-    except MissingTokenizerError as error:
-        warn(
-            f"Running text in {language_name(code)} is split only at spaces and punctuation, as "
-            f"spaCy's tokenizer for it needs another package. {error.__cause__}"
-        )
-        return blank_pipeline(code, STOCK_TOKENIZER)

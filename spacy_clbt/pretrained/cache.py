@@ -1,7 +1,8 @@
-"""The unpacked encoder, kept once for all languages."""
+"""The unpacked encoder and segmenter, kept once for all languages."""
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,26 +12,25 @@ from platformdirs import user_cache_path
 from ..errors import ClbtError
 from ..outputs import replacing
 from ..outputs.replacement import remove_leftovers
-from ..pipeline.components.word_encoder import WordEncoderPipe
-from .weights import Weights
+from ..pipeline.components.serialization import StoredAsFiles
 
 CACHE_VARIABLE = "CLBT_CACHE"
 
 
-def load_encoder(pipe: WordEncoderPipe, weights: Weights) -> None:
-    """Fill the component from the cache. A missing or damaged entry is made first."""
+def load_cached(pipe: StoredAsFiles, name: str, digest: str, unpack: Callable[[], None]) -> None:
+    """Fill the component from the cache. For a missing or damaged entry `unpack` fills it first."""
     root = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("spacy-clbt", False)).expanduser()
-    entry = root / f"encoder-{weights.digest}"
+    entry = root / f"{name}-{digest[:16]}"
     if _load(pipe, entry):
         return
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / "encoder.lock"):
+        with FileLock(root / f"{name}.lock"):
             if _load(pipe, entry):  # Another process has made it meanwhile.
                 return
-            print(f"Unpacking the encoder into {root}. This is done once.", file=sys.stderr)
+            print(f"Unpacking the {name} into {root}. This is done once.", file=sys.stderr)
             remove_leftovers(entry)
-            pipe.set_encoder(weights.encoder())
+            unpack()
             with replacing(entry) as scratch:
                 pipe.to_disk(scratch)
     except OSError as error:
@@ -40,7 +40,7 @@ def load_encoder(pipe: WordEncoderPipe, weights: Weights) -> None:
     pipe.from_disk(entry)  # Storing rounds it, and the first use must parse as later ones do.
 
 
-def _load(pipe: WordEncoderPipe, entry: Path) -> bool:
+def _load(pipe: StoredAsFiles, entry: Path) -> bool:
     with suppress(OSError, ClbtError):
-        return bool(pipe.from_disk(entry))
+        return entry.exists() and bool(pipe.from_disk(entry))
     return False

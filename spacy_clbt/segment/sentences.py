@@ -1,10 +1,12 @@
 """The rule for where sentences start."""
 
+import re
 from typing import NamedTuple
 
 from spacy.lang.lex_attrs import is_punct
 from spacy.pipeline import Sentencizer
 
+BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 _ENDS = frozenset(Sentencizer.default_punct_chars)
 _CLOSERS = frozenset("»›”)]")
 

@@ -29,13 +29,16 @@ class WordSplitter:
                     by_token[i] = spelled_like(tokens[i], words)
         return by_token
 
-    def learn(self, treebank: Iterable[Graph]) -> None:
+    def learn(self, treebank: Iterable[Graph], cuts_letters: bool = False) -> None:
+        """With `cuts_letters`, a network finds the tokens that are just their words in a row."""
         examples: list[tuple[Case, list[str]]] = []
         for graph in treebank:
             tokens = list(surface_tokens(graph))
             forms = [token.form for token in tokens]
             folded = _folded(forms)
             for i, (_, words, _) in enumerate(tokens):
+                if cuts_letters and words[1:] and "".join(w.form for w in words) == forms[i]:
+                    continue
                 # A misspelling, such as `lets` for `let's`, says nothing of the word `lets`.
                 if len(words) == 1 or not any("Typo=Yes" in (word.feats or "") for word in words):
                     examples.append((self._case(forms, folded, i), [fold(w.form) for w in words]))

@@ -18,11 +18,12 @@ from ..evaluation.scoring import Comparison, annotated_metrics, percentages
 from ..outputs import claiming
 from ..pipeline.components.segmenter import Segmenter, segmenter_of
 from ..pipeline.components.word_encoder import encoders_of, frozen_encoders
-from ..pipeline.languages import blank_pipeline, facts_code
+from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, parse_gold_words, parser_of
 from ..pipeline.meta import record_scores
 from ..pipeline.saving import add_credits, inherit_settings, remake
 from ..pretrained.loading import load_pipeline
+from ..pretrained.segmenting import pipeline_like
 from ..ud import Graph, format_conllu, has_enhanced_graphs, has_tree
 from ..ud.contradictions import tree_only
 from .corpus import count_batches, make_example
@@ -94,9 +95,7 @@ def adapt(
     parser = remake(nlp, nlp, old.name, ud_rules=False).from_bytes(old.to_bytes())
     parser.add_labels(treebank)
     if segmenter := segmenter_of(nlp):
-        segmenter.splitter.learn(treebank)
-        if not segmenter.tagger:
-            segmenter.learn_sentences((graph.text for graph in treebank), nlp)
+        segmenter.adapt(treebank, nlp)
     examples = [make_example(nlp, graph, parser.reads_upos) for graph in treebank]
     batches = count_batches(treebank, _WORDS_PER_BATCH)
     steps = ceil(epochs * batches) if epochs else max(_MIN_UPDATES, _EPOCHS * batches)
@@ -112,7 +111,7 @@ def adapt(
 
 def in_language(nlp: Language, code: str) -> Language:
     """A copy of a pipeline that segments and lemmatises another language."""
-    copy = blank_pipeline(code)
+    copy = pipeline_like(nlp, code)
     copy.vocab.vectors = nlp.vocab.vectors
     inherit_settings(copy, nlp)
     for name, component in nlp.pipeline:

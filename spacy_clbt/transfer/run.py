@@ -11,10 +11,11 @@ from spacy.util import get_model_meta
 from ..errors import ClbtError
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.folders import pipeline_folder
-from ..pipeline.languages import blank_pipeline, facts_code, word_splitter
+from ..pipeline.languages import check_tokenizer, facts_code, spacy_code, word_splitter
 from ..pipeline.loading import full_name, parser_of
 from ..pipeline.saving import add_credits
 from ..pretrained.loading import language_of, load_pipeline
+from ..pretrained.segmenting import counting_pipeline, pipeline_like
 from . import Aligner, MapKind
 from .align.links import check_pharaoh, read_pharaoh
 from .bitext import Languages
@@ -76,12 +77,14 @@ def run_transfer(
 ) -> Language:
     """With no parallel text, the map is that of `settings.map_file`, or the identity."""
     _check_map_source(parallel is not None, settings)
-    target = blank_pipeline(lang, settings.tokenizer, settings.tokenized, settings.words)
+    spacy_code(lang)
+    check_tokenizer(settings.tokenizer)
     weight = read_map(settings.map_file) if settings.map_file else None
     bitext = None
     if parallel is not None:
         bitext = _read(parallel, Languages(_language_of(pipeline), lang), settings)
     source = _loaded(pipeline, settings.gpu_id)
+    target = pipeline_like(source, lang, settings.tokenizer, settings.tokenized, settings.words)
     job = Transfer(source, target, settings.own)
     add_credits(target, settings.credits)
     report = []
@@ -135,11 +138,14 @@ def _read(parallel: Parallel, languages: Languages, settings: Settings) -> Bitex
 
 def _learn(job: Transfer, bitext: Bitext, settings: Settings) -> list[str]:
     """Fit the maps, learn to split sentences and self-train. Return the lines of the report."""
-    counted, tokenized = job.source, settings.tokenized
-    if settings.alignments:
-        # Given links count words as `clbt align` does, which has learned from no treebank.
-        counted = blank_pipeline(bitext.languages.source, None, tokenized)
-    text = ParallelText(bitext, [word_splitter(nlp, tokenized) for nlp in (counted, job.target)])
+    counted, tokenized = (job.source, job.target), settings.tokenized
+    if settings.alignments:  # They count words as `clbt align` does.
+        source, target = bitext.languages
+        counted = (
+            counting_pipeline(source, None, tokenized),
+            counting_pipeline(target, settings.tokenizer, tokenized, settings.words),
+        )
+    text = ParallelText(bitext, [word_splitter(nlp, tokenized) for nlp in counted])
     links = None
     if settings.alignments:
         links = read_pharaoh(settings.alignments, text)

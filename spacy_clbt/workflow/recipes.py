@@ -8,13 +8,12 @@ from typing import NamedTuple
 from spacy.cli.train import train
 
 from ..errors import ClbtError
-from ..pipeline.components.segmenter import segmenter_of
-from ..pipeline.doc.conversion import read_graphs
 from ..pipeline.loading import load_stored, use_gpu
 from ..pipeline.saving import add_credits, save_pipeline
 from ..pretrained.building import build_pipeline
 from ..pretrained.weights import Weights, shipped_weights, write_weights
-from . import MULTILINGUAL, PRETRAINED
+from . import MULTILINGUAL, PRETRAINED, SEGMENTER
+from .segmenter_recipe import train_segmenter
 from .treebanks import listed_treebanks, stage_sources
 
 
@@ -26,14 +25,20 @@ class Folders(NamedTuple):
 
 
 def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: int) -> None:
-    """Write `model-last`, and `credits.json` with the data that it does not credit itself."""
+    """Write `model-last`, and `credits.json` with the data that it does not credit itself.
+
+    The segmenter's recipe writes only `segmenter_weights`.
+    """
     config, output = folders.configs / f"{name}.cfg", folders.output
-    if name != PRETRAINED and not config.is_file():
+    if name not in (PRETRAINED, SEGMENTER) and not config.is_file():
         known = ", ".join([PRETRAINED, *sorted(p.stem for p in folders.configs.glob("*.cfg"))])
         raise ClbtError(f"There is no {config}. The recipes are: {known}.")
     if own_treebanks and name != MULTILINGUAL:
         raise ClbtError(f"Only the recipe {MULTILINGUAL} learns from {own_treebanks}.")
     output.mkdir(parents=True, exist_ok=True)
+    if name == SEGMENTER:
+        train_segmenter(folders.assets, output / "segmenter_weights")
+        return
     if name not in (PRETRAINED, MULTILINGUAL):
         _train(config, folders.corpus / "train.spacy", folders.corpus / "dev.spacy", output, gpu_id)
         shutil.copyfile(folders.assets / "en/credits.json", output / "credits.json")
@@ -44,9 +49,6 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
     else:
         weights = shipped_weights()
     nlp = build_pipeline("en", weights)
-    is_sample = "notice" in json.loads((folders.assets / "en/credits.json").read_bytes())
-    if not is_sample and (segmenter := segmenter_of(nlp)):
-        segmenter.learn(list(read_graphs(folders.corpus / "train.spacy")), nlp)
     save_pipeline(nlp, output / "model-last", nlp.meta["description"])
     (output / "credits.json").write_text(json.dumps({"sources": []}), encoding="utf-8")
 

@@ -15,6 +15,7 @@ from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained import base_model
 from spacy_clbt.pretrained.codes import standard_code
 from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
+from spacy_clbt.workflow.assets import facts
 from spacy_clbt.workflow.treebanks import listed_treebanks
 
 
@@ -39,7 +40,8 @@ def lemmas(doc):
 def test_package_is_small_and_credits_all_that_it_learned_from(english):
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
     credits = [bank.credit for bank in listed_treebanks() if bank.learn]
-    assert english.meta["sources"] == [*credits, base_model.base_model()["credit"]]
+    others = [facts()["credits"]["parallel"], base_model.base_model()["credit"]]
+    assert english.meta["sources"] == [*credits, *others]
     card = (SHIPPED.parent / "README.md").read_text(encoding="utf-8")
     assert [c["name"] for c in credits if c["url"] not in card or c["author"] not in card] == []
     assert english.meta["scores"] == shipped_weights().scores["en"]
@@ -103,10 +105,11 @@ def test_language_that_the_encoder_does_not_know_gets_a_warning(english, clbt, t
     assert shown["scores"] == shipped_weights().scores["mt"]
 
 
-def test_language_whose_tokenizer_is_missing_still_parses(english, clbt, tmp_path):
-    (tmp_path / "in.txt").write_text("나는 책을 읽었다.", encoding="utf-8")
-    with pytest.warns(UserWarning, match="Korean is split only at spaces and punctuation"):
-        assert "\t책을\t" in clbt("parse", "ko", tmp_path / "in.txt").out
+def test_script_with_no_spaces_needs_no_other_package(english, clbt, tmp_path):
+    (tmp_path / "in.txt").write_text("私は学校で本を読む。", encoding="utf-8")
+    parsed = clbt("parse", "ja", tmp_path / "in.txt").out
+    assert "\t本\t本\tNOUN\t" in parsed
+    assert_valid(parsed)
 
 
 def test_changed_base_model_is_refused(monkeypatch, tmp_path):

@@ -10,11 +10,21 @@ import tiny
 from spacy.util import load_config
 
 from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained import building
 from spacy_clbt.pretrained.building import build_pipeline
 from spacy_clbt.pretrained.weights import Weights
 from spacy_clbt.workflow import recipes
 from spacy_clbt.workflow.staging import stage_assets
+
+
+@pytest.fixture(scope="module", autouse=True)
+def split_by_rules():
+    """The shipped segmenter would be unpacked anew into each test's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(building, "learned_pipeline", blank_pipeline)
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -12,42 +13,64 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ...errors import ClbtError, warn
+from ...nn.boundaries.adaptation import with_lines, with_treebank
+from ...nn.boundaries.finder import BoundaryFinder
+from ...nn.boundaries.storage import dump_finder, restore_finder
 from ...nn.sentence_tagger import SentenceTagger
 from ...process import collector_paused
+from ...segment.boundaries import Boundaries
 from ...segment.facts import WordFacts, language_facts, read_word_facts
 from ...segment.word_edits import WordEdits
 from ...segment.word_rules import WordRules
 from ...segment.word_splitter import WordSplitter
 from ...ud import Graph
-from ..doc.boundaries import learn_sentences, set_sentence_starts
+from ..doc.boundaries import (
+    MIN_SENTENCES,
+    has_all_words,
+    learn_sentences,
+    set_found_starts,
+    set_sentence_starts,
+)
 from ..doc.handover import pass_on
 from ..doc.storage import store_sentences
 from ..doc.trees import annotated_graphs
 from ..doc.words import read_sentences
+from ..learned_tokenizer import found_in
 from ..tokenizer import unsplit_cases
 from .batched import Corpus, Examples, doc_batches
 from .serialization import StoredAsFiles
 
+# The finder learns from so many lines of text. More would only take longer.
+_MAX_LINES = 5000
+
 
 class Segmenter(StoredAsFiles, Pipe):
-    """Finds sentences and syntactic words. It keeps the boundaries and words that a Doc has."""
+    """Finds sentences and syntactic words. It keeps the boundaries and words that a Doc has.
 
-    FORMAT = 1
+    Sentences come from the `finder`, which can also give the tokenizer its tokens. Without one they
+    come from a rule, which a `tagger` may correct.
+    """
+
+    FORMAT = 2
 
     def __init__(self, name: str, lang: str, max_length: int) -> None:
         if max_length < 1:
             raise ClbtError(f"{name} has max_length = {max_length}, but it must be at least 1.")
         self.name, self.lang, self.max_length = name, lang, max_length
+        self.finder: BoundaryFinder | None = None
         self.tagger: SentenceTagger | None = None
         self.splitter = WordSplitter(WordRules(language_facts(lang), lang))
         self._own_facts = WordFacts()
 
     def __call__(self, doc: Doc) -> Doc:
+        _warn_if_damaged(doc)
         self._segment([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        has_warned = False
         for docs in doc_batches(stream, batch_size):
+            has_warned = has_warned or any(map(_warn_if_damaged, docs))
             try:
                 self._segment(docs)
             except Exception:
@@ -77,10 +100,24 @@ class Segmenter(StoredAsFiles, Pipe):
 
     def learn(self, treebank: Sequence[Graph], nlp: Language | None) -> None:
         """Learn words and sentences afresh. The second needs the pipeline's tokenizer."""
-        self.tagger, self.splitter.edits = None, None
+        self.finder, self.tagger, self.splitter.edits = None, None, None
         self.splitter.learn(treebank)
         if nlp:
             self.learn_sentences((graph.text for graph in treebank), nlp)
+
+    def adapt(self, treebank: Sequence[Graph], nlp: Language) -> None:
+        """Learn from a treebank, on top of what was learned before."""
+        if self.finder:
+            self.finder = with_treebank(self.finder, treebank)
+        elif not self.tagger:
+            self.learn_sentences((graph.text for graph in treebank), nlp)
+        self.splitter.learn(treebank, bool(self.finder and self.finder.orthography.cuts_letters))
+
+    def boundaries(self, doc: Doc) -> Boundaries | None:
+        """What the finder makes of a Doc's text. The tokenizer has mostly asked it already."""
+        if not self.finder or has_all_words(doc):
+            return None
+        return found_in.pop(doc, None) or self.finder(doc.text)
 
     def add_words(self, path: str | Path, nlp: Language) -> None:
         """Add the contractions and clitics in a TOML file. They are stored with the pipeline."""
@@ -90,8 +127,12 @@ class Segmenter(StoredAsFiles, Pipe):
             nlp.tokenizer.rules = (nlp.tokenizer.rules or {}) | unsplit_cases(facts.contractions)
 
     def learn_sentences(self, texts: Iterable[str], nlp: Language) -> None:
-        with nlp.memory_zone():
-            self.tagger = learn_sentences(texts, nlp.make_doc)
+        """Each text is one sentence."""
+        if not self.finder:
+            with nlp.memory_zone():
+                self.tagger = learn_sentences(texts, nlp.make_doc)
+        elif len(lines := list(islice(texts, _MAX_LINES))) >= MIN_SENTENCES:
+            self.finder = with_lines(self.finder, lines)
 
     def dump_files(self) -> dict[str, bytes]:
         edits = self.splitter.edits
@@ -102,13 +143,13 @@ class Segmenter(StoredAsFiles, Pipe):
             weights = {name: weight.half() for name, weight in self.tagger.state_dict().items()}
             files["sentences.safetensors"] = safetensors.torch.save(weights)
             files["sentences.json"] = json.dumps(self.tagger.features).encode()
-        return files
+        return files | (dump_finder(self.finder) if self.finder else {})
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
         words = json.loads(files["words.json"])
         self._set_own_facts(WordFacts(**words["facts"]))
         self.splitter.edits = words["learned"] and WordEdits.from_json(words["learned"])
-        self.tagger = None
+        self.finder, self.tagger = restore_finder(files, self.lang), None
         if weights := files.get("sentences.safetensors"):
             self.tagger = SentenceTagger(json.loads(files["sentences.json"])).eval()
             self.tagger.load_state_dict(safetensors.torch.load(weights))
@@ -122,14 +163,27 @@ class Segmenter(StoredAsFiles, Pipe):
 
     @collector_paused()
     def _segment(self, docs: list[Doc]) -> None:
-        set_sentence_starts(docs, self.tagger, self.max_length)
+        if not self.finder:
+            set_sentence_starts(docs, self.tagger, self.max_length)
         for doc in docs:
-            store_sentences(doc, sentences := read_sentences(doc, self.splitter))
+            if found := self.boundaries(doc):
+                set_found_starts(doc, found.sentences, self.max_length)
+            store_sentences(doc, sentences := read_sentences(doc, self.splitter, found))
             pass_on(doc, sentences)
 
     def _set_own_facts(self, facts: WordFacts) -> None:
         self._own_facts = facts
         self.splitter.rules = WordRules(language_facts(self.lang).extended(facts), self.lang)
+
+
+def _warn_if_damaged(doc: Doc) -> bool:
+    text = doc.text
+    if (place := text.find("\ufffd")) >= 0:
+        warn(
+            f"The text was damaged before it came: it has U+FFFD at character {place:,}, in "
+            f"{text[max(place - 20, 0) : place + 20]!r}. It was probably read in a wrong encoding."
+        )
+    return place >= 0
 
 
 def segmenter_of(nlp: Language) -> Segmenter | None:

@@ -1,19 +1,17 @@
-"""A Doc's sentence boundaries: by rule, and by a tagger that corrects the rule."""
+"""A Doc's sentence boundaries: as a network found them, or by a rule that a tagger corrects."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
-from spacy.attrs import SENT_START
+from spacy.attrs import IDX, SENT_START
 from spacy.tokens import Doc
 
 from ...errors import warn
 from ...nn.sentence_tagger import SentenceTagger, train_tagger
-from ...segment.sentences import Tokens, starts_by_rule
+from ...segment.sentences import BLANK_LINE, Tokens, starts_by_rule
 from .storage import find_sentence, sentence_tokens, stored_keys
 
-_BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 # With fewer sentences the rule is better left alone. More would only take longer.
 MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
 
@@ -29,6 +27,14 @@ def set_sentence_starts(docs: list[Doc], tagger: SentenceTagger | None, max_leng
     found = iter(tagger.predict(texts) if tagger else map(starts_by_rule, texts))
     for doc, paragraphs in by_doc:
         _set_starts(doc, [(places, next(found)) for places, _ in paragraphs], max_length)
+
+
+def set_found_starts(doc: Doc, offsets: set[int], max_length: int) -> None:
+    """Likewise, from the offsets in the text at which sentences start."""
+    if not _is_settled(doc):
+        is_start = [offset in offsets for offset in doc.to_array(IDX).tolist()]
+        found = [(places, [is_start[i] for i in places]) for places, _ in _paragraphs(doc)]
+        _set_starts(doc, found, max_length)
 
 
 def _set_starts(doc: Doc, paragraphs: list[tuple[list[int], list[bool]]], max_length: int) -> None:
@@ -70,7 +76,7 @@ def _paragraphs(doc: Doc) -> Iterator[tuple[list[int], Tokens]]:
         if (text := token.text).isspace():
             gap += token.text_with_ws
             continue
-        if places and _BLANK_LINE.search(gap):
+        if places and BLANK_LINE.search(gap):
             yield places, tokens
             places, tokens = [], Tokens([], [])
         places.append(token.i)
@@ -81,7 +87,11 @@ def _paragraphs(doc: Doc) -> Iterator[tuple[list[int], Tokens]]:
         yield places, tokens
 
 
+def has_all_words(doc: Doc) -> bool:
+    return bool(stored_keys(doc)) and all(map(find_sentence, sentence_tokens(doc)))
+
+
 def _is_settled(doc: Doc) -> bool:
     if len(doc) < 2 or doc.has_annotation("DEP", require_complete=True):
         return True
-    return bool(stored_keys(doc)) and all(map(find_sentence, sentence_tokens(doc)))
+    return has_all_words(doc)

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from spacy.tokens import Doc, Token
 
+from ...segment.boundaries import Boundaries
+from ...segment.fixed_tokens import as_written
 from ...segment.word_splitter import WordSplitter
 from ...ud import Analysis, Range
 from .attributes import given_feats, given_lemma, given_tag
@@ -16,15 +18,19 @@ _COLUMNS = ("form", "upos", "lemma", "xpos", "feats", "misc")
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
-def read_sentences(doc: Doc, splitter: WordSplitter | None = None) -> list[Sentence]:
+def read_sentences(
+    doc: Doc, splitter: WordSplitter | None = None, found: Boundaries | None = None
+) -> list[Sentence]:
     """The Doc's sentences: as stored where they are, and otherwise made from their tokens."""
-    return [find_sentence(ts) or split_words(ts, splitter) for ts in sentence_tokens(doc)]
+    return [find_sentence(ts) or split_words(ts, splitter, found) for ts in sentence_tokens(doc)]
 
 
-def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Sentence:
-    """With no splitter, the tokens are the words."""
+def split_words(
+    tokens: list[Token], splitter: WordSplitter | None = None, found: Boundaries | None = None
+) -> Sentence:
+    """With no splitter, the tokens are the words. What a network has `found` goes before it."""
     # A token that a user made may hold whitespace that no CoNLL-U column can.
-    forms = [" ".join(token.text.split()) for token in tokens]
+    forms = [as_written(token.text) for token in tokens]
     gaps = [_gap_after(token) for token in tokens]
     rows: list[tuple[str | None, ...]] = []
     ranges: list[Range] = []
@@ -32,6 +38,10 @@ def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Se
     by_token = splitter.split(forms) if splitter else [[form] for form in forms]
     joins = splitter.joins if splitter else lambda left, right: False
     cuts = [i for i in range(1, len(forms)) if gaps[i - 1] or not joins(*forms[i - 1 : i + 1])]
+    if found and (starts := found.words_between(tokens[0].idx, tokens[-1].idx + len(tokens[-1]))):
+        joined = set(starts)
+        cuts = [i for i in cuts if tokens[i].idx not in joined]
+        by_token = [_cut(token, found) or own for token, own in zip(tokens, by_token, strict=True)]
     for start, end in pairwise([0, *cuts, len(forms)]):
         following = forms[end] if end < len(forms) else ""
         if end - start > 1:
@@ -53,6 +63,13 @@ def split_words(tokens: list[Token], splitter: WordSplitter | None = None) -> Se
     columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
     analysis = Analysis.of_words(**columns, ranges=tuple(ranges))
     return Sentence(analysis, [token.i for token in tokens], word_tokens)
+
+
+def _cut(token: Token, found: Boundaries) -> list[str]:
+    """The words that were found inside a token, which is then a user's own."""
+    inside = [start - token.idx for start in found.words_between(token.idx, token.idx + len(token))]
+    places = pairwise([0, *inside, len(token)]) if inside else ()
+    return [as_written(token.text[start:end]) for start, end in places]
 
 
 def _given(token: Token) -> tuple[str | None, ...]:

@@ -1,0 +1,105 @@
+"""The tokenizer that asks the network of its pipeline's `clbt_segmenter`."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from spacy import Language, registry
+from spacy.attrs import NORM, ORTH, intify_attrs
+from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
+
+from ..errors import warn
+from ..segment.boundaries import Boundaries
+from ..segment.facts import language_facts
+from .tokenizer import rule_tokenizer, unsplit_cases
+
+LEARNED_TOKENIZER = "spacy_clbt.learned_tokenizer.v1"
+# A special case may replace up to so many of the network's tokens.
+_LONGEST_CASE = 6
+_Span = tuple[int, int]
+
+# What was found in a Doc's text, until the segmenter has used it.
+found_in: WeakKeyDictionary[Doc, Boundaries] = WeakKeyDictionary()
+
+
+class LearnedTokenizer(Tokenizer):
+    """Special cases overrule the network. In a pipeline that has no network, rules split."""
+
+    nlp: Language
+    lang: str
+
+    def __call__(self, text: str) -> Doc:
+        finders = (getattr(pipe, "finder", None) for _, pipe in self.nlp.components)
+        if not (finder := next(filter(None, finders), None)):
+            return self._by_rules(text)
+        if self.prefix_search or self.suffix_search or self.infix_finditer or self.token_match:
+            warn(
+                f"{LEARNED_TOKENIZER} obeys special cases, but no prefix, suffix or infix pattern."
+            )
+        found, norms = finder(text), dict[int, str]()
+        if found.is_guess:
+            warn(
+                "This script has no spaces and no treebank has taught it, so its words are a guess."
+            )
+        spans = list(self._with_cases(text, found.spans, norms)) if self.rules else found.spans
+        doc = Doc(self.vocab, *_words_and_spaces(text, spans))
+        for token in doc if norms else ():
+            token.norm_ = norms.get(token.idx, token.norm_)
+        starts = {start for start, _ in spans}
+        found_in[doc] = found._replace(words=[word for word in found.words if word in starts])
+        return doc
+
+    def __reduce__(self) -> Any:
+        return type(self), (self.vocab, self.rules), {"nlp": self.nlp, "lang": self.lang}
+
+    @cached_property
+    def _by_rules(self) -> Tokenizer:
+        tokenizer = rule_tokenizer(self.nlp, self.lang)
+        tokenizer.rules = (tokenizer.rules or {}) | (self.rules or {})
+        return tokenizer
+
+    def _with_cases(self, text: str, spans: list[_Span], norms: dict[int, str]) -> Iterator[_Span]:
+        rules, done = self.rules or {}, 0
+        while done < len(spans):
+            start, case, size = spans[done][0], None, 1
+            for i in range(done, min(done + _LONGEST_CASE, len(spans))):
+                if longer := rules.get(text[start : spans[i][1]]):
+                    case, size = longer, i - done + 1
+                if text[spans[i][1] : spans[i][1] + 1].isspace():
+                    break
+            for attributes in map(intify_attrs, case or ()):
+                if NORM in attributes:
+                    norms[start] = attributes[NORM]
+                yield start, (start := start + len(attributes[ORTH]))
+            if not case:
+                yield spans[done]
+            done += size
+
+
+@registry.tokenizers(LEARNED_TOKENIZER)
+def learned_tokenizer(lang: str | None = None) -> Callable[[Language], Tokenizer]:
+    """`lang` names the facts to use, where it is not the pipeline's language."""
+
+    def create(nlp: Language) -> Tokenizer:
+        code = lang or nlp.lang or "xx"
+        tokenizer = LearnedTokenizer(nlp.vocab, unsplit_cases(language_facts(code).contractions))
+        tokenizer.nlp, tokenizer.lang = nlp, code
+        return tokenizer
+
+    return create
+
+
+def _words_and_spaces(text: str, spans: list[_Span]) -> tuple[list[str], list[bool]]:
+    """As spaCy has it, one space goes with the token before it, and other whitespace is a token."""
+    words, spaces, done = [], [], 0
+    for start, end in [*spans, (len(text), len(text))]:
+        if done < start:
+            words.append(text[done:start])
+            spaces.append(False)
+        if start < end:
+            words.append(text[start:end])
+            spaces.append(text[end : end + 1] == " ")
+            done = end + spaces[-1]
+    return words, spaces

@@ -1,0 +1,76 @@
+"""Training the shipped segmenter, on the source treebanks and on NTREX's lines."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from thinc.api import fix_random_seed
+from tqdm import tqdm
+
+from ..files import read_lines
+from ..nn.boundaries.training import Corpus, Recipe, train_network
+from ..pipeline import DEFAULT_ENCODER
+from ..pipeline.languages import listed_abbreviations
+from ..pretrained.base_model import base_model
+from ..pretrained.segmenter import Learned, new_network, write_segmenter
+from ..segment.examples import from_graph, from_line, orthography_of
+from ..segment.facts import language_facts
+from ..segment.positions import Orthography
+from ..segment.word_rules import WordRules
+from ..segment.word_splitter import WordSplitter
+from ..ud import Graph
+from .assets import download, facts, parallel_file
+from .treebanks import listed_treebanks
+
+RECIPE = Recipe(steps=3600, rate=0.003, rows=32, anonymous=0.3)
+# A treebank is drawn by the square root of its size, times these where its words are hard to find.
+_CUTS_LETTERS, _SPACED_WORDS = 3.0, 2.0
+# The share of NTREX, which says nothing about tokens, but shows sentences in many more scripts.
+_LINES = 0.15
+
+
+def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None:
+    sources = [bank for bank in listed_treebanks() if bank.learn]
+    treebanks: dict[str, list[Graph]] = defaultdict(list)
+    for bank in sources:
+        treebanks[bank.lang] += bank.for_training(assets)[0]
+    languages = {
+        lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
+    }
+    corpora = [_corpus(own, languages[lang].orthography) for lang, own in treebanks.items()]
+    lines = list(_lines(assets, languages))
+    weight = sum(corpus.weight for corpus in corpora) * _LINES / (1 - _LINES) / len(lines)
+    corpora += (corpus._replace(weight=weight) for corpus in lines)
+
+    fix_random_seed(0)
+    network, encoder = new_network(DEFAULT_ENCODER)
+    updates = train_network(network, encoder.pieces.tokenizer, corpora, recipe)
+    for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
+        bar.set_postfix(loss=loss, refresh=False)
+    credits = [*(bank.credit for bank in sources), facts()["credits"]["parallel"]]
+    write_segmenter(network, DEFAULT_ENCODER, languages, [*credits, base_model()["credit"]], folder)
+
+
+def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
+    known = Orthography(row, abbreviations=listed_abbreviations(lang))
+    orthography = orthography_of(treebank, known)
+    splitter = WordSplitter(WordRules(language_facts(lang), lang))
+    splitter.learn(treebank, orthography.cuts_letters)
+    return Learned(orthography, splitter.edits)
+
+
+def _corpus(treebank: list[Graph], orthography: Orthography) -> Corpus:
+    weight = sum(len(graph.words) for graph in treebank) ** 0.5
+    weight *= _CUTS_LETTERS**orthography.cuts_letters * _SPACED_WORDS**orthography.spaced_words
+    return Corpus([from_graph(graph, orthography) for graph in treebank], orthography, weight)
+
+
+def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[Corpus]:
+    """The languages that measure the segmenter stay out, as if there were no text in them."""
+    held_out = {bank.lang for bank in listed_treebanks()} - languages.keys()
+    codes = {parallel_file(code): code.partition("_")[0] for code in facts()["ntrex"]}
+    for path, lang in codes.items():
+        if lang not in held_out:
+            lines = filter(str.strip, read_lines(download(path, assets / "downloads")))
+            other = Learned(Orthography(abbreviations=listed_abbreviations(lang)), None)
+            yield Corpus(list(map(from_line, lines)), languages.get(lang, other).orthography)
