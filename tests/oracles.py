@@ -28,9 +28,9 @@ def official_counts(gold, system):
     return {m: (scores[m].correct, scores[m].gold_total, scores[m].system_total) for m in METRICS}
 
 
-def assert_valid(conllu):
+def assert_valid(conllu, level=2):
     validator = Path(sys.executable).with_name("udvalidate")
-    command = [validator, "--level", "2", "--lang", "ud"]
+    command = [validator, "--level", str(level), "--lang", "ud"]
     done = subprocess.run(command, input=conllu.encode(), capture_output=True)
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
 

@@ -1,9 +1,10 @@
 """An enhanced graph from a basic tree, by the UD guidelines and a parser's own enhanced arcs.
 
-The rules give the arcs that follow from the tree. The parser decides what they leave open: which
-word is a relative pronoun, and which other dependents conjuncts share.
+The rules give the arcs that follow from the tree. The parser decides what they leave open: the
+role of a noun in a relative clause with no pronoun, and which other dependents conjuncts share.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,6 +16,12 @@ from .nodes import ROOT, Dep, sort_deps, universal
 _SUBJECTS = ("nsubj", "csubj")
 # A conjunct does not inherit these from the first conjunct.
 _NOT_INHERITED = ("root", "conj", "parataxis", "punct", "list", "flat", "discourse", "dep")
+# What a noun can be in its relative clause, and what it is in place of `where` and `whose`.
+_NOMINAL = ("nsubj", "obj", "iobj", "obl", "nmod")
+_AS_NOUN = {"advmod": "obl", "det": "nmod"}
+# With these verbs the subject controls the infinitive, though they have an object.
+_PROMISE = re.compile("promise|promet.*|versprechen|beloven|lova|jur(ar|er)|giurare|(по)?обещать")
+_AGREEMENT = ("Number", "Person")
 
 
 def enhance(sentence: Analysis) -> Analysis:
@@ -38,6 +45,8 @@ class _Enhancer:
 
     def __init__(self, words: Analysis) -> None:
         self.upos, self.predicted = words.by_id(words.upos), words.by_id(words.deps)
+        self.lemma = words.by_id(lemma or "" for lemma in words.lemma)
+        self.feats = words.by_id(set((feats or "").split("|")) for feats in words.feats)
         self.head = words.by_id(map(str, words.head))
         self.sure = words.by_id(words.head_probability)
         self.deprel = words.by_id(deprel or "dep" for deprel in words.deprel)
@@ -69,30 +78,77 @@ class _Enhancer:
         if self.relation[word] != "conj" or (first := self.head[word]) == ROOT:
             return
         own = {self.relation[child] for child in self.children[word]}
-        if own.isdisjoint(_SUBJECTS) and (self.upos[word] == "VERB" or own & {"cop", "aux"}):
+        is_predicate = self.upos[word] == "VERB" or own & {"cop", "aux"}
+        if is_predicate and own.isdisjoint(_SUBJECTS) and self._agree(first, word):
             for subject, dep in self._dependents(first, _SUBJECTS):
-                self._add(subject, word, dep.label, dep, word)
-        for other in self.children[first]:
-            for dep in self.predicted[other]:
-                if dep.head == word and universal(dep.label) == self.relation[other] != "conj":
-                    self.deps[other].setdefault(word, dep)
+                self._add(subject, word, self._in_voice(dep.label, word), dep, word)
+        if self.upos[word] == "VERB" and "obj" not in own:
+            for late, dep in self._dependents(first, ("obj",)):
+                if float(late) > float(word):  # as in "buys and sells apples"
+                    self._add(late, word, dep.label, dep, word)
+        for owner, sharer in ((first, word), (word, first)):
+            for other in self.children[owner]:
+                self._share_predicted(other, sharer)
 
     def control(self, word: str) -> None:
         for dep in list(self.deps[word].values()):
             if universal(dep.label) == "xcomp" and not self._dependents(word, _SUBJECTS):
                 objects = self._dependents(dep.head, ("obj", "iobj"))
-                for subject, arc in objects or self._dependents(dep.head, ("nsubj",)):
-                    self._add(subject, word, "nsubj:xsubj", arc, word)
+                if not objects or _PROMISE.fullmatch(self.lemma[dep.head]):
+                    objects = self._dependents(dep.head, ("nsubj",))
+                label = "nsubj:pass:xsubj" if self._has(word, "aux:pass") else "nsubj:xsubj"
+                for subject, arc in objects:
+                    self._add(subject, word, label, arc, word)
 
     def relative_clause(self, clause: str) -> None:
         if self.deprel[clause] != "acl:relcl" or (noun := self.head[clause]) == ROOT:
             return
-        inside = (word for word in self.below(clause, "acl:relcl") if _refers(self.predicted[word]))
-        pronoun = min(inside, key=int, default=None)
-        if pronoun and not _refers(self.deps[pronoun].values()):
+        inside = self.below(clause, "acl:relcl")
+        pronoun = min(filter(self._is_relative, inside), key=int, default=None)
+        if not pronoun:
+            for dep in self.predicted[noun]:
+                role = universal(dep.label)
+                is_taken = role in ("nsubj", "obj") and self._dependents(dep.head, (role,))
+                if dep.head in (clause, *inside) and role in _NOMINAL and not is_taken:
+                    self.deps[noun].setdefault(dep.head, dep)
+        elif not _refers(self.deps[pronoun].values()):
             for dep in self.deps[pronoun].values():
-                self._add(noun, dep.head, dep.label, dep, clause)
+                label = _AS_NOUN.get(universal(dep.label), dep.label)
+                self._add(noun, dep.head, label, dep, clause)
             self.deps[pronoun] = {noun: Dep(noun, "ref", self.sure[clause])}
+
+    def _is_relative(self, word: str) -> bool:
+        is_marked = "PronType=Rel" in self.feats[word] and self.relation[word] != "mark"
+        return is_marked or _refers(self.predicted[word])
+
+    def _share_predicted(self, word: str, head: str) -> None:
+        """If the parser gave the word its relation to that head too, its conjuncts follow."""
+        for dep in self.predicted[word]:
+            if dep.head == head and universal(dep.label) == self.relation[word] != "conj":
+                self.deps[word].setdefault(head, dep)
+                for conjunct in self.children[word]:
+                    self.share_head(conjunct)
+
+    def _agree(self, first: str, second: str) -> bool:
+        """Whether two predicates can have one subject."""
+        one, other = self._agreement(first), self._agreement(second)
+        return all(one[name] == other[name] for name in one.keys() & other.keys())
+
+    def _agreement(self, predicate: str) -> dict[str, str]:
+        helpers = (w for w in self.children[predicate] if self.relation[w] in ("aux", "cop"))
+        finite = (self.feats[w] for w in (*helpers, predicate) if "VerbForm=Fin" in self.feats[w])
+        pairs = (pair.partition("=") for pair in next(finite, ()))
+        return {name: value for name, _, value in pairs if name in _AGREEMENT}
+
+    def _in_voice(self, subject: str, verb: str) -> str:
+        """A shared subject's label. A bare participle shares the first verb's auxiliary too."""
+        if self._has(verb, "aux:pass"):
+            return f"{universal(subject)}:pass"
+        is_active = self._agreement(verb) and "Voice=Pass" not in self.feats[verb]
+        return subject.removesuffix(":pass") if is_active else subject
+
+    def _has(self, word: str, deprel: str) -> bool:
+        return any(self.deprel[child] == deprel for child in self.children[word])
 
     def _dependents(self, head: str, relations: tuple[str, ...]) -> list[tuple[str, Dep]]:
         arcs = ((word, deps[head]) for word, deps in self.deps.items() if head in deps)

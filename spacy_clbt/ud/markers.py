@@ -38,7 +38,8 @@ def remove_markers(sentence: Analysis) -> Analysis:
 def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = None) -> Analysis:
     """Fill each placeholder from the sentence, or drop it where there is no marker to be found.
 
-    A marker is its words' lemmas, unless `spellings` has how the treebank's labels spell its form.
+    A marker is its word's lemma, or the forms of a fixed expression, unless `spellings` has how the
+    treebank's labels spell it.
     """
     if not any(MARKER in dep.label for deps in sentence.deps for dep in deps):
         return sentence
@@ -48,7 +49,7 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
         if MARKER not in dep.label:
             return dep.label
         form, lemma = markers.find(node, dep)
-        marker = known.get(form) or lemma
+        marker = known.get(form) or (form if "_" in form else lemma)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 
     return _relabel(sentence, restore)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from .analysis import Analysis
 from .graph import Graph
 from .nodes import relation_of
 
@@ -29,6 +30,37 @@ def attach_punctuation(graph: Graph) -> Graph:
     moved = {mark.id: replace(mark, head=head, head_probability=1.0) for mark, head in wrong}
     nodes = (moved.get(node.id, node) for node in graph.nodes)
     return replace(graph, nodes=tuple(nodes))
+
+
+def projective_heads(words: Analysis) -> list[int]:
+    """The tree's heads, with no mark on a crossing arc or in the way of one. Marks are leaves."""
+    heads = [0, *(head or 0 for head in words.head)]
+    marks = {i for i, label in enumerate(words.deprel, 1) if label == "punct"}
+    if crossing := [mark for mark in marks if _crosses(mark, heads)]:
+        by_guidelines = attach_punctuation(words.to_graph()).words
+        for mark in crossing:
+            heads[mark] = by_guidelines[mark - 1].head or 0
+    # A run of marks on the word beside it crosses nothing.
+    while crossing and (crossing := [mark for mark in marks if _crosses(mark, heads)]):
+        beside = [0] * len(heads)
+        for i in range(1, len(heads)):
+            beside[i] = beside[i - 1] if i in marks else i
+        runs, first = {beside[mark] for mark in crossing}, next(filter(None, beside))
+        heads = [
+            (beside[i] or first) if i in marks and beside[i] in runs else head
+            for i, head in enumerate(heads)
+        ]
+    return heads[1:]
+
+
+def _crosses(mark: int, heads: list[int]) -> bool:
+    """Whether some arc has just one end between the mark and its head."""
+    low, high = sorted((mark, heads[mark]))
+    return any(
+        (low < word < high and not low <= head <= high)
+        or (low < head < high and not low <= word <= high)
+        for word, head in enumerate(heads)
+    )
 
 
 class _Units:

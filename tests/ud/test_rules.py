@@ -17,7 +17,7 @@ def test_rules_find_all_but_what_only_the_parser_can_tell(gold):
         bare = replace(gold[name], nodes=tuple(replace(w, deps=()) for w in gold[name].words))
         return arcs(transformed(bare, enhance, restore_markers))
 
-    assert arcs(gold["shared"]) ^ by_rules("shared") == {("5", "4", "obj")}
+    assert arcs(gold["shared"]) == by_rules("shared")
     assert arcs(gold["parallel"]) ^ by_rules("parallel") == {("1", "2", "obj")}
     for name in ("shared", "relative", "gapping"):
         assert arcs(transformed(gold[name], remove_markers, enhance, restore_markers)) == arcs(
@@ -67,3 +67,60 @@ def test_punctuation_goes_to_the_unit_that_it_sets_off(sentence, heads):
     words = enumerate((word.split("/") for word in sentence.split()), 1)
     graph = Graph(tuple(Node(str(i), f, head=int(h), deprel=label) for i, (f, h, label) in words))
     assert [word.head for word in attach_punctuation(graph).words] == heads
+
+
+def enhanced(sentence):
+    """The extra arcs. A word is FORM/HEAD/DEPREL, and then maybe FEATS and the parser's own arc."""
+    nodes = []
+    for i, word in enumerate(sentence.split(), 1):
+        form, head, label, feats, own = [*word.split("/"), "", ""][:5]
+        upos = "VERB" if "VerbForm" in feats else "X"
+        deps = (Dep(*own.split(":", 1)),) if own else ()
+        nodes.append(Node(str(i), form, form, upos, None, feats or None, int(head), label, deps))
+    words = transformed(Graph(tuple(nodes)), enhance, restore_markers).words
+    extra = ((word, dep) for word in words for dep in word.deps if dep.head != str(word.head))
+    return {f"{word.form} {dep.label} {words[int(dep.head) - 1].form}" for word, dep in extra}
+
+
+THIRD, FIRST = "Person=3|VerbForm=Fin", "Person=1|VerbForm=Fin"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "extra"),
+    [
+        ("book/0/root//3:obj I/3/nsubj read/1/acl:relcl", {"book obj read"}),
+        ("day/0/root//3:obj I/3/nsubj read/1/acl:relcl it/3/obj", set()),
+        (
+            "ciudad/0/root donde/3/advmod/PronType=Rel vivo/1/acl:relcl",
+            {"ciudad obl vivo", "donde ref ciudad"},
+        ),
+        (
+            "hombre/0/root cuya/3/det/PronType=Rel casa/4/nsubj ardió/1/acl:relcl",
+            {"hombre nmod casa", "cuya ref hombre"},
+        ),
+        (
+            f"compra/0/root/{THIRD} vende/1/conj/{THIRD} manzanas/1/obj peras/3/conj",
+            {"manzanas obj vende", "peras obj compra", "peras obj vende"},
+        ),
+        (
+            f"compra/0/root/{THIRD} vende/1/conj/{THIRD} manzanas/2/obj//1:obj peras/3/conj",
+            {"manzanas obj compra", "peras obj compra", "peras obj vende"},
+        ),
+        (
+            f"Ana/3/nsubj:pass fue/3/aux:pass/{THIRD} detenida/0/root confesó/3/conj/{THIRD}",
+            {"Ana nsubj confesó"},
+        ),
+        (
+            "Ana/3/nsubj:pass fue/3/aux:pass vista/0/root oída/3/conj/VerbForm=Part",
+            {"Ana nsubj:pass oída"},
+        ),
+        (f"Ana/2/nsubj llegó/0/root/{THIRD} salí/2/conj/{FIRST}", set()),
+        (
+            "wants/0/root me/1/obj be/4/aux:pass promoted/1/xcomp",
+            {"me nsubj:pass:xsubj promoted"},
+        ),
+        ("Ana/3/nsubj le/3/iobj prometer/0/root venir/3/xcomp", {"Ana nsubj:xsubj venir"}),
+    ],
+)
+def test_extra_arcs_follow_the_guidelines(sentence, extra):
+    assert enhanced(sentence) == extra

@@ -14,6 +14,7 @@ from ...ud import Analysis, Dep
 from ...ud.collapsing import STEP, collapse_graph, expand_graph
 from ...ud.enhancer import enhance
 from ...ud.markers import learn_spellings, remove_markers, restore_markers, with_placeholder
+from ...ud.validity import valid_graph
 from ..layers import TreePaths
 from .base import ArcHead, ParserShape, States
 
@@ -66,6 +67,7 @@ class EnhancedGraph(ArcHead):
                     deps[dependent - 1] += (Dep(str(head), label, sure),)
             words = expand_graph(replace(words, deps=deps))
         words = enhance(words) if decoding.ud_rules or from_tree else words
+        words = valid_graph(words) if self.labels.languages else words
         return restore_markers(words, conventions.spellings)
 
 

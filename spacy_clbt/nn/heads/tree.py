@@ -8,6 +8,7 @@ from torch import Tensor
 from ...decode.arcs import Arcs, Decoding, Scored, labelled_trees
 from ...decode.labels import Target
 from ...ud import Analysis, Dep
+from ...ud.validity import valid_tree
 from .base import ArcHead, States
 
 
@@ -34,8 +35,11 @@ class Tree(ArcHead):
     def label(self, words: Analysis, choice: Arcs, decoding: Decoding) -> Analysis:
         """The tree also stands in for the enhanced graph, until a head gives one."""
         _, heads, labels, sure = choice
-        deps = [(dep,) for dep in map(Dep, map(str, heads), labels, sure)]
-        return replace(words, head=heads, deprel=labels, head_probability=sure, deps=deps)
+        words = replace(words, head=heads, deprel=labels, head_probability=sure)
+        if self.labels.languages and not decoding.keep_tags:
+            words = valid_tree(words)
+        deps = map(Dep, map(str, words.head), map(str, words.deprel), sure)
+        return replace(words, deps=[(dep,) for dep in deps])
 
 
 HEAD = Tree

@@ -1,0 +1,169 @@
+"""The smallest changes after which a predicted analysis passes level 3 of the UD validator."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from .analysis import Analysis
+from .nodes import Dep, sort_deps, universal
+from .punctuation import projective_heads
+
+_CHANGING = ("lemma", "upos", "head", "deprel")
+_ANYWHERE = {"goeswith", "fixed", "reparandum", "conj", "punct"}
+_MODIFIERS = {*_ANYWHERE, "cc", "advmod", "obl"}
+# The relations that may hang on each kind of function word.
+_UNDER = {
+    **dict.fromkeys(("case", "mark", "clf"), _MODIFIERS),
+    "aux": {*_ANYWHERE, "cc"},
+    "cop": {*_ANYWHERE, "cc"},
+    "det": {*_MODIFIERS, "det", "case", "clf", "flat", "compound", "discourse", "parataxis"},
+    "cc": _ANYWHERE,
+    "fixed": _ANYWHERE - {"fixed"},
+    "goeswith": set(),
+    "punct": set(),
+}
+_UNDER_POSSESSIVE = {"appos", "acl", "nmod"}
+_RIGHTWARD = {"conj", "fixed", "flat", "goeswith", "appos"}
+_NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
+_NOMINAL_RELATIONS = {"nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"}
+# The tags that go with a relation, the usual one first.
+_TAGS = {
+    "det": ("DET", "PRON"),
+    "nummod": ("NUM", "NOUN", "SYM"),
+    "advmod": ("ADV", "ADJ", "CCONJ", "DET", "PART", "SYM"),
+    "expl": ("PRON", "DET", "PART"),
+    "aux": ("AUX",),
+    "cop": ("AUX", "PRON", "DET", "SYM"),
+    "case": ("ADP", "ADV", "CCONJ", "INTJ", "NOUN", "PART", "SCONJ", "SYM", "VERB", "X"),
+    "mark": ("SCONJ", "ADP", "ADV", "CCONJ", "PART", "SYM", "VERB", "X"),
+    "cc": ("CCONJ", "ADP", "ADV", "PART", "SCONJ", "SYM", "X"),
+    "punct": ("PUNCT",),
+}
+# Where a relation and a tag disagree in these ways, the relation gives way. Elsewhere the tag does.
+_RELATION_FOR_TAG = {
+    ("det", "ADJ"): "amod",
+    ("det", "NUM"): "nummod",
+    ("det", "NOUN"): "nmod",
+    ("det", "PROPN"): "nmod",
+    ("nummod", "ADJ"): "amod",
+    ("nummod", "DET"): "det",
+    ("advmod", "VERB"): "advcl",
+    **{("advmod", tag): "obl" for tag in (*_NOMINAL_TAGS, "NUM")},
+}
+# The relation of a fixed expression, by its ExtPos feature.
+_RELATION_FOR_EXPRESSION = {"ADP": "case", "ADV": "advmod", "CCONJ": "cc", "SCONJ": "mark"}
+
+
+def valid_tree(words: Analysis) -> Analysis:
+    """`words` has a tagged tree. Features stay as they are, since a user may have given them."""
+    tree = _Tree(words)
+    for word in tree.ids:
+        tree.fit_relation(word)
+    while misplaced := list(filter(tree.is_misplaced, tree.ids)):
+        for word in misplaced:
+            tree.lift(word)
+    for word in tree.ids:
+        tree.fit_tag(word)
+    for dependents in tree.children().values():
+        tree.keep_one(dependents, ("nsubj", "csubj"), "dep")
+        tree.keep_one(dependents, ("obj",), "obl")
+    for head, dependents in tree.children().items():
+        tree.fit_obliques(head, dependents)
+    return tree.analysis()
+
+
+def valid_graph(nodes: Analysis) -> Analysis:
+    """A file with empty nodes may have no enhanced `orphan`, and `goeswith` has no other arc."""
+    deps = list(nodes.deps)
+    for row, (head, label, own) in enumerate(zip(nodes.head, nodes.deprel, deps, strict=True)):
+        if label == "goeswith":
+            deps[row] = (Dep(str(head), label, nodes.head_probability[row]),)
+        elif orphans := [dep for dep in own if universal(dep.label) == "orphan"]:
+            deps[row] = sort_deps(d._replace(label="dep") if d in orphans else d for d in own)
+    return replace(nodes, deps=deps)
+
+
+class _Tree:
+    """A sentence's columns, by word id."""
+
+    def __init__(self, words: Analysis) -> None:
+        self.words, self.ids = words, range(1, len(words) + 1)
+        self.head = {word: head or 0 for word, head in enumerate(words.head, 1)}
+        self.deprel = {word: label or "dep" for word, label in enumerate(words.deprel, 1)}
+        self.upos, self.lemma = dict(enumerate(words.upos, 1)), dict(enumerate(words.lemma, 1))
+        self.feats = {word: feats or "" for word, feats in enumerate(words.feats, 1)}
+
+    def relation(self, word: int) -> str:
+        return universal(self.deprel[word])
+
+    def children(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for word, head in self.head.items():
+            if head:
+                found[head].append(word)
+        return found
+
+    def fit_relation(self, word: int) -> None:
+        relation, head, tag = self.relation(word), self.head[word], self._acts_as(word)
+        if not head:
+            return
+        if tag == "PUNCT":
+            self.deprel[word] = "punct"
+        elif not self._may_follow(head, word):
+            self.deprel[word] = "dep"
+        elif relation == "fixed" and "PROPN" in (tag, self._acts_as(head)):
+            self.deprel[word] = "flat"
+        elif "ExtPos=" in self.feats[word] and tag not in _TAGS.get(relation, (tag,)):
+            self.deprel[word] = _RELATION_FOR_EXPRESSION.get(tag, "dep")
+        elif (relation, tag) in _RELATION_FOR_TAG:
+            self.deprel[word] = _RELATION_FOR_TAG[relation, tag]
+
+    def is_misplaced(self, word: int) -> bool:
+        """Whether it hangs on a function word that may not have such a dependent."""
+        if not (head := self.head[word]) or (above := self.relation(head)) not in _UNDER:
+            return False
+        if (relation := self.relation(word)) in _UNDER_POSSESSIVE and above == "det":
+            return "Poss=Yes" not in self.feats[head]
+        if relation == "advmod" and above in ("aux", "cop"):
+            return self.upos[word] not in ("PART", "ADV") or "Polarity=Neg" not in self.feats[word]
+        return relation not in _UNDER[above]
+
+    def lift(self, word: int) -> None:
+        while self.is_misplaced(word):
+            self.head[word] = self.head[self.head[word]]
+            self.fit_relation(word)
+
+    def fit_tag(self, word: int) -> None:
+        if (relation := self.relation(word)) == "goeswith":
+            self.upos[word], self.lemma[word] = "X", None
+        elif relation in _TAGS and self._acts_as(word) not in _TAGS[relation]:
+            self.upos[word] = _TAGS[relation][0]
+
+    def keep_one(self, dependents: list[int], relations: tuple[str, ...], other: str) -> None:
+        rivals = [w for w in dependents if self.relation(w) in relations]
+        rivals = [w for w in rivals if not self.deprel[w].endswith(":outer")]
+        for word in sorted(rivals, key=lambda w: self.words.head_probability[w - 1] or 0)[:-1]:
+            self.deprel[word] = other
+
+    def fit_obliques(self, head: int, dependents: list[int]) -> None:
+        """A noun has obliques only if it is a predicate."""
+        is_noun = self.upos[head] in _NOMINAL_TAGS and self.relation(head) in _NOMINAL_RELATIONS
+        if is_noun and not any(self.relation(w) in ("cop", "nsubj", "csubj") for w in dependents):
+            self.deprel |= {w: "nmod" for w in dependents if self.relation(w) == "obl"}
+
+    def analysis(self) -> Analysis:
+        columns: Any = {name: list(vars(self)[name].values()) for name in _CHANGING}
+        words = replace(self.words, **columns)
+        return replace(words, head=projective_heads(words))
+
+    def _acts_as(self, word: int) -> str:
+        """The tag of the expression that the word begins, or else its own."""
+        expression = self.feats[word].partition("ExtPos=")[2].partition("|")[0]
+        return expression or self.upos[word] or "X"
+
+    def _may_follow(self, head: int, word: int) -> bool:
+        """Some relations point right. Of a broken word's halves, the first has all features."""
+        if (relation := self.relation(word)) != "goeswith":
+            return relation not in _RIGHTWARD or head < word
+        is_apart = head == word - 1 and "SpaceAfter=No" not in (self.words.misc[head - 1] or "")
+        return is_apart and "Typo=Yes" in self.feats[head] and not self.feats[word]

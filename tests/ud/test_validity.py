@@ -1,0 +1,68 @@
+import random
+from dataclasses import replace
+
+import pytest
+from oracles import assert_valid
+
+from spacy_clbt import format_conllu
+from spacy_clbt.ud import Analysis, Dep
+from spacy_clbt.ud.validity import valid_graph, valid_tree
+
+TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT PUNCT SCONJ SYM VERB X"
+RELATIONS = (
+    "acl advmod appos aux case cc clf conj cop csubj det expl fixed flat goeswith mark nmod nsubj "
+    "nummod obj obl orphan punct punct"
+)
+FEATURES = (None, None, None, "ExtPos=ADP", "ExtPos=PRON", "Polarity=Neg", "Poss=Yes", "Typo=Yes")
+
+
+def random_tree(rng):
+    size = rng.randint(1, 9)
+    order = rng.sample(range(1, size + 1), size)
+    heads = {word: rng.choice(order[:i] or [0]) for i, word in enumerate(order)}
+    head = [heads[word] for word in sorted(heads)]
+    return Analysis.of_words(
+        rng.choices("ab(),", k=size),
+        lemma=["a"] * size,
+        upos=rng.choices(TAGS.split(), k=size),
+        feats=rng.choices(FEATURES, k=size),
+        head=head,
+        deprel=[rng.choice(RELATIONS.split()) if own else "root" for own in head],
+    )
+
+
+def test_any_tree_comes_out_valid_with_its_features():
+    rng, sentences = random.Random(0), []
+    for number in range(1500):
+        given = random_tree(rng)
+        tree = valid_tree(given)
+        assert tree.feats == given.feats
+        deps = [(dep,) for dep in map(Dep, map(str, tree.head), tree.deprel)]
+        comments = (f"# sent_id = {number}", f"# text = {' '.join(tree.form)}")
+        sentences.append(valid_graph(replace(tree, deps=deps, comments=comments)).to_graph())
+    assert_valid("".join(map(format_conllu, sentences)), level=3)
+
+
+def tree_of(sentence):
+    form, upos, head, deprel = zip(*(word.split("/") for word in sentence.split()), strict=True)
+    return Analysis.of_words(form, upos=[*upos], head=[*map(int, head)], deprel=[*deprel])
+
+
+@pytest.mark.parametrize(
+    ("given", "valid"),
+    [
+        ("ha/VERB/2/aux ido/VERB/0/root", "ha/AUX/2/aux ido/VERB/0/root"),
+        ("dos/NUM/2/det días/NOUN/0/root", "dos/NUM/2/nummod días/NOUN/0/root"),
+        (
+            "ya/ADV/2/advmod ha/AUX/3/aux ido/VERB/0/root",
+            "ya/ADV/3/advmod ha/AUX/3/aux ido/VERB/0/root",
+        ),
+        (
+            "sí/INTJ/3/discourse ,/PUNCT/4/punct voy/VERB/0/root yo/PRON/3/nsubj",
+            "sí/INTJ/3/discourse ,/PUNCT/1/punct voy/VERB/0/root yo/PRON/3/nsubj",
+        ),
+    ],
+)
+def test_only_what_is_wrong_changes(given, valid):
+    assert valid_tree(tree_of(given)).to_graph() == tree_of(valid).to_graph()
+    assert valid_tree(tree_of(valid)).to_graph() == tree_of(valid).to_graph()
