@@ -158,8 +158,9 @@ class Typist:
             cut, comma = draw.randrange(1, len(body)), _marks(draw.choice([",", ""]))
             aside = [*_then([*_then(body[:cut], ""), *comma], gap), dash, *_then(said, "")]
             return [dash, *aside, *comma, dash._replace(gap=gap), *_resumed(words[cut:])]
-        opening, mark = draw.choice(["¿?", "¡!", " ?", " !", " ,", "  "])
-        speech = _then([*_marks(opening.strip()), *_then(body, ""), *_marks(mark.strip())], gap)
+        pairs = [("¿", "?"), ("¡", "!"), ("", "?"), ("", "!"), ("", ","), ("", "")]
+        opening, mark = draw.choice(pairs)
+        speech = _then([*_marks(opening), *_then(body, ""), *_marks(mark)], gap)
         closing = _marks(dash.form * draw.randint(0, 1))
         return [dash, *speech, dash, *_then(_resumed(said), ""), *closing, stop]
 

@@ -35,7 +35,7 @@ def fixed_tokens(text: str, lang: str, has_treebank: bool) -> Iterator[tuple[int
         yield from (found.span() for found in pattern.finditer(text))
     if _HYPHENATION.search(text):
         broken = _BROKEN_WORD.finditer(text)
-        yield from (found.span() for found in broken if _is_one_word(*found.groups(), lang))
+        yield from (found.span() for found in broken if _is_one_word(found[1], found[2], lang))
     if any(sign in text for sign in ("://", "www.", "@")):
         yield from (found.span() for found in _ADDRESS.finditer(text))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -49,8 +49,9 @@ def train_network(
 ) -> Iterator[float]:
     """Make the updates, and yield each one's loss."""
     others = [w for w in network.parameters() if w.requires_grad and w is not network.features]
-    features = {"params": [network.features], "lr": recipe.rate * _FEATURE_RATE}
-    adam = torch.optim.AdamW([{"params": others}, features], recipe.rate, (0.9, 0.98), fused=True)
+    groups: list[dict[str, Any]] = [{"params": others}]
+    groups.append({"params": [network.features], "lr": recipe.rate * _FEATURE_RATE})
+    adam = torch.optim.AdamW(groups, recipe.rate, (0.9, 0.98), fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(
         adam, lambda step: min(30 * (step + 1), recipe.steps - step) / recipe.steps
     )

@@ -19,7 +19,7 @@ def score_examples(examples: Iterable[Example]) -> dict[str, Any]:
     scores = comparison.scores()
     measured = {name: scores[name].f1 for name in annotated_metrics(gold)}
     # `spacy evaluate` prints a fixed list of scores. Rows of this table are the way to add any.
-    rows = {name: scores[name] for name in ("ELAS", "EULAS") if name in measured}
+    rows = {name: scores[name] for name in measured if name in ("ELAS", "EULAS")}
     rows |= comparison.las_by_relation()
     return {
         "token_acc": scores["Tokens"].f1,
