@@ -87,6 +87,8 @@ def _by_facts(lang: str, has_treebank: bool) -> regex.Pattern[str] | None:
     if separator := facts.clitics.separator:
         parts = _any_of([*facts.clitics.pronouns, *facts.clitics.endings])
         patterns.append(rf"(?<![\w-]){_LETTER}{{1,30}}(?:{regex.escape(separator)}{parts}){{1,3}}")
+    if facts.tokens.plain_words:
+        patterns.append(rf"(?<![\w'’./-]){_any_of(facts.tokens.plain_words)}(?![\w'’-])")
     if not has_treebank:
         if marked := [form for form in facts.enclitics if not form[0].isalpha()]:
             patterns.append(rf"(?<={_LETTER}){_any_of(marked)}")

@@ -90,6 +90,7 @@ def test_sentences(lang, marked):
             "The firm spends little on R&D. Its rivals spend more.",
             "The firm spends little on R&D . ‖ Its rivals spend more .",
         ),
+        ("en", "Lets are rare. Were they ill?", "Lets are rare . ‖ Were they ill ?"),
         ("en", "The govern-\nment approved it.", "The government approved it ."),
         ("en", "It is a well-\nknown fact.", "It is a well - known fact ."),
         (
@@ -110,7 +111,7 @@ def test_sentences(lang, marked):
         ("hy", "Գիրքը սեղանին է։ Երեխան խաղում է։", "Գիրքը սեղանին է ։ ‖ Երեխան խաղում է ։"),
         ("zh", "我们的老师在北京工作。", "我们 的 老师 在 北京 工作 。"),
         ("ja", "私は学校で本を読む。", "私 は 学校 で 本 を 読む 。"),
-        ("th", "ฉันชอบกินข้าว", "ฉัน ชอบ กิน ข้าว"),
+        ("th", "ฉันอ่านหนังสือที่บ้าน", "ฉัน อ่าน หนังสือ ที่ บ้าน"),
     ],
 )
 def test_words(lang, text, words):
