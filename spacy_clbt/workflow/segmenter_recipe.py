@@ -1,13 +1,16 @@
 """Training the shipped segmenter, on the source treebanks and on NTREX's lines."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from thinc.api import fix_random_seed
+from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from ..files import read_lines
+from ..nn.boundaries.network import BoundaryNetwork
 from ..nn.boundaries.training import Corpus, Recipe, train_network
 from ..pipeline import DEFAULT_ENCODER
 from ..pipeline.languages import listed_abbreviations
@@ -27,6 +30,10 @@ RECIPE = Recipe(steps=3600, rate=0.003, rows=32, anonymous=0.3)
 _CUTS_LETTERS, _SPACED_WORDS = 3.0, 2.0
 # The share of NTREX, which says nothing about tokens, but shows sentences in many more scripts.
 _LINES = 0.15
+# A second stage gives English this share, with these parts of the first stage's steps and rate.
+_ENGLISH, _STEPS, _RATE = 0.6, 0.3, 0.6
+# Going back this part of the way costs English little, and gives the others back what they lost.
+_UNDONE = 1 / 3
 
 
 def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None:
@@ -37,18 +44,43 @@ def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None
     languages = {
         lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
     }
-    corpora = [_corpus(own, languages[lang].orthography) for lang, own in treebanks.items()]
+    by_language = {k: _corpus(own, languages[k].orthography) for k, own in treebanks.items()}
+    corpora = list(by_language.values())
     lines = list(_lines(assets, languages))
     weight = sum(corpus.weight for corpus in corpora) * _LINES / (1 - _LINES) / len(lines)
     corpora += (corpus._replace(weight=weight) for corpus in lines)
 
     fix_random_seed(0)
     network, encoder = new_network(DEFAULT_ENCODER)
-    updates = train_network(network, encoder.pieces.tokenizer, corpora, recipe)
-    for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
-        bar.set_postfix(loss=loss, refresh=False)
+    _train(network, encoder.pieces.tokenizer, corpora, recipe)
+    _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
     credits = [*(bank.credit for bank in sources), facts()["credits"]["parallel"]]
     write_segmenter(network, DEFAULT_ENCODER, languages, [*credits, base_model()["credit"]], folder)
+
+
+def _train(
+    network: BoundaryNetwork, tokenizer: Tokenizer, corpora: list[Corpus], recipe: Recipe
+) -> None:
+    updates = train_network(network, tokenizer, corpora, recipe)
+    for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
+        bar.set_postfix(loss=loss, refresh=False)
+
+
+def _add_english(
+    network: BoundaryNetwork,
+    tokenizer: Tokenizer,
+    corpora: list[Corpus],
+    english: Corpus,
+    first: Recipe,
+) -> None:
+    """English has the largest treebank, and many of its sentences end with no stop."""
+    before = [weight.detach().clone() for weight in network.parameters()]
+    others = [corpus for corpus in corpora if corpus is not english]
+    weight = sum(corpus.weight for corpus in others) * _ENGLISH / (1 - _ENGLISH)
+    second = first._replace(steps=math.ceil(first.steps * _STEPS), rate=first.rate * _RATE)
+    _train(network, tokenizer, [english._replace(weight=weight), *others], second)
+    for now, then in zip(network.parameters(), before, strict=True):
+        now.data.lerp_(then, _UNDONE)
 
 
 def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
