@@ -7,6 +7,9 @@ BIN := .venv/bin
 VARS ?=
 DEMO := echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
 
+# pip is told to compile nothing, as most modules are never imported. Python must keep the others.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: all configs test
 
 all: .venv/.installed
