@@ -148,7 +148,8 @@ commands:
     help: Train en_clbt_dep_sm further, on the target pipeline's parses
     script:
       - ${vars.clbt} distill pipelines/${vars.target} assets/${vars.lang}/target.txt
-        --encoder pipelines/en_clbt_dep_sm --output pipelines/${vars.target}_sm --gpu-id ${vars.gpu}
+        --encoder pipelines/en_clbt_dep_sm --credits assets/en/credits.json
+        --output pipelines/${vars.target}_sm --gpu-id ${vars.gpu}
     deps: [pipelines/en_clbt_dep_sm, "pipelines/${vars.target}"]
     outputs: ["pipelines/${vars.target}_sm"]
 

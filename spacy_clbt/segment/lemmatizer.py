@@ -17,6 +17,8 @@ from .lexicon import Entry, TaggedWord, lower, read_lexicon
 # A candidate's probability is multiplied by these: if the lexicon has it as a lemma of this part of
 # speech, if the dictionary has it as any lemma, and if it is the dictionary's lemma of the form.
 _KNOWN, _LISTED, _OF_THE_FORM = 10.0, 4.0, 4.0
+# A dictionary has far from all nouns and adjectives, but nearly all verbs.
+_LISTED_VERB = 64.0
 # The probability of the dictionary's lemma if no rule gives it.
 _IRREGULAR = 0.05
 # The words on which the dictionary is compared with the lexicon.
@@ -98,10 +100,11 @@ class _WordClass:
         listed = self._listed(word.form)
         if listed:
             chances[listed] = chances.get(listed, 0) + _IRREGULAR * self.trust
+        if_listed = _LISTED_VERB if _word_class(word.upos) == "VERB" else _LISTED
 
         def score(lemma: str) -> float:
             witnesses = _KNOWN if lemma in self.lemmas else 1.0
-            witnesses *= _LISTED if self._listed(lemma) == lemma else 1.0
+            witnesses *= if_listed if self._listed(lemma) == lemma else 1.0
             witnesses *= 1.0 if lemma[-2:] in self.endings else self.new_ending
             return chances[lemma] * witnesses * (_OF_THE_FORM**self.trust if lemma == listed else 1)
 

@@ -183,7 +183,7 @@ def test_commands_refuse_a_held_or_unwritable_output_before_all_else(clbt, tmp_p
 
 
 def test_wheel_keeps_its_permissions_and_its_scratch_files_go(clbt, tmp_path, monkeypatch):
-    def build(pipeline, folder, version):
+    def build(pipeline, folder, version, scores):
         (folder / "project").mkdir(parents=True)
         (folder / "a.whl").write_text("new")
         return folder / "a.whl"

@@ -106,8 +106,10 @@ def test_convert_and_back_and_spacy_evaluate(clbt, pipeline, tmp_path, capsys):
 
 def test_evaluate_gives_gold_words_or_says_that_there_are_none(clbt, pipeline, tmp_path):
     clbt("evaluate", pipeline, TREEBANK, "-o", out := tmp_path / "scores.json")
-    metrics = dict.fromkeys(["UPOS", "UAS", "LAS", "ELAS", "EULAS"], 100)
-    assert json.loads(out.read_text()) == {"given": "gold words", **metrics}
+    metrics = dict.fromkeys(["UPOS", "Lemmas", "UAS", "LAS", "ELAS", "EULAS"], 100)
+    scores = json.loads(out.read_text())
+    assert 80 < scores.pop("UFeats") <= 100  # Only one sentence has features to learn.
+    assert scores == {"given": "gold words", **metrics}
     outcome = clbt("evaluate", pipeline, tmp_path / "none.spacy", "--missing-ok")
     assert outcome.error is None
     assert "There is no treebank" in outcome.err

@@ -62,6 +62,7 @@ def test_dictionary_bears_witness_only_for_what_looks_like_a_lemma():
         *(("es", f, "VERB", w) for f, w in [("sale", "salir"), ("Vengo", "venir")]),
         *(("es", f, "VERB", w) for f, w in [("trabajo", "trabajar"), ("cocina", "cocinar")]),
         *(("es", f, "VERB", w) for f, w in [("denunciado", "denunciar"), ("baile", "bailar")]),
+        *(("es", f, "VERB", w) for f, w in [("visita", "visitar"), ("invirtió", "invertir")]),
         *(("es", f, "NOUN", w) for f, w in [("casas", "casa"), ("doctores", "doctor")]),
         *(("es", f, "NOUN", f) for f in ["cocina", "vino", "cuenta", "resultado", "lunes"]),
         ("es", "preparadas", "ADJ", "preparado"),

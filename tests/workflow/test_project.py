@@ -96,7 +96,7 @@ def test_run_with_no_treebank_gives_a_real_parser_and_no_scores(project):
     assert "DEMONSTRATION" not in first.stdout + first.stderr
     assert "no scores" in json.loads((folder / "metrics/es_clbt_dep.json").read_text())["notice"]
     meta = json.loads((folder / "pipelines/es_clbt_dep/meta.json").read_text())
-    assert (meta["zero_shot"], "scores" in meta, len(meta["sources"])) == (True, False, 48)
+    assert (meta["zero_shot"], "scores" in meta, len(meta["sources"])) == (True, False, 49)
     assert las(folder, "es_clbt_dep") > 0.8
 
 
