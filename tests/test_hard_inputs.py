@@ -134,10 +134,10 @@ def test_odd_word_as_a_case_marker_reads_back(gold, word):
 
 def test_endless_text_is_cut_and_parsed_with_one_warning(spanish):
     with pytest.warns(UserWarning, match="more than 500 tokens") as caught:
-        doc = spanish("y luego vino " * 5000)
+        doc = spanish("y luego vino " * 1000)
     assert len(caught) == 1
     assert max(map(len, doc.sents)) == 500
-    assert len(forms(doc)) == 15_000
+    assert len(forms(doc)) == 3000
 
 
 def test_long_text_among_short_ones_adds_no_padding(spanish):

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from ..outputs import claiming
-from ..workflow.staging import stage_assets, stage_treebank
 from .options import TargetLang, output_option
 
 Assets = Annotated[Path, Option(help="Where the downloads and the sample are.")]
@@ -29,6 +28,8 @@ def fetch(
     recipe: Annotated[str, Option(help="The workflow's recipe.")] = "finetuned",
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
+    from ..workflow.staging import stage_assets
+
     output = output or assets
     with ExitStack() as claims:
         for code in sorted({"en", lang}):
@@ -45,6 +46,8 @@ def fetch_treebank(
     assets: Assets = Path("assets"),
 ) -> None:
     """Fetch and verify a treebank to train on, or check and take your own files."""
+    from ..workflow.staging import stage_treebank
+
     named = {"train": train, "dev": dev, "test": test}
     own = {split: Path(path) for split, path in named.items() if path}
     with claiming(output, [assets], folder=True):

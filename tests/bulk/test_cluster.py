@@ -155,7 +155,8 @@ def test_absent_and_paused_workers_are_reported_once(in_process, pipeline, monke
         in_process.new_spec["options"] = in_process.new_spec["options"] | limit
         in_process.scale(len(said))
         if len(said) == 1:
-            wait_for(lambda: in_process.scheduler.workers and not in_process.scheduler.running)
+            workers = in_process.scheduler.workers
+            wait_for(lambda: [w.status.name for w in list(workers.values())] == ["paused"])
 
     monkeypatch.setattr(cluster, "warn", add_worker)
     received = []

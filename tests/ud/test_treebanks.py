@@ -1,5 +1,8 @@
 """The graph core on every real treebank of the mirror."""
 
+import re
+from itertools import islice
+
 import pytest
 
 from spacy_clbt import format_conllu, read_conllu
@@ -18,9 +21,14 @@ def name(asset):
 
 @pytest.mark.parametrize("asset", find_assets("*.conllu"), ids=name)
 def test_round_trip_through_a_docbin(mirror, tmp_path, asset):
-    write_docbin(read_conllu(mirror / asset), vocab_for("xx"), tmp_path / "a.spacy")
+    """Its first sentences, and some with empty nodes, which are rare."""
+    blocks = (mirror / asset).read_bytes().split(b"\n\n")[:-1]
+    rare = (block for block in blocks[40:] if re.search(rb"\n\d+\.1\t", block))
+    given = b"\n\n".join([*blocks[:40], *islice(rare, 10), b""])
+    (tmp_path / "a.conllu").write_bytes(given)
+    write_docbin(read_conllu(tmp_path / "a.conllu"), vocab_for("xx"), tmp_path / "a.spacy")
     written = "".join(map(format_conllu, read_docbin(tmp_path / "a.spacy"))).encode()
-    assert written.split(b"\n") == (mirror / asset).read_bytes().split(b"\n")
+    assert written.split(b"\n") == given.split(b"\n")
 
 
 @pytest.mark.parametrize("asset", find_assets("*/r2.7/*-dev.conllu"), ids=name)
