@@ -57,5 +57,7 @@ def _lemma(form: str, upos: str | None, lang: str) -> str:
         # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
         listed = listed_lemma(lower, lang) or lower
         return listed.lower() if len(listed) <= len(lower) or lower.endswith("'") else lower
+    if upos == "ADV" and (listed_lemma(lower, lang) or lower)[:1].lower() != lower[:1]:
+        return lower  # Spanish `fuera` is no form of `ser` here.
     # Only a noun's capital can belong to its lemma, as in German.
     return _guess(form if upos == "NOUN" else lower, _CODES.get(lang, lang)) or lower

@@ -42,6 +42,7 @@ def test_it_is_small():
             "Their totals appear in Fig. 3 and Eq. 7 of the report.",
         ),
         ("en", "Okafor et al. (2019) disagree. ‖See Sec. 4 and pp. 12 to 19 for their data."),
+        ("en", "Smith et al. [2011] show this in Fig. 3. ‖We don't agree."),
         ("en", "I'M SURE YOU CAN'T PARK HERE."),
         ("en", "Opening hours\n‖We are open every day but Monday.\n‖- Bring a pen.\n‖- Be early."),
         (

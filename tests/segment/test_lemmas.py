@@ -66,6 +66,8 @@ def test_dictionary_bears_witness_only_for_what_looks_like_a_lemma():
         *(("es", f, "NOUN", w) for f, w in [("casas", "casa"), ("doctores", "doctor")]),
         *(("es", f, "NOUN", f) for f in ["cocina", "vino", "cuenta", "resultado", "lunes"]),
         ("es", "preparadas", "ADJ", "preparado"),
+        ("es", "fuera", "ADV", "fuera"),
+        ("gl", "sae", "VERB", "saír"),
         ("gl", "traballo", "VERB", "traballar"),
         ("gl", "traballos", "NOUN", "traballo"),
     ],

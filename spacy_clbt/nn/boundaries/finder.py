@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from ...segment.boundaries import Boundaries
 from ...segment.clusters import Kind, Paragraph, is_gap, paragraphs
-from ...segment.fixed_tokens import fixed_tokens, inner_dashes, sure_cuts
+from ...segment.fixed_tokens import fixed_tokens, inner_dashes, references, sure_cuts
 from ...segment.positions import NOTHING, SENTENCE, TOKEN, WORD, Orthography, read_positions
 from .network import BoundaryNetwork
 
@@ -37,6 +37,9 @@ class BoundaryFinder:
             cuts[first:after][1:] = NOTHING
             for edge in (cuts[first : first + 1], cuts[after : after + 1]):
                 edge[edge < TOKEN] = TOKEN
+        for places in map(starts.searchsorted, references(text)):
+            if cuts[places[1]] == SENTENCE:  # The number was taken for that of a list's item.
+                cuts[places] = [NOTHING, TOKEN, TOKEN, SENTENCE][: len(places)]
         firsts = np.flatnonzero(cuts > NOTHING)
         lasts = np.append(firsts[1:], len(cuts)) - 1
         return Boundaries(
