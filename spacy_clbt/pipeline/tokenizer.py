@@ -70,10 +70,11 @@ def rule_tokenizer(nlp: Language, lang: str) -> Tokenizer:
     own, cases = facts.tokens, defaults.tokenizer_exceptions or {}
     rules = {k: v for k, v in cases.items() if not (own.dropped and own.dropped.fullmatch(k))}
     unsplit = re.compile(f"(?i)(?:{'|'.join(own.unsplit)})$")
+    prefixes = [*(rf"(?i:{pattern})(?=\w)" for pattern in own.proclitics), *own.prefixes]
     return ComposingTokenizer(
         nlp.vocab,
         rules=rules | unsplit_cases(facts.contractions),
-        prefix_search=compile_prefix_regex([*own.prefixes, *(defaults.prefixes or ())]).search,
+        prefix_search=compile_prefix_regex([*prefixes, *(defaults.prefixes or ())]).search,
         suffix_search=compile_suffix_regex([*own.suffixes, *(defaults.suffixes or ())]).search,
         infix_finditer=compile_infix_regex([*own.infixes, *(defaults.infixes or ())]).finditer,
         token_match=unsplit.match if own.unsplit else defaults.token_match,

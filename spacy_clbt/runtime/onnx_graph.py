@@ -45,6 +45,12 @@ def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> by
     return graph.finish(graph.add("Concat", *(read.get(k, states) for k in layers), axis=1))
 
 
+def serialized(graph: Any) -> bytes:
+    versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
+    model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+    return bytes(model.SerializeToString())
+
+
 class _Graph:
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
@@ -88,10 +94,7 @@ class _Graph:
     def finish(self, output: str) -> bytes:
         inputs = [helper.make_tensor_value_info(name, *kind) for name, kind in _INPUTS.items()]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
-        versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
-        return bytes(model.SerializeToString())
+        return serialized(helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants))
 
     def _constant(self, value: object) -> str:
         name = f"constant{len(self.constants)}"

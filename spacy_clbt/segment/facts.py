@@ -115,6 +115,8 @@ class TokenFacts(_Table):
     infixes: list[str] = []
     # What is never split. These replace spaCy's `token_match`, and ignore case.
     unsplit: list[str] = []
+    # Words that end in a hyphen or an apostrophe, with no space before the next. They ignore case.
+    proclitics: list[str] = []
     # Words that a treebank also has as a contraction with no apostrophe. No network splits them.
     plain_words: list[Form] = []
     # spaCy's special cases that are dropped.

@@ -37,6 +37,9 @@ def fixed_tokens(text: str, lang: str, has_treebank: bool) -> Iterator[tuple[int
     """Where each starts and ends. Of two that overlap, the later one counts."""
     if pattern := _by_facts(lang, has_treebank):
         yield from (found.span() for found in pattern.finditer(text))
+    if proclitics := language_facts(lang).tokens.proclitics:
+        starts = regex.finditer(rf"(?i)(?<![\w])(?:{'|'.join(proclitics)})(?=\w)", text)
+        yield from (found.span() for found in starts)
     if _HYPHENATION.search(text):
         broken = _BROKEN_WORD.finditer(text)
         yield from (found.span() for found in broken if _is_one_word(found[1], found[2], lang))

@@ -108,6 +108,7 @@ def test_sentences(lang, marked):
             "Il parle des élèves et mange des pommes.",
             "Il parle de les élèves et mange des pommes .",
         ),
+        ("mt", "Il-kelb ta' Ġanni jiġri fil-ġnien.", "Il- kelb ta' Ġanni jiġri fil- ġnien ."),
         ("he", "הילד ישב בבית.", "ה ילד ישב ב בית ."),
         ("hy", "Գիրքը սեղանին է։ Երեխան խաղում է։", "Գիրքը սեղանին է ։ ‖ Երեխան խաղում է ։"),
         ("zh", "我们的老师在北京工作。", "我们 的 老师 在 北京 工作 。"),

@@ -12,7 +12,7 @@ from ..encoder import as_stored
 from ..pieces import shared_tokenizer
 from ..quantization import Int8Embedding
 from .finder import BoundaryFinder
-from .network import BoundaryNetwork
+from .network import BoundaryNetwork, RunLSTM
 
 _WEIGHTS, _SETTINGS, _TOKENIZER = "boundaries.safetensors", "boundaries.json", "tokenizer.json"
 
@@ -29,7 +29,7 @@ def dump_finder(finder: BoundaryFinder) -> dict[str, bytes]:
     }
 
 
-def restore_finder(files: Mapping[str, bytes], lang: str) -> BoundaryFinder | None:
+def restore_finder(files: Mapping[str, bytes], lang: str, run: RunLSTM) -> BoundaryFinder | None:
     if _WEIGHTS not in files:
         return None
     weights, settings = safetensors.torch.load(files[_WEIGHTS]), json.loads(files[_SETTINGS])
@@ -37,4 +37,5 @@ def restore_finder(files: Mapping[str, bytes], lang: str) -> BoundaryFinder | No
     with torch.random.fork_rng(devices=[]):
         network = BoundaryNetwork(Int8Embedding(weights["pieces.weight"], weights["pieces.scale"]))
     network.load_state_dict(weights)
-    return BoundaryFinder(network.eval(), shared_tokenizer(files[_TOKENIZER]), lang, orthography)
+    tokenizer = shared_tokenizer(files[_TOKENIZER])
+    return BoundaryFinder(network.eval(), tokenizer, lang, orthography, run)
