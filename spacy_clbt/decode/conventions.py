@@ -27,6 +27,8 @@ class Conventions:
     spellings: Mapping[str, str] = field(default_factory=dict)
     # Its words and their lemmas, as `segment.lexicon` writes them.
     lexicon: str = ""
+    # Each tag with a feature that it can have, as `NOUN Case=Nom`. With none, any can have any.
+    tagged: Sequence[str] = ()
 
     def extended(self, other: "Conventions") -> "Conventions":
         entries = dict.fromkeys((self.lexicon + other.lexicon).split("\n")[:-1])
@@ -35,6 +37,7 @@ class Conventions:
             self.annotated or other.annotated,
             {**self.spellings, **other.spellings},
             "".join(f"{entry}\n" for entry in entries),
+            self.tagged and sorted({*self.tagged, *other.tagged}),
         )
 
 

@@ -45,7 +45,7 @@ class LabelSet:
         """These labels in their places, and after them those that only `other` has."""
         names, conventions = list(dict.fromkeys(self.names + other.names)), dict(self.conventions)
         for lang, more in other.conventions.items():
-            conventions[lang] = conventions.get(lang, Conventions()).extended(more)
+            conventions[lang] = conventions[lang].extended(more) if lang in conventions else more
         return LabelSet(names, self.annotated or other.annotated, conventions)
 
     def without_own_language(self) -> "LabelSet":
@@ -104,7 +104,7 @@ class LanguageLabels:
     def __init__(self, labels: LabelSet, conventions: Conventions) -> None:
         self.conventions, self.allowed = conventions, frozenset(conventions.labels)
         self.is_allowed = np.array([name in self.allowed for name in labels.names])
-        self._all = labels.names
+        self.tagged, self._all = frozenset(conventions.tagged), labels.names
 
     @cached_property
     def relations(self) -> LabelSet:

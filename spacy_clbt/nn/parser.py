@@ -89,6 +89,8 @@ class GraphParser(nn.Module):
         for batch in batch_by_length(list(map(len, vectors)), *limits):
             for name, scored in self.score([vectors[i] for i in batch]).items():
                 head = self.heads[name]
+                if decoding.trust:
+                    scored = head.favour(scored, [sentences[i] for i in batch], decoding.trust)
                 for i, choice in zip(batch, head.decode(scored, decoding), strict=True):
                     results[i] = head.label(results[i], choice, decoding)
         return results

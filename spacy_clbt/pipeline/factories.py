@@ -16,6 +16,7 @@ _COLUMNS = ["token.head", "token.dep", "token.pos", "token.tag", "token.morph", 
 _EXTENSIONS = ["doc._.dep_graph", "doc._.conllu", "span._.dep_graph", "token._.heads"]
 _XLMR = {"@architectures": "spacy_clbt.word_encoder.v1", "name": DEFAULT_ENCODER, "layers": [8]}
 _LISTENER = {"@architectures": "spacy_clbt.encoder_listener.v1", "upstream": ENCODER, "width": 768}
+_DECODING = {"lemmatize": True, "ud_rules": False, "case_labels": False}
 _PARSER = {"@architectures": "spacy_clbt.graph_parser.v1", "tok2vec": _LISTENER}
 
 
@@ -45,12 +46,19 @@ def make_projector(nlp: Language, name: str, upstream: str) -> Any:
 @Language.factory(
     "dep_graph",
     assigns=_COLUMNS + _SENTENCES + _EXTENSIONS,
-    default_config={"lang": None, "lemmatize": True, "ud_rules": False, "model": _PARSER},
+    default_config={"lang": None, **_DECODING, "model": _PARSER},
     default_score_weights=dict(pos_acc=0.0, dep_uas=0.0, dep_las=0.5, elas=0.5, eulas=0.0),  # noqa: C408
 )
 def make_dep_graph(
-    nlp: Language, name: str, model: Model, lang: str | None, lemmatize: bool, ud_rules: bool
+    nlp: Language,
+    name: str,
+    model: Model,
+    lang: str | None,
+    lemmatize: bool,
+    ud_rules: bool,
+    case_labels: bool,
 ) -> Any:
     from .components.dep_graph import DepGraphParser
 
-    return DepGraphParser(nlp.vocab, model, name, lang or nlp.lang, lemmatize, ud_rules)
+    settings = lang or nlp.lang, lemmatize, ud_rules, case_labels
+    return DepGraphParser(nlp.vocab, model, name, *settings)

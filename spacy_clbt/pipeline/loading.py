@@ -67,15 +67,18 @@ def parse_gold_words(nlp: Language, gold: Iterable[Graph]) -> Iterator[Graph]:
 class Encoded(NamedTuple):
     words: list[str]
     vectors: dict[str, Tensor]  # by encoder
+    hints: Analysis | None = None  # the same words, with some tags, heads and relations
 
 
-def parse_encoded(nlp: Language, sentences: Iterable[Encoded]) -> Iterator[Graph]:
-    """Parse from the encoders' vectors, so that nothing is encoded twice."""
+def parse_encoded(
+    nlp: Language, sentences: Iterable[Encoded], trust: float = 0.0
+) -> Iterator[Graph]:
+    """Parse from vectors, so that nothing is encoded twice. Hints gain `trust` in log-odds."""
     maps = {pipe.upstream: pipe.apply for pipe in projectors_of(nlp)}
 
     def mapped(sentence: Encoded) -> WordInput:
         vectors = {k: maps.get(k, torch.as_tensor)(v.float()) for k, v in sentence.vectors.items()}
-        return WordInput(Analysis.of_words(sentence.words), vectors, nlp.vocab)
+        return WordInput(sentence.hints or Analysis.of_words(sentence.words), vectors, nlp.vocab)
 
     for batch in bounded_batches(map(mapped, sentences), nlp.batch_size, MAX_TOKENS, len):
-        yield from (analysis.to_graph() for analysis in parser_of(nlp).analyse(batch))
+        yield from (analysis.to_graph() for analysis in parser_of(nlp).analyse(batch, trust))

@@ -26,6 +26,7 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     settings = {"lang": lang, "ud_rules": lang not in manifest["with_graphs"]}
     parser: Any = nlp.add_pipe("dep_graph", config={"model": manifest["parser"], **settings})
     parser.restore_files(weights.parser_files())
+    parser.calibration = weights.calibrations.get(kind_of(lang, weights))
     load_cached(encoder, "encoder", weights.digest, lambda: encoder.set_encoder(weights.encoder()))
 
     zero_shot, name = lang not in manifest["languages"], language_name(code)
@@ -41,3 +42,9 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     add_sources(nlp.meta, [*manifest["sources"], base_model()["credit"]])
     record_scores(nlp.meta, weights.scores.get(lang))
     return nlp
+
+
+def kind_of(lang: str, weights: Weights) -> str:
+    if lang in weights.manifest["languages"]:
+        return "source"
+    return "unseen" if encoder_knows(lang) or lang == MULTILINGUAL else "unknown"

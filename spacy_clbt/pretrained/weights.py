@@ -10,6 +10,7 @@ from typing import Any
 import safetensors.torch
 from spacy import Language
 
+from ..decode.calibration import Calibration
 from ..errors import ClbtError, check_format
 from ..nn.encoder import WordEncoder
 from ..outputs import replacing
@@ -81,9 +82,13 @@ class Weights:
     @cached_property
     def scores(self) -> dict[str, dict[str, Any]]:
         """By language, if these very weights have been measured."""
-        path = self.folder / "scores.json"
-        measured = json.loads(path.read_bytes()) if path.exists() else {}
-        return measured["languages"] if measured.get("weights") == self.digest else {}
+        return self._measured("scores.json", "languages")
+
+    @cached_property
+    def calibrations(self) -> dict[str, Calibration]:
+        """By kind of language, if these very weights have been calibrated."""
+        lines = self._measured("calibration.json", "kinds")
+        return {kind: Calibration(**line) for kind, line in lines.items()}
 
     def encoder(self) -> WordEncoder:
         encoder = _published(self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"])
@@ -103,6 +108,11 @@ class Weights:
             "weights.safetensors": safetensors.torch.save(weights),
             "tok2vec.msgpack": self._read("tok2vec.msgpack"),
         }
+
+    def _measured(self, name: str, key: str) -> dict[str, dict[str, Any]]:
+        path = self.folder / name
+        measured = json.loads(path.read_bytes()) if path.exists() else {}
+        return measured[key] if measured.get("weights") == self.digest else {}
 
     def _read(self, name: str) -> bytes:
         content = (self.folder / name).read_bytes()

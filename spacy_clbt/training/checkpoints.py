@@ -118,5 +118,9 @@ def _identify_in_format_1(nlp: Language) -> str:
 
 
 def _digest(version: int, config: Config, files: list[Path]) -> str:
+    config = config.copy()
+    for component in config["components"].values():
+        if component.get("case_labels") is False:  # Stored runs are older than this setting.
+            del component["case_labels"]
     facts = [version, config.to_str(), [sha256(path) for path in files if path.is_file()]]
     return hashlib.sha256(repr(facts).encode()).hexdigest()

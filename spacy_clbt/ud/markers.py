@@ -21,6 +21,9 @@ _MARKED_BY = {
     "advcl": ("case", "mark", "advmod"),
     "conj": ("cc",),
 }
+# Dutch infinitives keep both of their markers, as in `advcl:om_te`, though its treebanks drop this.
+_SECOND_MARKER = "te"
+_NOMINAL = ("nmod", "obl")
 _ANY_MARKER = ("mark", "case")
 # Parts of those relations' labels that are not words. The basic tree shows any other subtypes.
 _SUBTYPES = frozenset(("agent", "arg", "npmod", "poss", "relcl", "tmod", "unmarked"))
@@ -38,8 +41,8 @@ def remove_markers(sentence: Analysis) -> Analysis:
 def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = None) -> Analysis:
     """Fill each placeholder from the sentence, or drop it where there is no marker to be found.
 
-    A marker is its word's lemma, or the forms of a fixed expression, unless `spellings` has how the
-    treebank's labels spell it.
+    A marker is its word's lemma, or the forms of several words, unless `spellings` has how the
+    treebank's labels spell it. Of two markers treebanks take the first, and the guidelines both.
     """
     if not any(MARKER in dep.label for deps in sentence.deps for dep in deps):
         return sentence
@@ -48,11 +51,34 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
     def restore(node: str, dep: Dep) -> str:
         if MARKER not in dep.label:
             return dep.label
-        form, lemma = markers.find(node, dep)
+        form, lemma = markers.find(node, dep, every=True)
+        if known and not form.endswith(f"_{_SECOND_MARKER}"):
+            form, lemma = markers.find(node, dep)
         marker = known.get(form) or (form if "_" in form else lemma)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 
     return _relabel(sentence, restore)
+
+
+def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
+    """The case in each label, as the features have it. The labels have placeholders for markers.
+
+    With `everywhere`, each `obl` and `nmod` gets one, and otherwise those that have one already.
+    """
+
+    def takes_case(label: str) -> bool:
+        return has_case(label) or (everywhere and universal(label) in _NOMINAL and ">" not in label)
+
+    if not any(takes_case(dep.label) for deps in sentence.deps for dep in deps):
+        return sentence
+    markers = Markers(sentence)
+
+    def inflected(node: str, dep: Dep) -> str:
+        if not (takes_case(dep.label) and (case := markers.case(node, dep))):
+            return dep.label
+        return f"{dep.label.rpartition(':')[0] if has_case(dep.label) else dep.label}:{case}"
+
+    return _relabel(sentence, inflected)
 
 
 def learn_spellings(treebank: Iterable[Analysis]) -> dict[str, str]:
@@ -106,6 +132,7 @@ class Markers:
     def __init__(self, nodes: Analysis) -> None:
         self.form, self.lemma = nodes.by_id(nodes.form), nodes.by_id(nodes.lemma)
         self.head, self.deprel = nodes.by_id(nodes.head), nodes.by_id(nodes.deprel)
+        self.feats = nodes.by_id(feats or "" for feats in nodes.feats)
         self.subtypes = {deprel.partition(":")[2] for deprel in set(nodes.deprel) if deprel}
         # By head and relation. An empty node has its dependents in the enhanced graph only.
         self.children: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -132,16 +159,26 @@ class Markers:
                 return ":".join([relation, *parts[:i], MARKER, *parts[i + 1 :]]), part
         return dep.label, ""
 
-    def find(self, node: str, dep: Dep) -> tuple[str, str]:
+    def find(self, node: str, dep: Dep, every: bool = False) -> tuple[str, str]:
         """The marker with its `fixed` parts, spelled by forms and by lemmas. Both may be empty."""
         relations = _MARKED_BY.get(universal(dep.label), _ANY_MARKER)
         for carrier in self._carriers(node, dep):
             for relation in relations:
                 if markers := self.children.get((carrier, relation)):
-                    words = [markers[0], *self.children.get((markers[0], "fixed"), ())]
+                    firsts = markers[: 2 if every and relation != "cc" else 1]
+                    words = [w for m in firsts for w in (m, *self.children.get((m, "fixed"), ()))]
                     lemmas = [self.lemma[word] or self.form[word] for word in words]
                     return _spell([self.form[word] for word in words]), _spell(lemmas)
         return "", ""
+
+    def case(self, node: str, dep: Dep) -> str | None:
+        """That which the adposition governs, or else that of the noun or its relative pronoun."""
+        for carrier in self._carriers(node, dep):
+            for word in (*self.children.get((carrier, "case"), ())[:1], carrier):
+                case = self.feats[word].partition("Case=")[2].partition("|")[0].lower()
+                if case in _CASES:
+                    return case
+        return None
 
     def _carriers(self, node: str, dep: Dep) -> Iterable[str]:
         """The nodes on which the arc's marker may hang, the likeliest first."""

@@ -1,20 +1,26 @@
 """The multilingual recipe in small: from two treebanks to weights, and pipelines from those."""
 
+import codecs
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import spacy
 import tiny
+import torch
 from spacy.util import load_config
 
-from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt import ClbtError, format_conllu, read_conllu, transfer_pipeline
+from spacy_clbt.decode.arcs import Decoding
 from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained import building
 from spacy_clbt.pretrained.building import build_pipeline
 from spacy_clbt.pretrained.weights import Weights
+from spacy_clbt.ud import Analysis
 from spacy_clbt.workflow import recipes
 from spacy_clbt.workflow.staging import stage_assets
 
@@ -82,6 +88,49 @@ def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_pat
     assert [nlp.meta["zero_shot"] for nlp in (english, finnish, galician)] == [False, False, True]
     assert ["dep:odd" in nlp.get_pipe("dep_graph").labels for nlp in (english, finnish)] == [0, 1]
     assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Sing", ""]
+
+
+def test_source_language_gives_a_feature_only_to_the_tags_that_have_it(weights):
+    head = build_pipeline("en", weights).get_pipe("dep_graph").network.heads["features"]
+    words = Analysis.of_words(["Ana", "tea"], upos=["PROPN", "NOUN"])
+    feats = [head.label(words, ["Number=Sing"] * 2, Decoding(lang)).feats for lang in ("en", "gl")]
+    assert feats == [["Number=Sing", None], ["Number=Sing"] * 2]
+
+
+def test_calibration_goes_by_the_kind_of_language(weights):
+    kinds = {"source": {"slope": 1, "shift": 0}, "unseen": {"slope": 0, "shift": 0}}
+    lines = {"weights": weights.digest, "kinds": kinds}
+    (weights.folder / "calibration.json").write_text(json.dumps(lines))
+    docs = (build_pipeline(lang, weights)("Ana likes tea") for lang in ("en", "gl"))
+    english, galician = ({n.head_probability for n in doc._.dep_graph.nodes} for doc in docs)
+    assert galician == {0.5} != english
+
+
+@pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
+@pytest.mark.parametrize("is_known", [True, False])
+def test_transfer_chooses_its_way_by_what_the_encoder_knows(weights, tmp_path, is_known):
+    """The tiny encoder ignores case, but a cipher of English is new to it."""
+    lines = (tiny.SAMPLE / "en.txt").read_text(encoding="utf-8").splitlines()
+    translate = str.upper if is_known else partial(codecs.encode, encoding="rot13")
+    (plain := tmp_path / "plain.txt").write_text(translate("\n\n".join(lines[:7])))
+    source = build_pipeline("en", weights)
+    pairs, stored = [(line, translate(line)) for line in lines], source.to_bytes()
+    nlp = transfer_pipeline(source, "gl", pairs, unlabeled=plain)
+    *_, used, way, estimate = nlp.meta["transfer"]["report"]
+    assert used == "Plain sentences: 7 used"
+    assert way.endswith("self-trained." if is_known else "learned projected trees.")
+    assert re.search(r"30 held-out pairs: \d+ to \d+", estimate)
+    tables = [
+        own.get_pipe("clbt_word_encoder").encoder.transformer.get_input_embeddings().weight
+        for own in (source, nlp)
+    ]
+    assert torch.equal(*tables) == is_known
+    assert source.to_bytes() == stored
+    nlp.to_disk(tmp_path / "gl")
+    texts = [
+        own(translate("Ana likes tea."))._.conllu for own in (nlp, spacy.load(tmp_path / "gl"))
+    ]
+    assert texts[0] == texts[1]
 
 
 def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spacy_clbt.ud import Analysis, Dep, parse_conllu
 from spacy_clbt.ud.collapsing import collapse_empty_nodes, collapse_graph, expand_graph
-from spacy_clbt.ud.markers import learn_spellings, remove_markers, restore_markers
+from spacy_clbt.ud.markers import learn_spellings, remove_markers, restore_markers, with_cases
 from spacy_clbt.ud.nodes import sort_deps
 
 
@@ -110,3 +110,43 @@ def test_a_translation_gets_its_own_markers(gold):
     forms = ["Ana", "compró", "y", "vendió", "libros", "en", "Lima", "."]
     spanish = deps(restore_markers(replace(english, form=forms, lemma=[None] * len(forms))))
     assert (spanish["4"], spanish["7"]) == (["2:conj:y"], ["2:obl:en"])
+
+
+def with_rows(*rows):
+    """Rows of FORM, FEATS, HEAD, DEPREL and the enhanced label, under a root that is word 1."""
+    lines = ["1\tv\t_\t_\t_\t_\t0\troot\t0:root\t_\n"]
+    for i, (form, feats, head, deprel, label) in enumerate(map(str.split, rows), 2):
+        lines.append(f"{i}\t{form}\t_\t_\t_\t{feats}\t{head}\t{deprel}\t{head}:{label}\t_\n")
+    return Analysis.of(*parse_conllu("".join(lines)))
+
+
+@pytest.mark.parametrize(
+    ("markers", "spellings", "label"),
+    [
+        ("om te", {"om": "om"}, "advcl:om_te"),
+        ("zonder te", {"om": "om"}, "advcl:zonder_te"),
+        ("para que", {}, "advcl:para_que"),
+        ("as if", {"as": "as"}, "advcl:as"),
+    ],
+)
+def test_two_markers_are_joined_unless_a_treebank_keeps_one(markers, spellings, label):
+    rows = (f"{form} _ 4 mark mark" for form in markers.split())
+    sentence = with_rows(*rows, "v _ 1 advcl advcl:[marker]")
+    assert deps(restore_markers(sentence, spellings))["4"] == [f"1:{label}"]
+
+
+@pytest.mark.parametrize(
+    ("adposition", "noun", "label", "everywhere", "expected"),
+    [
+        ("_", "Case=Loc", "obl:[marker]:acc", False, "obl:v:loc"),
+        ("Case=Acc", "Case=Gen|Number=Plur", "obl:[marker]:loc", False, "obl:v:acc"),
+        ("_", "_", "obl:[marker]:acc", False, "obl:v:acc"),
+        ("_", "Case=Acc,Dat", "obl:[marker]", True, "obl:v"),
+        ("_", "Case=Loc", "obl:[marker]", False, "obl:v"),
+        ("_", "Case=Loc", "obl:[marker]", True, "obl:v:loc"),
+        ("_", "Case=Acc", "obj", True, "obj"),
+    ],
+)
+def test_case_in_a_label_comes_from_the_features(adposition, noun, label, everywhere, expected):
+    sentence = with_rows(f"v {adposition} 3 case case", f"n {noun} 1 obl {label}")
+    assert deps(restore_markers(with_cases(sentence, everywhere)))["3"] == [f"1:{expected}"]

@@ -6,6 +6,7 @@ from oracles import assert_valid
 
 from spacy_clbt import format_conllu
 from spacy_clbt.ud import Analysis, Dep
+from spacy_clbt.ud.majority import as_most_treebanks
 from spacy_clbt.ud.validity import valid_graph, valid_tree
 
 TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT PUNCT SCONJ SYM VERB X"
@@ -66,3 +67,21 @@ def tree_of(sentence):
 def test_only_what_is_wrong_changes(given, valid):
     assert valid_tree(tree_of(given)).to_graph() == tree_of(valid).to_graph()
     assert valid_tree(tree_of(valid)).to_graph() == tree_of(valid).to_graph()
+
+
+@pytest.mark.parametrize(
+    ("given", "usual"),
+    [
+        ("tea/NOUN/2/compound cup/NOUN/0/root", "tea/NOUN/2/nmod cup/NOUN/0/root"),
+        ("care/NOUN/2/compound do/VERB/0/root", None),
+        ("used/VERB/0/root is/AUX/1/cop", "used/VERB/0/root is/AUX/1/aux"),
+        ("plan/NOUN/3/nsubj:outer is/AUX/3/cop go/VERB/0/root", None),
+        ("go/VERB/0/root it/PRON/3/nsubj is/AUX/1/parataxis", None),
+        (
+            "go/VERB/0/root ,/PUNCT/1/punct see/VERB/1/conj",
+            "go/VERB/0/root ,/PUNCT/3/punct see/VERB/1/conj",
+        ),
+    ],
+)
+def test_language_with_no_treebank_gets_the_usual_conventions(given, usual):
+    assert as_most_treebanks(tree_of(given)).to_graph() == tree_of(usual or given).to_graph()

@@ -74,6 +74,10 @@ class Head(nn.Module):
         """Summed over the batch. What a target leaves out costs nothing."""
         return 0.0
 
+    def favour(self, scored: Scored, given: Sequence[Analysis], trust: float) -> Scored:
+        """The scores, with `trust` added to what the sentences already have in this column."""
+        return scored
+
     def decode(self, scored: Scored, decoding: Decoding) -> Sequence[Any]:
         """The choice for each sentence, in NumPy alone."""
         return [None] * len(scored.lengths)

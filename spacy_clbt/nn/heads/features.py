@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ...decode.arcs import Decoding, Scored
+from ...decode.conventions import Conventions
 from ...decode.features import best_features
 from ...decode.labels import UNKNOWN, LabelSet, Target
 from ...ud import Analysis
@@ -31,6 +32,12 @@ class Features(Head):
         pairs = [(word, pair) for word, feats in words if feats for pair in feats.split("|")]
         return Target([pair for _, pair in pairs], words=[word for word, _ in pairs])
 
+    @classmethod
+    def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
+        words = {pair for own in treebank for pair in zip(own.upos, own.feats, strict=True)}
+        tagged = {f"{tag} {pair}" for tag, feats in words if feats for pair in feats.split("|")}
+        return replace(super().conventions(treebank), tagged=sorted(tagged))
+
     def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
         return self.scorer(states.values)
 
@@ -52,7 +59,14 @@ class Features(Head):
 
     def label(self, words: Analysis, choice: list[str | None], decoding: Decoding) -> Analysis:
         """A sentence that was given any features keeps them as they are."""
-        return words if any(words.feats) else replace(words, feats=choice)
+        if any(words.feats):
+            return words
+        if tagged := self.labels.for_language(decoding.lang).tagged:
+            choice = [
+                feats and ("|".join(p for p in feats.split("|") if f"{tag} {p}" in tagged) or None)
+                for tag, feats in zip(words.upos, choice, strict=True)
+            ]
+        return replace(words, feats=choice)
 
 
 HEAD = Features

@@ -13,7 +13,13 @@ from ...decode.labels import LabelSet, Target
 from ...ud import Analysis, Dep
 from ...ud.collapsing import STEP, collapse_graph, expand_graph
 from ...ud.enhancer import enhance
-from ...ud.markers import learn_spellings, remove_markers, restore_markers, with_placeholder
+from ...ud.markers import (
+    learn_spellings,
+    remove_markers,
+    restore_markers,
+    with_cases,
+    with_placeholder,
+)
 from ...ud.validity import valid_graph
 from ..layers import TreePaths
 from .base import ArcHead, ParserShape, States
@@ -68,6 +74,7 @@ class EnhancedGraph(ArcHead):
             words = expand_graph(replace(words, deps=deps))
         words = enhance(words) if decoding.ud_rules or from_tree else words
         words = valid_graph(words) if self.labels.languages else words
+        words = with_cases(words, everywhere=decoding.case_labels and from_tree)
         return restore_markers(words, conventions.spellings)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from torch import Tensor, nn
 
 from ...decode.arcs import Decoding, Scored
+from ...decode.hints import matches
 from ...decode.labels import LabelSet, Target
 from ...ud import Analysis
 from .base import Head, ParserShape, States
@@ -25,6 +26,10 @@ class Tags(Head):
 
     def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor:
         return self.label_loss(scores[states.is_word], targets)
+
+    def favour(self, scored: Scored, given: Sequence[Analysis], trust: float) -> Scored:
+        hinted = matches([words.upos for words in given], self.labels.names)
+        return scored._replace(scores=scored.scores + trust * hinted)
 
     def decode(self, scored: Scored, decoding: Decoding) -> list[list[int]]:
         return scored.scores[:, 1:].argmax(-1).tolist()

@@ -1,13 +1,15 @@
 """HEAD and DEPREL: the basic tree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from torch import Tensor
 
 from ...decode.arcs import Arcs, Decoding, Scored, labelled_trees
+from ...decode.hints import favour_trees
 from ...decode.labels import Target
 from ...ud import Analysis, Dep
+from ...ud.majority import as_most_treebanks
 from ...ud.validity import valid_tree
 from .base import ArcHead, States
 
@@ -29,6 +31,9 @@ class Tree(ArcHead):
     def arc_loss(self, states: States, scores: Tensor, gold: Tensor) -> Tensor:
         return -scores[*gold].sum()
 
+    def favour(self, scored: Scored, given: Sequence[Analysis], trust: float) -> Scored:
+        return favour_trees(scored, given, self.labels.names, trust)
+
     def decode(self, scored: Scored, decoding: Decoding) -> list[Arcs]:
         return labelled_trees(scored, self.labels, decoding)
 
@@ -37,7 +42,8 @@ class Tree(ArcHead):
         _, heads, labels, sure = choice
         words = replace(words, head=heads, deprel=labels, head_probability=sure)
         if self.labels.languages and not decoding.keep_tags:
-            words = valid_tree(words)
+            is_unseen = not self.labels.for_language(decoding.lang).conventions.annotated
+            words = valid_tree(as_most_treebanks(words) if is_unseen else words)
         deps = map(Dep, map(str, words.head), map(str, words.deprel), sure)
         return replace(words, deps=[(dep,) for dep in deps])
 

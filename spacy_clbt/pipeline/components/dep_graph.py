@@ -49,12 +49,14 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         lang: str | None,
         lemmatize: bool,
         ud_rules: bool,
+        case_labels: bool = False,
     ) -> None:
         """`lang` names the conventions to keep to, and the dictionary for lemmas."""
         super().__init__(vocab, model, name)
         self.lang, self.lemmatize, self.ud_rules = lang, lemmatize, ud_rules
+        self.case_labels = case_labels
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
-        # Set by a transfer. It holds until the parser learns again.
+        # Shipped, or set by a transfer. It holds until the parser learns again.
         self.calibration: Calibration | None = None
         # A warning to give whenever the component is loaded.
         self.notice: str | None = None
@@ -109,9 +111,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.network.load_state_dict(other.network.weights_for_inputs(convert))
         self.calibration, self.notice = other.calibration, other.notice
 
-    def analyse(self, sentences: list[WordInput]) -> list[Analysis]:
+    def analyse(self, sentences: list[WordInput], trust: float = 0.0) -> list[Analysis]:
+        """The tags, heads and relations that the words have already gain `trust` in log-odds."""
         settings = self.lang, self.lemmatize, self.reads_upos, self.ud_rules, self.calibration
-        return parse_graphs(self.model, sentences, Decoding(*settings))
+        return parse_graphs(self.model, sentences, Decoding(*settings, self.case_labels, trust))
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]

@@ -1,0 +1,35 @@
+"""The conventions of most treebanks, for a language that has none.
+
+The parser takes such a language for one that looks like it, and so also takes over the habits
+that only that language's treebank has.
+"""
+
+from dataclasses import replace
+
+from .analysis import Analysis
+from .nodes import universal
+from .punctuation import attach_punctuation
+
+_NOMINAL = ("NOUN", "PROPN", "PRON")
+_NOT_UNDER_VERBS = ("cop", "compound", "advcl", "parataxis")
+
+
+def as_most_treebanks(words: Analysis) -> Analysis:
+    """`words` has a tagged tree."""
+    tags, relations = [None, *words.upos], [universal(label or "") for label in words.deprel]
+    rows = list(zip(words.head, words.deprel, relations, strict=True))
+    # In "the plan is that we go" the copula does hang on a verb.
+    clausal = {head for head, label, _ in rows if label in ("nsubj:outer", "csubj:outer")}
+    governors = {head for head, _, relation in rows if relation != "punct"}
+
+    def label_of(word: int, head: int | None, label: str | None, relation: str) -> str | None:
+        tag, above = tags[word], tags[head or 0]
+        if relation == "compound" and tag in _NOMINAL and above in _NOMINAL:
+            return "nmod"  # Only a quarter of the source languages join nouns by `compound`.
+        is_helper = (tag, above) == ("AUX", "VERB") and word not in governors
+        if is_helper and relation in _NOT_UNDER_VERBS and head not in clausal:
+            return "aux"
+        return label
+
+    words = replace(words, deprel=[label_of(i, *row) for i, row in enumerate(rows, 1)])
+    return replace(words, head=[word.head for word in attach_punctuation(words.to_graph()).words])
