@@ -60,14 +60,18 @@ def _first_encoder(weights: Weights, checkpoint: Path | None) -> tuple[Language,
     return nlp, encoders_of(nlp)[0].encoder
 
 
-def measure(
-    banks: list[Treebank], split: str, weights: Weights, checkpoint: Path | None, scratch: Path
-) -> dict[str, Any]:
-    nlp = build_pipeline(banks[0].lang, weights)
+def pipeline_for(lang: str, weights: Weights, checkpoint: Path | None = None) -> Language:
+    nlp = build_pipeline(lang, weights)
     first, encoder = _first_encoder(weights, checkpoint)
     encoders_of(nlp)[0].set_encoder(encoder)
     parser_of(nlp).network.load_state_dict(parser_of(first).network.state_dict())
-    gold = gold_graphs(banks, split)
+    return nlp
+
+
+def measure(
+    banks: list[Treebank], split: str, weights: Weights, checkpoint: Path | None, scratch: Path
+) -> dict[str, Any]:
+    nlp, gold = pipeline_for(banks[0].lang, weights, checkpoint), gold_graphs(banks, split)
     names = " and ".join(bank.credit["name"] for bank in banks)
     scores = official_scores(gold, list(parse_gold_words(nlp, gold)))
     return {"treebank": f"{names}, {split}", "given": "gold words", **scores}

@@ -41,19 +41,26 @@ def self_trained(source: str, lang: str, recipe: Recipe) -> tuple[Language, Esti
 
 
 def scores(nlp: Language, gold: list[Graph]) -> dict[str, Any]:
-    """On gold words: the official figures, and each basic arc's probability and correctness."""
-    system = list(parse_gold_words(nlp, gold))
+    """On gold words: the official figures, the F1 of extra arcs, and the judged basic arcs."""
+    return scores_of(gold, list(parse_gold_words(nlp, gold)))
+
+
+def scores_of(gold: list[Graph], system: list[Graph]) -> dict[str, Any]:
     figures: dict[str, Any] = percentages(Comparison(gold, system).scores())
     wanted, found = extra_arcs(gold), extra_arcs(system)
     figures["extra"] = 200 * len(wanted & found) / max(1, len(wanted) + len(found))
     if not has_enhanced_graphs(gold):
         del figures["ELAS"], figures["EULAS"], figures["extra"]
+    return figures | {"arcs": judged_arcs(gold, system)}
+
+
+def judged_arcs(gold: list[Graph], system: list[Graph]) -> list[tuple[float, bool]]:
+    """Each basic arc's probability, and whether it is right."""
     words = ([word for graph in side for word in graph.words] for side in (gold, system))
-    figures["arcs"] = [
-        (ours.head_probability, (ours.head, relation_of(ours)) == (word.head, relation_of(word)))
-        for word, ours in zip(*words, strict=True)
+    return [
+        (own.head_probability or 0.0, (own.head, relation_of(own)) == (g.head, relation_of(g)))
+        for g, own in zip(*words, strict=True)
     ]
-    return figures
 
 
 def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:

@@ -99,7 +99,7 @@ def filtering_table(results: Results) -> Table:
 
 
 def _estimate(ours: dict[str, Any]) -> Estimate:
-    return Estimate(*(ours[field] for field in Estimate._fields))
+    return Estimate(ours["pairs"], ours["probabilities"])
 
 
 def _means(rows: Iterable[list[float]]) -> list[float]:

@@ -16,6 +16,7 @@ def transfer(
     parallel: ParallelFile = None,
     source_text: Annotated[Path | None, Option(help="One source sentence a line.")] = None,
     target_text: Annotated[Path | None, Option(help="Its translation, line by line.")] = None,
+    unlabeled: Annotated[Path | None, Option(help="Plain target text to train on too.")] = None,
     encoder: Annotated[str | None, Option(help="A Hugging Face model for the target.")] = None,
     layer: Annotated[int | None, Option(help="That model's layer. Default: as the source.")] = None,
     vectors: Annotated[Path | None, Option(help="The target's static vectors (.vec).")] = None,
@@ -51,9 +52,11 @@ def transfer(
         credits=credits,
         encoding=encoding,
         gpu_id=gpu_id,
+        unlabeled=unlabeled,
     )
-    inputs = [parallel, source_text, target_text, vectors, map_file, alignments, words, credits]
-    with claiming(output, filter(None, inputs), folder=True):
+    texts = [parallel, source_text, target_text, unlabeled]
+    inputs = filter(None, [*texts, vectors, map_file, alignments, words, credits])
+    with claiming(output, inputs, folder=True):
         check_destination(output, source=pipeline)
         nlp = run_transfer(pipeline, lang, text, settings)
         save_pipeline(nlp, output, nlp.meta["description"])

@@ -1,6 +1,7 @@
 """A pipeline for a target language, from a source pipeline and parallel text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import torch
 from spacy import Language
 from torch import Tensor
 
-from ..errors import ClbtError
+from ..errors import ClbtError, warn
 from ..pipeline.architectures.static_vectors import load_vec, look_up, rotate_vectors
 from ..pipeline.components.projector import projectors_of
 from ..pipeline.components.word_encoder import WordEncoderPipe, encoders_of
@@ -24,7 +25,9 @@ from .maps.fitting import Report, fit_map
 from .maps.linking import Spaces, link_text
 from .parallel import ParallelText
 from .self_training.estimate import Estimate
-from .self_training.loop import EncodedPair, Recipe, keep_sample, self_train
+from .self_training.guided import GuidedTraining
+from .self_training.loop import Recipe, self_train
+from .self_training.sample import EncodedPair, keep_sample
 
 
 class OwnEmbeddings(NamedTuple):
@@ -57,7 +60,10 @@ class Transfer:
             load_vec(target.vocab, own.vectors)
             self.spaces["vectors"] = Spaces(look_up(source.vocab), look_up(target.vocab))
         # The parsers that are given tags are the CLBT paper's, and decode as it does.
-        changes = {"lang": facts_code(target), "ud_rules": not parser.reads_upos}
+        graphs = parser.network.labels.get("graph")
+        lang = facts_code(target)
+        has_graphs = graphs and lang in graphs.languages and graphs.conventions[lang].annotated
+        changes = {"lang": lang, "ud_rules": not (parser.reads_upos or has_graphs)}
         copy = remake(target, source, parser.name, **changes)
         copy.from_bytes(parser.to_bytes()).forget_language()
 
@@ -76,7 +82,9 @@ class Transfer:
             batches = link_text(text, spaces, links)
             if keep and self.can_self_train:
                 batches = keep_sample(self.sample, upstream.get(name, name), batches)
-            weight, reports[name] = fit_map(batches, chosen)
+            # A whole map would make a multilingual parser take the target for the source.
+            halved = self.is_multilingual and chosen == MapKind.shrunk
+            weight, reports[name] = fit_map(batches, chosen, halved)
             self._set_map(name, weight)
         return reports
 
@@ -85,9 +93,28 @@ class Transfer:
         """A parser that is given tags cannot read the parallel text, which has none."""
         return not parser_of(self.source).reads_upos
 
-    def self_train(self, recipe: Recipe) -> Estimate | None:
-        """Train the target on the text of `fit`, and calibrate it to its estimated accuracy."""
-        estimate = self_train(self.source, self.target, self.sample, recipe)
+    @property
+    def is_multilingual(self) -> bool:
+        return bool(parser_of(self.source).network.labels["tree"].languages)
+
+    @cached_property
+    def guided(self) -> GuidedTraining | None:
+        """How a multilingual parser learns from the text of `fit`."""
+        if not self.is_multilingual:
+            return None
+        (spaces, *others), pipes = self.spaces.values(), self.encoders
+        is_shared = not others and spaces.source == spaces.target and not pipes[0].frozen
+        shared = pipes[0].name if is_shared else None
+        return GuidedTraining(self.source, self.target, self.sample, shared)
+
+    def self_train(self, recipe: Recipe, plain: Sequence[list[str]] = ()) -> Estimate | None:
+        """Train the target on the text of `fit` and on `plain` sentences, and calibrate it."""
+        if not self.sample:
+            warn("No pair of sentences is short enough to learn from.")
+        if self.guided:
+            estimate = self.guided.run(plain)
+        else:
+            estimate = self_train(self.source, self.target, self.sample, plain, recipe)
         parser_of(self.target).calibration = estimate and estimate.calibration()
         return estimate
 

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy import Language
 from spacy.util import get_model_meta
@@ -25,6 +25,7 @@ from .building import OwnEmbeddings, Transfer
 from .maps.methods import read_map
 from .parallel import ParallelText
 from .self_training.loop import Recipe
+from .self_training.plain_text import first_paragraphs, plain_sentences
 
 
 class Settings(NamedTuple):
@@ -42,6 +43,7 @@ class Settings(NamedTuple):
     credits: Path | None = None
     encoding: str | None = None
     gpu_id: int = -1
+    unlabeled: Path | None = None
 
 
 def transfer_pipeline(
@@ -53,6 +55,7 @@ def transfer_pipeline(
     encoder: str | None = None,
     self_train: bool = True,
     encoding: str | None = None,
+    unlabeled: File | None = None,
 ) -> Language:
     """Return a pipeline for the language `lang`. The one that is given does not change.
 
@@ -64,11 +67,13 @@ def transfer_pipeline(
     encoder: A Hugging Face model for the target, if the pipeline's own does not know it.
     self_train: Also train on the target side, which is slower and parses better.
     encoding: That of the files, if it is not UTF-8, or UTF-16 with a BOM.
+    unlabeled: The path of plain text in the target language, to train on as well.
 
     The lines of the report are in the result's `meta["transfer"]["report"]`.
     """
     own = OwnEmbeddings(encoder)
     settings = Settings(own, self_train=self_train, tokenized=tokenized, encoding=encoding)
+    settings = settings._replace(unlabeled=Path(unlabeled) if unlabeled else None)
     return run_transfer(pipeline, lang, parallel, settings)
 
 
@@ -83,19 +88,22 @@ def run_transfer(
     bitext = None
     if parallel is not None:
         bitext = _read(parallel, Languages(_language_of(pipeline), lang), settings)
+    plain = _read_plain(settings, has_pairs=bitext is not None)
     source = _loaded(pipeline, settings.gpu_id)
     target = pipeline_like(source, lang, settings.tokenizer, settings.tokenized, settings.words)
     job = Transfer(source, target, settings.own)
+    if plain and not job.can_self_train:
+        raise ClbtError(f"{full_name(source)} needs gold tags, so --unlabeled is of no use to it.")
     add_credits(target, settings.credits)
-    report = []
+    record: dict[str, Any] = {"report": []}
     if bitext:
-        report = _learn(job, bitext, settings)
+        record = _learn(job, bitext, plain, settings)
     else:
         job.import_map(weight)
     if source is pipeline:
         job.separate()
     description = f"A Universal Dependencies parser, transferred from {full_name(source)}."
-    target.meta.update(name="clbt_dep", description=description, transfer={"report": report})
+    target.meta.update(name="clbt_dep", description=description, transfer=record)
     learned_from = [*parser_of(source).network.labels["tree"].languages, facts_code(source)]
     target.meta["zero_shot"] = facts_code(target) not in learned_from
     return target
@@ -136,8 +144,16 @@ def _read(parallel: Parallel, languages: Languages, settings: Settings) -> Bitex
     return bitext
 
 
-def _learn(job: Transfer, bitext: Bitext, settings: Settings) -> list[str]:
-    """Fit the maps, learn to split sentences and self-train. Return the lines of the report."""
+def _read_plain(settings: Settings, has_pairs: bool) -> list[str]:
+    if not settings.unlabeled:
+        return []
+    if not (has_pairs and settings.self_train):
+        raise ClbtError("--unlabeled adds to the training on parallel text, and there is none.")
+    return first_paragraphs(settings.unlabeled, settings.encoding, settings.tokenized)
+
+
+def _learn(job: Transfer, bitext: Bitext, plain: list[str], settings: Settings) -> dict[str, Any]:
+    """Fit the maps, learn to split sentences and self-train. Return what meta.json says of it."""
     counted, tokenized = (job.source, job.target), settings.tokenized
     if settings.alignments:  # They count words as `clbt align` does.
         source, target = bitext.languages
@@ -157,7 +173,11 @@ def _learn(job: Transfer, bitext: Bitext, settings: Settings) -> list[str]:
     report = [text.summary()]
     for name, result in maps.items():
         report += [f"{name}: " * (len(maps) > 1) + line for line in result.lines()]
+    estimate = None
     if settings.self_train and job.can_self_train:
-        estimate = job.self_train(Recipe())
+        sentences = plain_sentences(job.target, plain, tokenized)
+        estimate = job.self_train(Recipe(), sentences)
+        report += [f"Plain sentences: {len(sentences):,} used"] * bool(plain)
+        report += job.guided.lines() if job.guided else []
         report.append(estimate.line() if estimate else "LAS: too few pairs for an estimate")
-    return report
+    return {"report": report, "agreement": estimate and estimate.agreement}

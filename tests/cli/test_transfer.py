@@ -1,5 +1,6 @@
 import gzip
 import importlib.util
+import os
 import re
 import sys
 
@@ -59,8 +60,9 @@ def weight(nlp):
 
 
 def test_writes_a_pipeline_and_a_report(transfer):
-    nlp, report = transfer("es", *TEXTS, teach=True)
-    assert re.search(r"Estimated LAS, from 30 held-out pairs: about \d+", report)
+    nlp, report = transfer("es", *TEXTS, "--unlabeled", SPANISH, teach=True)
+    assert re.search(r"Plain sentences: [23]\d\d used", report)
+    assert re.search(r"Estimated LAS, from 30 held-out pairs: \d+ to \d+", report)
     assert nlp.get_pipe("dep_graph").calibration.slope < 1
     assert "Sentence pairs: 300 used, 0 skipped" in report
     assert re.search(
@@ -218,6 +220,10 @@ def test_bad_arguments_write_nothing(clbt, pipeline, tmp_path, arguments, messag
         ((*TEXTS, "--alignments", tiny.TREEBANK), "but the parallel text has 300"),
         ((*TEXTS, "-o", ENGLISH / "x"), "Cannot write"),
         ((*TEXTS, "-o", "-"), "not a folder"),
+        ((*TEXTS, "--unlabeled", "missing.txt"), "missing.txt: No such file"),
+        ((*TEXTS, "--unlabeled", tiny.TREEBANK), "is a treebank, not plain text"),
+        ((*TEXTS, "--unlabeled", os.devnull), "has no text"),
+        ((*TEXTS, "--unlabeled", SPANISH, "--no-teach"), "and there is none"),
         ((*TEXTS, "-o", tiny.SAMPLE), "holds the input"),
     ],
 )

@@ -14,7 +14,7 @@ from ...errors import ClbtError, warn
 from ...nn.least_squares import Sums, fit_ridge
 from .. import MapKind
 from .linking import Linked, linked_vectors
-from .methods import LINKS_PER_DIMENSION, fit_by_descent, fit_orthogonal, fit_shrunk
+from .methods import LINKS_PER_DIMENSION, fit_by_descent, fit_orthogonal, fit_shrunk, halfway
 
 _HOLD_OUT_EVERY, _MAX_HELD_OUT = 10, 200
 
@@ -35,7 +35,9 @@ class Report(NamedTuple):
         return [*lines, f"Word retrieval on {self.held_out:,} held-out pairs: {change}"]
 
 
-def fit_map(batches: Iterable[list[Linked]], kind: MapKind) -> tuple[Tensor, Report]:
+def fit_map(
+    batches: Iterable[list[Linked]], kind: MapKind, halved: bool = False
+) -> tuple[Tensor, Report]:
     """Return the map and how well it does. Memory does not grow with the number of batches."""
     total: Sums | None = None
     held_out: list[Linked] = []
@@ -61,6 +63,8 @@ def fit_map(batches: Iterable[list[Linked]], kind: MapKind) -> tuple[Tensor, Rep
         weight = measured = fit_by_descent(on_disk, unseen) if on_disk else _fit(total, kind)
         if unseen and not on_disk:
             weight = _fit(total + unseen, kind)
+    if halved:
+        weight, measured = halfway(weight), halfway(measured)
     if links < LINKS_PER_DIMENSION * weight.shape[1]:
         effect = "stays close to the identity" if kind == MapKind.shrunk else "will be rough"
         warn(

@@ -34,6 +34,11 @@ def fit_shrunk(sums: Sums) -> Tensor:
     return fit_orthogonal(sums.yx + pull * torch.eye(width))
 
 
+def halfway(rotation: Tensor) -> Tensor:
+    """The rotation by half of each of its angles."""
+    return fit_orthogonal(rotation + torch.eye(len(rotation)))
+
+
 def fit_by_descent(batches: Sequence[Sums], held_out: Sums | None, max_steps: int = 1000) -> Tensor:
     """The CLBT paper's unconstrained map: Adam from the identity, on the mean squared distance.
 

@@ -1,4 +1,4 @@
-"""Estimating a parser's accuracy from its confidence on text that it has not learned from."""
+"""Estimating a parser's accuracy from its parses of pairs that it has not learned from."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -7,21 +7,33 @@ from typing import NamedTuple
 from ...decode.calibration import Calibration
 from ...ud import Graph
 
-# From the mean probability of a basic arc to LAS. `benchmarks.zero_shot` fits it on 17 languages.
-_LINE = (1.2, -0.346)
-_LOWEST = 0.1
+_LOWEST, _HIGHEST = 0.1, 0.95
 # Of the calibration. Chosen on Finnish development data.
 _SLOPE = 0.5
+
+
+class _Line(NamedTuple):
+    slope: float
+    intercept: float
+    margin: float  # within which most languages fall, when each is left out of the fit
+
+
+# For a parser of one language. `benchmarks.zero_shot` fits it.
+_FROM_CONFIDENCE = _Line(1.2, -0.346, 0.08)
+# For a multilingual parser. `benchmarks.parallel_text` fits it.
+_FROM_AGREEMENT = _Line(1.5, -0.17, 0.1)
 
 
 class Estimate(NamedTuple):
     pairs: int
     probabilities: list[float]
+    # With the arcs that the translations project. Only a multilingual parser's estimate reads it.
+    agreement: float | None = None
 
     @classmethod
-    def of(cls, held_out: Sequence[Graph]) -> "Estimate":
+    def of(cls, held_out: Sequence[Graph], agreement: float | None = None) -> "Estimate":
         words = (word for graph in held_out for word in graph.words)
-        return cls(len(held_out), [word.head_probability or 0.0 for word in words])
+        return cls(len(held_out), [word.head_probability or 0.0 for word in words], agreement)
 
     @property
     def confidence(self) -> float:
@@ -29,12 +41,19 @@ class Estimate(NamedTuple):
 
     @property
     def las(self) -> float:
-        return max(_LOWEST, _LINE[0] * self.confidence + _LINE[1])
+        measured = self.confidence if self.agreement is None else self.agreement
+        return min(max(_LOWEST, self._line.slope * measured + self._line.intercept), _HIGHEST)
 
     def calibration(self) -> Calibration:
         """The one under which the mean probability of an arc is the estimated LAS."""
         return Calibration.with_mean(self.las, self.probabilities, _SLOPE)
 
     def line(self) -> str:
-        figure = f"from {self.pairs:,} held-out pairs: about {100 * self.las:.0f}"
-        return f"Estimated LAS, {figure}. Far from English, expect less."
+        low, high = max(self.las - self._line.margin, 0), min(self.las + self._line.margin, 1)
+        figures = f"from {self.pairs:,} held-out pairs: {100 * low:.0f} to {100 * high:.0f}."
+        caution = " Far from the source, expect less." if self.agreement is None else ""
+        return f"Estimated LAS, {figures}{caution}"
+
+    @property
+    def _line(self) -> _Line:
+        return _FROM_CONFIDENCE if self.agreement is None else _FROM_AGREEMENT

@@ -16,6 +16,10 @@ class ParsedPair(NamedTuple):
     target: Graph
     links: Links
 
+    @classmethod
+    def untranslated(cls, target: Graph) -> "ParsedPair":
+        return cls(target, target, [])
+
     def partners(self) -> list[Node | None]:
         """For each target word, the source word that it is linked to."""
         linked = {j: self.source.words[i] for i, j in self.links}

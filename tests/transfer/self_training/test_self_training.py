@@ -12,10 +12,11 @@ from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.parallel import ParallelText
-from spacy_clbt.transfer.self_training import loop
+from spacy_clbt.transfer.self_training import sample
 from spacy_clbt.transfer.self_training.loop import Recipe
 from spacy_clbt.transfer.self_training.projection import ParsedPair, with_projected_graph
 from spacy_clbt.transfer.self_training.relabelling import relabel
+from spacy_clbt.transfer.self_training.training import Training
 from spacy_clbt.ud import Dep, Graph, Node
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
@@ -92,7 +93,7 @@ def job(pipeline):
 def test_self_training_moves_the_top_of_the_target_and_nothing_of_the_source(job, tmp_path):
     job.fit(job.text, None, None, keep=True)
     source, weight = job.source.to_bytes(exclude=["vocab"]), job.target.pipeline[2][1].weight
-    estimate = job.self_train(Recipe(layers=1))
+    estimate = job.self_train(Recipe(training=Training(layers=1)))
     assert job.source.to_bytes(exclude=["vocab"]) == source
     assert torch.equal(job.target.get_pipe("clbt_projector").weight, weight)
     old, new = (nlp.get_pipe("clbt_word_encoder").encoder for nlp in (job.source, job.target))
@@ -111,7 +112,7 @@ def test_self_training_moves_the_top_of_the_target_and_nothing_of_the_source(job
 
 
 def test_long_text_is_learned_from_its_start_and_a_short_one_gives_no_estimate(job, monkeypatch):
-    monkeypatch.setattr(loop, "MAX_WORDS", 100)
+    monkeypatch.setattr(sample, "MAX_WORDS", 100)
     job.fit(job.text, None, None, keep=True)
     lengths = [len(pair.target.words) for pair in job.sample]
     assert sum(lengths[:-1]) < 100 <= sum(lengths)

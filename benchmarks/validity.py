@@ -1,0 +1,48 @@
+"""What the official validator (the `dev` extra) finds in the shipped parser's output.
+
+A source language is checked at level 4, beside its own treebank, and any other at level 3.
+"""
+
+import io
+import warnings
+from collections import Counter
+from dataclasses import replace
+
+import typer
+from udtools.incident import Error
+from udtools.validator import Validator
+
+from spacy_clbt import Graph, format_conllu
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained.weights import shipped_weights
+
+from .data import by_language, gold_graphs
+from .multilingual import pipeline_for
+
+
+def faults(gold: list[Graph], parsed: list[Graph], lang: str, level: int) -> dict[str, float]:
+    """The percentage of sentences that have each kind of error, and under `any` any."""
+    texts = (f"# text = {graph.metadata['text']}" for graph in gold)
+    named = (
+        replace(graph, comments=(f"# sent_id = {i}", text))
+        for i, (graph, text) in enumerate(zip(parsed, texts, strict=True))
+    )
+    validator = Validator(lang if level > 3 else "ud", level, output=None)
+    state = validator.validate_file_handle(io.StringIO("".join(map(format_conllu, named))))
+    errors = {(it.sentid, it.testid) for it in state.error_tracker if isinstance(it, Error)}
+    counts = Counter(kind for _, kind in errors) + Counter(any=len({i for i, _ in errors}))
+    return {"any": 0.0} | {kind: round(100 * n / len(gold), 2) for kind, n in counts.most_common()}
+
+
+def main(languages: str = "", split: str = "test", sentences: int = 100) -> None:
+    warnings.simplefilter("ignore")
+    weights = shipped_weights()
+    for lang, banks in by_language(split, languages).items():
+        gold, level = gold_graphs(banks, split)[:sentences], 4 if banks[0].learn else 3
+        parsed = list(parse_gold_words(pipeline_for(lang, weights), gold))
+        ours, theirs = (faults(gold, graphs, lang, level) for graphs in (parsed, gold))
+        print(f"{lang}, level {level}: {ours}. Its treebank: {theirs}", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,52 @@
+"""The part of a parallel text that a transfer trains on, with its word vectors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spacy import Language
+
+from ...pipeline.components.word_encoder import encoders_of
+from ...pipeline.loading import Encoded
+from ..align.links import Links
+from ..maps.linking import Batches
+
+# Target words, of the pairs and again of the plain text. This bounds the time and the memory of a
+# transfer, however long the text is.
+MAX_WORDS = 64_000
+MAX_SENTENCE = 120
+_HOLD_OUT_EVERY, _MIN_HELD_OUT, _MAX_HELD_OUT = 10, 20, 200
+
+
+class EncodedPair(NamedTuple):
+    source: Encoded
+    target: Encoded
+    links: Links
+
+
+def keep_sample(sample: list[EncodedPair], encoder: str, batches: Batches) -> Batches:
+    """Keep the first pairs that pass by. Each encoder sees the same, and the first gives links."""
+    count = words = 0
+    for batch in batches:
+        for pair, source, target, links in batch:
+            if words < MAX_WORDS and max(map(len, pair)) <= MAX_SENTENCE:
+                if count == len(sample):
+                    sides = Encoded(pair.source, {}), Encoded(pair.target, {})
+                    sample.append(EncodedPair(*sides, links or []))
+                sample[count].source.vectors[encoder] = source.half()
+                sample[count].target.vectors[encoder] = target.half()
+                count, words = count + 1, words + len(pair.target)
+        yield batch
+
+
+def encode(nlp: Language, sentences: Sequence[list[str]]) -> list[Encoded]:
+    encoded = [Encoded(words, {}) for words in sentences]
+    for pipe in encoders_of(nlp):
+        for sentence, vectors in zip(encoded, pipe.encoder.predict(sentences), strict=True):
+            sentence.vectors[pipe.name] = vectors.half()
+    return encoded
+
+
+def held_out_of(pairs: int) -> range:
+    """The pairs that training leaves for the estimate, if there are enough."""
+    held_out = range(0, pairs, _HOLD_OUT_EVERY)[:_MAX_HELD_OUT]
+    return held_out if len(held_out) >= _MIN_HELD_OUT else range(0)

@@ -1,0 +1,71 @@
+import pytest
+
+from spacy_clbt.pipeline.doc.conversion import graph_of_words
+from spacy_clbt.pipeline.loading import parse_encoded
+from spacy_clbt.transfer.self_training.projection import ParsedPair
+from spacy_clbt.transfer.self_training.sample import encode
+from spacy_clbt.transfer.self_training.witness import (
+    agreement,
+    hints_from,
+    merge_links,
+    project_trees,
+)
+from spacy_clbt.ud import Graph, Node
+
+
+def tree(text):
+    """Words as form/tag/head/label. An empty part is unknown."""
+    rows = enumerate(([part or None for part in word.split("/")] for word in text.split()), 1)
+    nodes = (
+        Node(str(i), form, upos=tag, head=head and int(head), deprel=label)
+        for i, (form, tag, head, label) in rows
+    )
+    return Graph(tuple(nodes))
+
+
+def pair(target, links):
+    source = tree("my/PRON/2/nmod:poss cat/NOUN/3/nsubj sleeps/VERB/0/root")
+    return ParsedPair(source, graph_of_words(target.split()), links)
+
+
+def test_arc_is_copied_without_its_subtype_where_both_its_ends_are_linked():
+    whole = pair("dorm gat meu ja", [(0, 2), (1, 1), (2, 0)])
+    part = pair("mi gato duerme", [(0, 0), (2, 2)])
+    assert project_trees([whole, part]) == [
+        tree("dorm/VERB/0/root gat/NOUN/1/nsubj meu/PRON/2/nmod ja///"),
+        tree("mi/PRON//nmod gato/// duerme/VERB/0/root"),
+    ]
+
+
+@pytest.mark.parametrize(("uses", "tag"), [(2, None), (3, "NOUN")])
+def test_unlinked_word_gets_the_tag_that_its_form_usually_has(uses, tag):
+    trees = project_trees([*[pair("gat", [(1, 0)])] * uses, pair("Gat", [])])
+    assert trees[-1].words[0].upos == tag
+
+
+def test_noun_wins_a_word_from_its_preposition_unless_the_aligners_are_against_it():
+    source = tree("in/ADP/2/case town/NOUN/0/root")
+    assert merge_links(source, [(0, 0)], [(1, 0)]) == [(1, 0)]
+    assert merge_links(source, [(0, 0)], [(0, 0)], [(0, 0), (1, 0), (1, 1)]) == [(0, 0), (1, 1)]
+
+
+def test_agreement_counts_only_projected_arcs():
+    projected = tree("a/X/0/root b/X/1/obj c/X/1/obj d/X/1/obj e///")
+    parsed = tree("a/X/0/root b/X/1/obj:x c/X/1/obl d/X/2/obj e/X/1/obj")
+    assert agreement([projected], [parsed]) == 0.5
+
+
+def test_hints_change_a_parse_only_as_far_as_they_are_trusted(nlp):
+    wrong = tree("Ana/VERB/0/root likes/NOUN/1/obj tea/DET/2/det")
+    (plain,) = encode(nlp, [[word.form for word in wrong.words]])
+
+    def parse(trust, in_full=True):
+        (graph,) = parse_encoded(nlp, [plain._replace(hints=hints_from(wrong, in_full))], trust)
+        return [(word.upos, word.head, word.deprel) for word in graph.words]
+
+    (own,) = parse_encoded(nlp, [plain])
+    assert parse(0) == parse(0.01) == [(w.upos, w.head, w.deprel) for w in own.words] != parse(100)
+    assert parse(100) == [(word.upos, word.head, word.deprel) for word in wrong.words]
+    assert [row[:2] for row in parse(100, in_full=False)] == [
+        (ours.upos, theirs.head) for ours, theirs in zip(own.words, wrong.words, strict=True)
+    ]
