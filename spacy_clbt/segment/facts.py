@@ -125,6 +125,8 @@ class TokenFacts(_Table):
 
 class LanguageFacts(WordFacts):
     tokens: TokenFacts = TokenFacts()
+    # Those of several words, which are parsed as `fixed` while no treebank has taught otherwise.
+    prepositions: list[str] = []
     # Paradigms to learn lemmas from, by UPOS and lemma: the forms, with spaces between them.
     lemmas: dict[str, dict[str, str]] = {}
 

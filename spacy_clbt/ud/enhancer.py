@@ -1,17 +1,18 @@
 """An enhanced graph from a basic tree, by the UD guidelines and a parser's own enhanced arcs.
 
 The rules give the arcs that follow from the tree. The parser decides what they leave open: the
-role of a noun in a relative clause with no pronoun, and which other dependents conjuncts share.
+role of a noun in a relative clause with no pronoun, and what else conjuncts share.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from .analysis import Analysis
 from .markers import with_placeholder
 from .nodes import ROOT, Dep, sort_deps, universal
+from .relatives import is_relative, relative_clauses
 
 _SUBJECTS = ("nsubj", "csubj")
 # A conjunct does not inherit these from the first conjunct.
@@ -40,6 +41,19 @@ def enhance(sentence: Analysis) -> Analysis:
     return replace(sentence, deps=[sort_deps(deps.values()) for deps in enhancer.deps.values()])
 
 
+def with_passive_control(nodes: Analysis) -> Analysis:
+    """`nsubj:pass:xsubj` for a passive infinitive, as the guidelines have it and few treebanks."""
+    rows = zip(nodes.head, nodes.deprel, strict=True)
+    if not (passive := {str(head) for head, label in rows if label == "aux:pass"}):
+        return nodes
+
+    def in_voice(dep: Dep) -> Dep:
+        is_passive = dep.label == "nsubj:xsubj" and dep.head in passive
+        return dep._replace(label="nsubj:pass:xsubj") if is_passive else dep
+
+    return replace(nodes, deps=[tuple(map(in_voice, deps)) for deps in nodes.deps])
+
+
 class _Enhancer:
     """Words are their ids."""
 
@@ -51,6 +65,7 @@ class _Enhancer:
         self.sure = words.by_id(words.head_probability)
         self.deprel = words.by_id(deprel or "dep" for deprel in words.deprel)
         self.relation = words.by_id(map(universal, self.deprel.values()))
+        self.relatives = set(map(str, relative_clauses(words)))
         self.children: dict[str, list[str]] = defaultdict(list)
         # The arcs so far, by dependent and head.
         self.deps: dict[str, dict[str, Dep]] = {}
@@ -61,11 +76,11 @@ class _Enhancer:
             label = next(same, None) or with_placeholder(self.deprel[word])
             self.deps[word] = {head: Dep(head, label, self.sure[word])}
 
-    def below(self, head: str, skipped: str | None = None) -> list[str]:
-        """The words under a head, each after its own, except those under a `skipped` relation."""
+    def below(self, head: str, skipped: Container[str] = ()) -> list[str]:
+        """The words under a head, each after its own, except those under the `skipped`."""
         words = list(self.children[head])
         for word in words:
-            words += self.children[word] if self.deprel[word] != skipped else ()
+            words += self.children[word] if word not in skipped else ()
         return words
 
     def share_head(self, word: str) -> None:
@@ -73,6 +88,10 @@ class _Enhancer:
             for dep in list(self.deps[self.head[word]].values()):
                 if universal(dep.label) not in _NOT_INHERITED:
                     self._add(word, dep.head, dep.label, dep, word)
+            # Treebanks differ on whether the root's conjuncts are roots, so the parser decides.
+            for dep in self.predicted[word]:
+                if dep.head == ROOT == self.head[self.head[word]]:
+                    self.deps[word][ROOT] = dep
 
     def share_dependents(self, word: str) -> None:
         if self.relation[word] != "conj" or (first := self.head[word]) == ROOT:
@@ -101,24 +120,31 @@ class _Enhancer:
                     self._add(subject, word, label, arc, word)
 
     def relative_clause(self, clause: str) -> None:
-        if self.deprel[clause] != "acl:relcl" or (noun := self.head[clause]) == ROOT:
+        if clause not in self.relatives or (noun := self.head[clause]) == ROOT:
             return
-        inside = self.below(clause, "acl:relcl")
+        inside = self.below(clause, self.relatives)
         pronoun = min(filter(self._is_relative, inside), key=int, default=None)
         if not pronoun:
-            for dep in self.predicted[noun]:
-                role = universal(dep.label)
-                is_taken = role in ("nsubj", "obj") and self._dependents(dep.head, (role,))
-                if dep.head in (clause, *inside) and role in _NOMINAL and not is_taken:
-                    self.deps[noun].setdefault(dep.head, dep)
+            self._fill_gap(noun, clause, inside)
         elif not _refers(self.deps[pronoun].values()):
             for dep in self.deps[pronoun].values():
                 label = _AS_NOUN.get(universal(dep.label), dep.label)
                 self._add(noun, dep.head, label, dep, clause)
             self.deps[pronoun] = {noun: Dep(noun, "ref", self.sure[clause])}
 
+    def _fill_gap(self, noun: str, clause: str, inside: list[str]) -> None:
+        for dep in self.predicted[noun]:
+            role = universal(dep.label)
+            is_taken = role in ("nsubj", "obj") and self._dependents(dep.head, (role,))
+            if dep.head in (clause, *inside) and role in _NOMINAL and not is_taken:
+                self.deps[noun].setdefault(dep.head, dep)
+        # A participle's clause comes before its noun, which is most often the subject it lacks.
+        if int(clause) < int(noun) and not self._dependents(clause, (*_SUBJECTS, "mark")):
+            arc = self.deps[clause][noun]
+            self._add(noun, clause, self._in_voice("nsubj", clause), arc, clause)
+
     def _is_relative(self, word: str) -> bool:
-        is_marked = "PronType=Rel" in self.feats[word] and self.relation[word] != "mark"
+        is_marked = is_relative("|".join(self.feats[word]), self.relation[word])
         return is_marked or _refers(self.predicted[word])
 
     def _share_predicted(self, word: str, head: str) -> None:

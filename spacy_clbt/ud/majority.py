@@ -9,8 +9,10 @@ from dataclasses import replace
 from .analysis import Analysis
 from .nodes import universal
 from .punctuation import attach_punctuation
+from .relatives import relative_clauses
 
 _NOMINAL = ("NOUN", "PROPN", "PRON")
+_COMPLEMENTS = ("obj", "obl", "ccomp", "xcomp", "advcl")
 _NOT_UNDER_VERBS = ("cop", "compound", "advcl", "parataxis")
 
 
@@ -21,11 +23,19 @@ def as_most_treebanks(words: Analysis) -> Analysis:
     # In "the plan is that we go" the copula does hang on a verb.
     clausal = {head for head, label, _ in rows if label in ("nsubj:outer", "csubj:outer")}
     governors = {head for head, _, relation in rows if relation != "punct"}
+    marked = {head for head, _, relation in rows if relation in ("case", "mark")}
+    complemented = {head for head, _, relation in rows if relation in _COMPLEMENTS}
+    relatives = relative_clauses(words)
 
     def label_of(word: int, head: int | None, label: str | None, relation: str) -> str | None:
         tag, above = tags[word], tags[head or 0]
         if relation == "compound" and tag in _NOMINAL and above in _NOMINAL:
             return "nmod"  # Only a quarter of the source languages join nouns by `compound`.
+        if label == "nmod:poss" and tag in ("NOUN", "PROPN") and word not in marked:
+            return "nmod"  # Only a third give a bare genitive this subtype.
+        is_participle = (label, tag) == ("acl", "VERB") and word < (head or 0)
+        if word in relatives or (is_participle and word in complemented - marked):
+            return "acl:relcl"
         is_helper = (tag, above) == ("AUX", "VERB") and word not in governors
         if is_helper and relation in _NOT_UNDER_VERBS and head not in clausal:
             return "aux"

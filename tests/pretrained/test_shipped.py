@@ -70,6 +70,28 @@ def test_spanish_lemmas(spanish, text, wanted):
     assert lemmas(spanish(text)).items() >= wanted.items()
 
 
+@pytest.mark.parametrize(
+    ("lang", "text", "arcs"),
+    [
+        ("english", "This is the book I read.", "book obj read"),
+        ("english", "She wants me to be promoted.", "me nsubj:pass:xsubj promoted"),
+        ("spanish", "Es la ciudad donde vivo.", "ciudad obl vivo"),
+        ("spanish", "Llegó el hombre cuya casa ardió.", "hombre nmod casa"),
+        ("spanish", "Ana compra y vende manzanas y peras.", "manzanas obj compra, peras obj vende"),
+        ("spanish", "Ana fue detenida y confesó.", "Ana nsubj:pass detenida, Ana nsubj confesó"),
+        ("spanish", "Ana le prometió venir.", "Ana nsubj:xsubj venir"),
+        ("spanish", "No salimos debido a la lluvia.", "lluvia obl:debido_a salimos"),
+        ("spanish", "Salimos pese a la lluvia.", "lluvia obl:pese_a Salimos"),
+        ("spanish", "Ganamos gracias a la lluvia.", "lluvia obl:gracias_a Ganamos"),
+        ("spanish", "Hablamos acerca de la lluvia.", "lluvia obl:acerca_de Hablamos"),
+    ],
+)
+def test_enhanced_arcs(request, lang, text, arcs):
+    graph = request.getfixturevalue(lang)(text)._.dep_graph
+    found = {f"{a.dependent.form} {a.label} {a.head.form}" for a in graph.arcs if a.head}
+    assert found >= set(arcs.split(", "))
+
+
 def test_unseen_language_gets_valid_graphs_with_only_shared_subtypes(spanish):
     lines = (tiny.SAMPLE / "es.txt").read_text(encoding="utf-8").splitlines()[::6]
     doc = spanish("\n\n".join([*lines, "El presidente Vega llegó esta mañana, 3 años después."]))

@@ -79,7 +79,8 @@ def enhanced(sentence):
         nodes.append(Node(str(i), form, form, upos, None, feats or None, int(head), label, deps))
     words = transformed(Graph(tuple(nodes)), enhance, restore_markers).words
     extra = ((word, dep) for word in words for dep in word.deps if dep.head != str(word.head))
-    return {f"{word.form} {dep.label} {words[int(dep.head) - 1].form}" for word, dep in extra}
+    forms = ["ROOT", *(word.form for word in words)]
+    return {f"{word.form} {dep.label} {forms[int(dep.head)]}" for word, dep in extra}
 
 
 THIRD, FIRST = "Person=3|VerbForm=Fin", "Person=1|VerbForm=Fin"
@@ -98,6 +99,14 @@ THIRD, FIRST = "Person=3|VerbForm=Fin", "Person=1|VerbForm=Fin"
             "hombre/0/root cuya/3/det/PronType=Rel casa/4/nsubj ardió/1/acl:relcl",
             {"hombre nmod casa", "cuya ref hombre"},
         ),
+        (
+            "čovjek/0/root koji/3/nsubj/PronType=Int,Rel spava/1/acl",
+            {"čovjek nsubj spava", "koji ref čovjek"},
+        ),
+        ("fact/0/root that/4/mark who/4/nsubj/PronType=Int,Rel wins/1/acl", set()),
+        ("book/2/obj reading/3/acl:relcl man/0/root", {"man nsubj reading"}),
+        ("man/2/nsubj reading/3/acl:relcl book/0/root", set()),
+        ("came/0/root saw/1/conj//0:root won/1/conj", {"saw root ROOT"}),
         (
             f"compra/0/root/{THIRD} vende/1/conj/{THIRD} manzanas/1/obj peras/3/conj",
             {"manzanas obj vende", "peras obj compra", "peras obj vende"},

@@ -7,6 +7,7 @@ from oracles import assert_valid
 from spacy_clbt import format_conllu
 from spacy_clbt.ud import Analysis, Dep
 from spacy_clbt.ud.majority import as_most_treebanks
+from spacy_clbt.ud.prepositions import join_prepositions
 from spacy_clbt.ud.validity import valid_graph, valid_tree
 
 TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT PUNCT SCONJ SYM VERB X"
@@ -74,6 +75,14 @@ def test_only_what_is_wrong_changes(given, valid):
     [
         ("tea/NOUN/2/compound cup/NOUN/0/root", "tea/NOUN/2/nmod cup/NOUN/0/root"),
         ("care/NOUN/2/compound do/VERB/0/root", None),
+        ("Ana/PROPN/2/nmod:poss cup/NOUN/0/root", "Ana/PROPN/2/nmod cup/NOUN/0/root"),
+        ("Ana/PROPN/3/nmod:poss 's/PART/1/case cup/NOUN/0/root", None),
+        ("her/PRON/2/nmod:poss cup/NOUN/0/root", None),
+        (
+            "tea/NOUN/2/obj drinking/VERB/3/acl man/NOUN/0/root",
+            "tea/NOUN/2/obj drinking/VERB/3/acl:relcl man/NOUN/0/root",
+        ),
+        ("drinking/VERB/2/acl man/NOUN/0/root", None),
         ("used/VERB/0/root is/AUX/1/cop", "used/VERB/0/root is/AUX/1/aux"),
         ("plan/NOUN/3/nsubj:outer is/AUX/3/cop go/VERB/0/root", None),
         ("go/VERB/0/root it/PRON/3/nsubj is/AUX/1/parataxis", None),
@@ -85,3 +94,42 @@ def test_only_what_is_wrong_changes(given, valid):
 )
 def test_language_with_no_treebank_gets_the_usual_conventions(given, usual):
     assert as_most_treebanks(tree_of(given)).to_graph() == tree_of(usual or given).to_graph()
+
+
+@pytest.mark.parametrize(
+    ("given", "joined"),
+    [
+        (
+            "sale/VERB/0/root pese/VERB/1/xcomp a/ADP/4/case todo/PRON/2/obl",
+            "sale/VERB/0/root pese/ADP/4/case a/ADP/2/fixed todo/PRON/1/obl",
+        ),
+        (
+            "luz/NOUN/0/root a/ADP/3/case través/NOUN/1/nmod de/ADP/5/case él/PRON/3/nmod",
+            "luz/NOUN/0/root a/ADP/5/case través/NOUN/2/fixed de/ADP/2/fixed él/PRON/1/nmod",
+        ),
+        (
+            "Pese/ADV/3/case a/ADP/3/case todo/PRON/0/root",
+            "Pese/ADP/3/case a/ADP/1/fixed todo/PRON/0/root",
+        ),
+        ("dio/VERB/0/root gracias/NOUN/1/obj a/ADP/4/case Dios/PROPN/2/nmod", None),
+        ("va/VERB/0/root mil/NUM/3/nummod gracias/NOUN/1/obl a/ADP/5/case ti/PRON/3/nmod", None),
+    ],
+)
+def test_prepositions_of_several_words_are_joined_unless_they_are_meant_literally(given, joined):
+    found = join_prepositions(tree_of(given), ["pese a", "gracias a", "a través de"])
+    assert found.to_graph() == tree_of(joined or given).to_graph()
+
+
+def test_joining_prepositions_leaves_a_tree():
+    rng, changed = random.Random(0), 0
+    for _ in range(3000):
+        shape = random_tree(rng)
+        labels = [rng.choice(["case", "obl", "punct"]) if head else "root" for head in shape.head]
+        given = replace(shape, form=rng.choices("ab", k=len(shape)), deprel=labels)
+        tree = join_prepositions(given, ["a b", "b a a"])
+        changed += tree is not given
+        ancestors = list(tree.head)
+        for _ in ancestors:
+            ancestors = [word and tree.head[word - 1] for word in ancestors]
+        assert not any(ancestors) and list(tree.head).count(0) == 1
+    assert changed > 50

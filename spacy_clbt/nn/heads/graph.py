@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...decode.arcs import Arcs, Decoding, Scored, labelled_graphs
-from ...decode.conventions import Conventions
+from ...decode.conventions import OWN, Conventions
 from ...decode.labels import LabelSet, Target
 from ...ud import Analysis, Dep
 from ...ud.collapsing import STEP, collapse_graph, expand_graph
-from ...ud.enhancer import enhance
+from ...ud.enhancer import enhance, with_passive_control
 from ...ud.markers import (
     learn_spellings,
     remove_markers,
@@ -74,6 +74,8 @@ class EnhancedGraph(ArcHead):
             words = expand_graph(replace(words, deps=deps))
         words = enhance(words) if decoding.ud_rules or from_tree else words
         words = valid_graph(words) if self.labels.languages else words
+        if OWN not in self.labels.conventions:  # A user's own treebank has the last word.
+            words = with_passive_control(words)
         words = with_cases(words, everywhere=decoding.case_labels and from_tree)
         return restore_markers(words, conventions.spellings)
 

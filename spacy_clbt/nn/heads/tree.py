@@ -8,8 +8,10 @@ from torch import Tensor
 from ...decode.arcs import Arcs, Decoding, Scored, labelled_trees
 from ...decode.hints import favour_trees
 from ...decode.labels import Target
+from ...segment.facts import language_facts
 from ...ud import Analysis, Dep
 from ...ud.majority import as_most_treebanks
+from ...ud.prepositions import join_prepositions
 from ...ud.validity import valid_tree
 from .base import ArcHead, States
 
@@ -42,8 +44,10 @@ class Tree(ArcHead):
         _, heads, labels, sure = choice
         words = replace(words, head=heads, deprel=labels, head_probability=sure)
         if self.labels.languages and not decoding.keep_tags:
-            is_unseen = not self.labels.for_language(decoding.lang).conventions.annotated
-            words = valid_tree(as_most_treebanks(words) if is_unseen else words)
+            if not self.labels.for_language(decoding.lang).conventions.annotated:
+                words = join_prepositions(words, language_facts(decoding.lang or "").prepositions)
+                words = as_most_treebanks(words)
+            words = valid_tree(words)
         deps = map(Dep, map(str, words.head), map(str, words.deprel), sure)
         return replace(words, deps=[(dep,) for dep in deps])
 
