@@ -6,10 +6,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from weakref import WeakSet
 
 import torch
+from platformdirs import user_cache_path
 
+CACHE_VARIABLE = "CLBT_CACHE"
 _ENVIRONMENT = {
     # ONNX Runtime would keep a device id in the user's home folder, and upload events.
     "ORT_DISABLE_TELEMETRY": "1",
@@ -20,6 +23,10 @@ _ENVIRONMENT = {
 }
 # ONNX Runtime's sessions, which a forked process must never free.
 sessions: WeakSet[object] = WeakSet()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("spacy-clbt", False)).expanduser()
 
 
 def prepare_process() -> None:

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from itertools import chain
 from typing import Any, Self
 
 import torch
@@ -17,7 +16,7 @@ from .layers import FastDropout
 from .pieces import Pieces, PieceTokenizer, Words
 from .precision import uses_bf16
 from .quantization import Int8Embedding
-from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_windows
+from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_sentences
 
 
 class WordEncoder(nn.Module):
@@ -31,6 +30,7 @@ class WordEncoder(nn.Module):
         self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
         self._masked = 0.0
         self._base: Base | None = None
+        self._config = transformer.config.to_dict()
         pieces.limit_to(_positions(transformer))
         # The word embeddings stay frozen: one language's text would move only its own pieces,
         # away from their translations. They are most of the weights, so they never become fp32.
@@ -143,16 +143,13 @@ class WordEncoder(nn.Module):
         return None
 
     def _in_torch(self, transformer: Any, base: Base | None = None) -> Reader:
-        if self.device.type == "cpu" and is_bert_like(transformer) and max(self.layers):
+        if self.device.type == "cpu" and is_bert_like(self._config) and max(self.layers):
             return PackedReader(transformer, self.layers, base)
         return PaddedReader(transformer, self.layers)
 
     def _encode(self, reader: Reader, sentences: list[Pieces], every_piece: bool) -> list[Tensor]:
         by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
-        windows = list(chain.from_iterable(by_sentence))
-        counts = [sum(len(window.read) for window in windows) for windows in by_sentence]
-        vectors = torch.empty(sum(counts), self.width, device=self.device)
-        return list(read_windows(reader, windows, vectors).split(counts)) if counts else []
+        return read_sentences(reader, by_sentence, self.width, self.device)
 
 
 def as_stored(weight: Tensor) -> Tensor:

@@ -3,10 +3,11 @@
 import random
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
+
+from .unigram import AnyTokenizer
 
 Words = Sequence[str]
 Pieces = list[list[int]]  # of each word of a sentence
@@ -22,24 +23,16 @@ class Window(NamedTuple):
     read: list[int]
 
 
-@lru_cache(maxsize=1)
-def shared_tokenizer(stored: bytes) -> Tokenizer:
-    """XLM-R's takes 250 MB, and both the segmenter and the encoder read it."""
-    return Tokenizer.from_buffer(stored)
-
-
 class PieceTokenizer:
     """Gives every word at least one piece, and never a special one such as `</s>`."""
 
-    def __init__(self, tokenizer: Tokenizer, unknown: int, max_pieces: int) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
+    def __init__(self, tokenizer: AnyTokenizer, unknown: int, max_pieces: int) -> None:
         self.tokenizer, self.unknown, self.max_pieces = tokenizer, unknown, max_pieces
         self._window = max_pieces
         added = tokenizer.get_added_tokens_decoder()
         self._special = {piece for piece, token in added.items() if token.special} - {unknown}
         self._space = tokenizer.token_to_id("▁")
-        probe = tokenizer.encode(["a"], is_pretokenized=True)
+        probe = tokenizer.encode("a")
         inner = [i for i, word in enumerate(probe.word_ids) if word is not None]
         self._prefix, self._suffix = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
 
@@ -83,13 +76,9 @@ class PieceTokenizer:
         return windows
 
     def _encode(self, words: Words) -> list[list[int]]:
-        self.tokenizer.encode_special_tokens = True
-        encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
-        pieces: list[list[int]] = [[] for _ in words]
-        for piece, word in zip(encoding.ids, encoding.word_ids, strict=True):
-            if word is not None:
-                pieces[word].append(piece)
-        return pieces
+        if isinstance(self.tokenizer, Tokenizer):  # A copy forgets this.
+            self.tokenizer.encode_special_tokens = True
+        return [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
 
     def _tidy(self, word: str, pieces: list[int]) -> list[int]:
         if not self._special.isdisjoint(pieces):

@@ -1,7 +1,7 @@
 """Ways to run a transformer in torch: any model as it is, or a BERT-like one with no padding."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -25,8 +25,17 @@ class Reader(Protocol):
         """The vectors at the positions that the windows read."""
 
 
-def is_bert_like(transformer: Any) -> bool:
-    return transformer.config.model_type in _BERT_LIKE and not transformer.config.is_decoder
+def is_bert_like(config: Mapping[str, Any]) -> bool:
+    return config["model_type"] in _BERT_LIKE and not config.get("is_decoder")
+
+
+def read_sentences(
+    reader: Reader, by_sentence: list[list[Window]], width: int, device: torch.device
+) -> list[Tensor]:
+    counts = [sum(len(window.read) for window in windows) for windows in by_sentence]
+    vectors = torch.empty(sum(counts), width, device=device)
+    windows = list(chain.from_iterable(by_sentence))
+    return list(read_windows(reader, windows, vectors).split(counts)) if counts else []
 
 
 def read_windows(reader: Reader, windows: list[Window], into: Tensor) -> Tensor:

@@ -1,51 +1,54 @@
-"""Getting a word encoder from Hugging Face, and storing it with a pipeline."""
+"""Getting a word encoder from Hugging Face, and storing it with a pipeline.
+
+`transformers` takes seconds to import, so each function imports what it needs of it.
+"""
 
 import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import safetensors.torch
 import torch
-from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import get_torch_default_device
-from transformers import AutoConfig, AutoModel
-from transformers.initialization import no_init_weights
 
 from ..errors import ClbtError
 from ..nn.encoder import WordEncoder, as_stored
-from ..nn.pieces import PieceTokenizer, shared_tokenizer
+from ..nn.pieces import PieceTokenizer
 from ..nn.quantization import Int8Embedding
+from ..nn.unigram import prepared
 from ..process import quiet_transformers
 from ..runtime.encoder import RuntimeEncoder
 
 _MAX_PIECES = 512
-# By default transformers fetches kernels from the hub. A stored encoder has none of those.
-_PLAIN = SimpleNamespace(from_pretrained=partial(AutoModel.from_pretrained, use_kernels=False))
 
 
 def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
     """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
-    config, options = published_config(name), {"add_prefix_space": True}
-    _check_layers(name, config.num_hidden_layers, layers)
-    settings = {"num_hidden_layers": max(*layers, 1)}
+    from transformers import AutoModel, AutoTokenizer
+
+    _check_layers(name, (config := published_config(name)).num_hidden_layers, layers)
+    settings = {"num_hidden_layers": max(*layers, 1), "return_dict": True}
     if hasattr(config, "attention_probs_dropout_prob"):
         # On a CPU its random numbers cost more than the attention itself.
         settings["attention_probs_dropout_prob"] = 0
     with _explained(name), quiet_transformers():
-        loaded = huggingface_from_pretrained(name, options, settings, model_cls=_PLAIN)
-    tokenizer, loaded.transformer.pooler = loaded.tokenizer, None
-    max_pieces = min(tokenizer.model_max_length, _MAX_PIECES)
-    pieces = PieceTokenizer(tokenizer.backend_tokenizer, tokenizer.unk_token_id or 0, max_pieces)
-    return RuntimeEncoder(loaded.transformer.float(), pieces, layers)
+        tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+        config = published_config(name, **settings)
+        # By default it would fetch kernels from the hub. A stored encoder has none of those.
+        transformer = AutoModel.from_pretrained(name, config=config, use_kernels=False)
+    transformer.pooler = None
+    sizes = tokenizer.unk_token_id or 0, min(tokenizer.model_max_length, _MAX_PIECES)
+    pieces = PieceTokenizer(prepared(tokenizer.backend_tokenizer), *sizes)
+    return RuntimeEncoder(transformer.to(get_torch_default_device()).float(), pieces, layers)
 
 
-def published_config(name: str) -> Any:
+def published_config(name: str, **changes: object) -> Any:
+    from transformers import AutoConfig
+
     with _explained(name):
-        return AutoConfig.from_pretrained(name)
+        return AutoConfig.from_pretrained(name, **changes)
 
 
 def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
@@ -81,14 +84,16 @@ def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
     }
 
 
-def restore_encoder(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
+def restore_transformer(config: Mapping[str, Any], weights: Mapping[str, torch.Tensor]) -> Any:
+    from transformers import AutoConfig
+
+    return _built(AutoConfig.for_model(**config), weights)
+
+
+def restore_checkpoint(files: Mapping[str, bytes], base_name: str) -> WordEncoder:
+    """An encoder that was stored without its frozen weights."""
     settings = json.loads(files["encoder.json"])
     weights = safetensors.torch.load(files["weights.safetensors"])
-    if settings["complete"]:
-        transformer = _built(AutoConfig.for_model(**settings["transformer"]), weights)
-        tokenizer = shared_tokenizer(files["tokenizer.json"])
-        pieces = PieceTokenizer(tokenizer, settings["unknown_piece"], settings["max_pieces"])
-        return RuntimeEncoder(transformer, pieces, settings["layers"])
     encoder = load_pretrained(base_name, settings["layers"])
     encoder.transformer.load_state_dict(weights, strict=False)
     if settings.get("rounded_table"):
@@ -107,6 +112,9 @@ def _check_layers(name: str, depth: int, layers: Sequence[int]) -> None:
 
 
 def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
+    from transformers import AutoModel
+    from transformers.initialization import no_init_weights
+
     with no_init_weights():
         transformer = AutoModel.from_config(config, dtype=torch.float16)
     transformer.pooler = None

@@ -1,25 +1,22 @@
 """The unpacked encoder and segmenter, kept once for all languages."""
 
-import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from ..errors import ClbtError
 from ..outputs import replacing
 from ..outputs.replacement import remove_leftovers
 from ..pipeline.components.serialization import StoredAsFiles
-
-CACHE_VARIABLE = "CLBT_CACHE"
+from ..process import CACHE_VARIABLE, cache_folder
 
 
 def load_cached(pipe: StoredAsFiles, name: str, digest: str, unpack: Callable[[], None]) -> None:
     """Fill the component from the cache. For a missing or damaged entry `unpack` fills it first."""
-    root = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("spacy-clbt", False)).expanduser()
+    root = cache_folder()
     entry = root / f"{name}-{digest[:16]}"
     if _load(pipe, entry):
         return

@@ -7,6 +7,7 @@ from typing import Any
 from ..nn.encoder import WordEncoder
 from ..nn.precision import uses_int8
 from ..nn.readers import PaddedReader, Reader
+from .int8 import Int8Reader
 
 
 class RuntimeEncoder(WordEncoder):
@@ -34,6 +35,4 @@ class RuntimeEncoder(WordEncoder):
     def _fast_reader(self, layers: list[int]) -> Reader | None:
         if not uses_int8(self.device):
             return None
-        from .int8 import Int8Reader
-
         return Int8Reader.of(self.transformer, self.pieces, layers)

@@ -1,19 +1,18 @@
-"""Running a transformer in 8 bits on ONNX Runtime, which is the extra `onnx`."""
+"""Running a transformer in 8 bits on ONNX Runtime."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
 from ..nn.pieces import PieceTokenizer, Window
 from ..nn.readers import Batch, is_bert_like
-from ..process import one_thread, sessions
-from .onnx_graph import build_graph
+from ..process import one_thread
+from .sessions import keep_graph, open_session
 
 # Any ordinary text shows which features are large. They are the same in all languages.
 _SAMPLE = (
@@ -31,34 +30,45 @@ _LENGTH_STEP = 8
 _building = threading.Lock()
 
 
+def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
+    """Whether there is a graph for a transformer of this architecture."""
+    if not (is_bert_like(config) and config["hidden_act"] == "gelu" and max(layers)):
+        return False
+    return not (config["hidden_size"] % 2 or config["intermediate_size"] % 2)
+
+
 class Int8Reader:
-    def __init__(self, transformer: Any, layers: Sequence[int], sample: Window) -> None:
-        self.embeddings = transformer.embeddings
-        with one_thread():
-            exact, inputs = _observe(transformer, sample)
-            graph = build_graph(transformer, layers, inputs)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        # The graph is fused already. Threads that spin between calls would hold up the parser.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern = False
-        self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        sessions.add(self.session)
-        wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
-        self.error = float((self.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm())
+    def __init__(self, session: Any, table: Callable[[Tensor], Tensor]) -> None:
+        """`table` gives the pieces' embeddings."""
+        self.session, self.table = session, table
 
     @classmethod
-    def of(cls, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> Self | None:
-        """None for a transformer that has another architecture, or that 8 bits would harm."""
-        config = transformer.config
-        fits = is_bert_like(transformer) and config.hidden_act == "gelu" and max(layers)
-        if not fits or config.hidden_size % 2 or config.intermediate_size % 2:
+    def of(
+        cls, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int], digest: str = ""
+    ) -> Self | None:
+        """None for a transformer that has another architecture, or that 8 bits would harm.
+
+        With the `digest` of its weights, the cache keeps the graph.
+        """
+        if not fits(transformer.config.to_dict(), layers):
             return None
+        from .onnx_graph import build_graph
+
         (words,) = pieces.split([_SAMPLE.split()])
+        sample = pieces.windows(words, every_piece=True)[0]
         with _building, torch.no_grad():
-            fast = cls(transformer.eval(), layers, pieces.windows(words, every_piece=True)[0])
-        return fast if fast.error <= _MAX_ERROR else None
+            with one_thread():
+                exact, inputs = _observe(transformer.eval(), sample)
+                graph = build_graph(transformer, layers, inputs)
+            session = open_session(graph, torch.get_num_threads())
+            fast = cls(session, transformer.get_input_embeddings())
+            wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
+            error = (fast.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm()
+        if not error <= _MAX_ERROR:
+            return None
+        if digest:
+            keep_graph(digest, graph)
+        return fast
 
     @staticmethod
     def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
@@ -76,9 +86,7 @@ class Int8Reader:
     def read(self, windows: list[Window]) -> Tensor:
         longest = max(len(window.pieces) for window in windows)
         batch = Batch.of(windows, longest + -longest % _LENGTH_STEP, 0, torch.device("cpu"))
-        # Training leaves its dropout on, which belongs to no reader that does not learn.
-        embedded = self.embeddings.eval()(batch.pieces[:, :longest])[batch.mask[:, :longest]]
-        inputs = {**batch._asdict(), "embedded": embedded}
+        inputs = {**batch._asdict(), "embedded": self.table(batch.pieces[batch.mask])}
         arrays = {name: rows.numpy() for name, rows in inputs.items() if name != "pieces"}
         return torch.from_numpy(self.session.run(None, arrays)[0])
 

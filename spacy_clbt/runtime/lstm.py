@@ -1,5 +1,6 @@
 """A bidirectional LSTM on ONNX Runtime. torch takes milliseconds to prepare for each new length."""
 
+import hashlib
 import os
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..nn.precision import uses_int8
-from ..process import sessions
+from .sessions import keep_graph, kept_session, open_session
 
 # ONNX has the gates in the order input, output, forget, cell.
 _GATES = [0, 3, 1, 2]
@@ -30,7 +31,15 @@ def run_lstm(lstm: nn.LSTM, rows: Tensor) -> Tensor:
 
 
 def _session(lstm: nn.LSTM) -> Any:
-    import onnxruntime
+    weights = b"".join(weight.detach().numpy().tobytes() for weight in lstm.parameters())
+    digest = hashlib.sha256(weights).hexdigest()[:24]
+    if not (session := kept_session(digest, 1)):
+        keep_graph(digest, graph := _graph(lstm))
+        session = open_session(graph, 1)
+    return session
+
+
+def _graph(lstm: nn.LSTM) -> bytes:
     from onnx import TensorProto, helper, numpy_helper
 
     from .onnx_graph import serialized
@@ -45,9 +54,4 @@ def _session(lstm: nn.LSTM) -> Any:
     node = helper.make_node("LSTM", ["rows", *weights], ["states"], **shape)
     ends = ([helper.make_tensor_value_info(n, TensorProto.FLOAT, None)] for n in ("rows", "states"))
     constants = [numpy_helper.from_array(array, name) for name, array in weights.items()]
-    graph = helper.make_graph([node], "lstm", next(ends), next(ends), constants)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(serialized(graph), options, ["CPUExecutionProvider"])
-    sessions.add(session)
-    return session
+    return serialized(helper.make_graph([node], "lstm", next(ends), next(ends), constants))

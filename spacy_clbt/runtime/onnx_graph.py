@@ -30,7 +30,8 @@ _GELU_FLOOR, _GELU_ZERO = 0.17, 16
 
 def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> bytes:
     graph = _Graph(samples)
-    attention, states, read = _Attention(graph, transformer.config), "embedded", {}
+    attention, read = _Attention(graph, transformer.config), {}
+    states = graph.embeddings(transformer.embeddings)
     for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
         if depth in layers:
             read[depth] = graph.add("Gather", states, "read")
@@ -65,6 +66,15 @@ class _Graph:
             attributes["domain"] = _RUNTIME
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
+
+    def embeddings(self, module: Any) -> str:
+        """The pieces' embeddings with those of their positions. RoBERTa skips its first rows."""
+        table, norm = module.position_embeddings, module.LayerNorm
+        rows = table.weight[0 if table.padding_idx is None else table.padding_idx + 1 :]
+        positions = self.add("Mod", "places", self.add("Shape", "rows", start=1))
+        added = self.add("Gather", rows + module.token_type_embeddings.weight[0], positions)
+        total = self.add("Add", "embedded", added)
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def linear(self, layers: list[Any], states: str, after_gelu: bool = False) -> tuple[str, Any]:
         """Layers that read one input, side by side. The bias is left to the next operator."""

@@ -9,8 +9,8 @@ import torch
 
 from ...segment.positions import Orthography
 from ..encoder import as_stored
-from ..pieces import shared_tokenizer
 from ..quantization import Int8Embedding
+from ..unigram import shared_tokenizer
 from .finder import BoundaryFinder
 from .network import BoundaryNetwork, RunLSTM
 

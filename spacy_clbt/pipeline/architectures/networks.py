@@ -9,10 +9,12 @@ from thinc.api import Model, torch2xp, xp2torch
 from ...batching import batch_by_length
 from ...decode.arcs import Decoding
 from ...errors import ClbtError
+from ...nn.encoder import WordEncoder
 from ...nn.heads.base import ParserShape
 from ...nn.parser import BUDGET, GraphParser, Targets
 from ...nn.pieces import Words
 from ...ud import Analysis
+from ..stored_encoder import StoredEncoder
 from .shim import TorchShim
 from .sources import WordInput, embed
 
@@ -59,6 +61,11 @@ def torch_module(model: Model) -> Any:
     return module
 
 
+def predicting_encoder(model: Model) -> WordEncoder | StoredEncoder:
+    stored = torch_shim(model).stored
+    return stored if stored and stored.can_predict() else torch_module(model)
+
+
 def learn_graphs(model: Model, sentences: list[WordInput], targets: list[Targets]) -> float:
     """Add the gradient of the mean loss per word to the parser and its sources."""
     parser: GraphParser = torch_module(model).train()
@@ -76,8 +83,8 @@ def learn_graphs(model: Model, sentences: list[WordInput], targets: list[Targets
 
 def _encode(model: Model, sentences: Sequence[Words], is_train: bool) -> Any:
     """The gradient comes back through torch's autograd graph, so Thinc has nothing to do."""
-    encoder = torch_module(model)
-    return (encoder if is_train else encoder.predict)(sentences), lambda gradient: None
+    encode = torch_module(model) if is_train else predicting_encoder(model).predict
+    return encode(sentences), lambda gradient: None
 
 
 def _parse(model: Model, sentences: list[WordInput], is_train: bool) -> Any:

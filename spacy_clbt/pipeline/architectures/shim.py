@@ -1,5 +1,6 @@
 """Holding a torch module inside a Thinc model."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -10,12 +11,16 @@ from thinc.backends import get_array_ops
 from torch import Tensor, nn
 
 from ...nn.encoder import WordEncoder
+from ..stored_encoder import StoredEncoder
+
+_building = threading.Lock()
 
 
 class TorchShim(Shim):
     """Takes its settings from the Thinc optimizer at each step, so that its schedules apply.
 
     The module is None until its component is initialised or loaded. The component also stores it.
+    An encoder that is `stored` is built only once the module is asked for.
     """
 
     def __init__(self, rate_scale: float = 1.0) -> None:
@@ -24,11 +29,15 @@ class TorchShim(Shim):
 
     @property
     def module(self) -> Any:
+        with _building:
+            if self.stored:
+                self.module = self.stored.built()
         return self._module
 
     @module.setter
     def module(self, module: Any) -> None:
         self._module = module
+        self.stored: StoredEncoder | None = None
         self._adam: torch.optim.AdamW | None = None
         self._driver: Optimizer | None = None
 

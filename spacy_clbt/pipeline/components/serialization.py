@@ -1,16 +1,45 @@
 """What the components share: they are stored as a few named files, with a format version."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import srsly
 from safetensors import SafetensorError
+from safetensors.torch import load, load_file
+from torch import Tensor
 
 from ...errors import ClbtError, check_format
 
 _MANIFEST = "manifest.json"
+
+
+class _Folder(Mapping[str, bytes]):
+    """Its files, each read when it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.sizes = {file.name: file.stat().st_size for file in path.iterdir() if file.is_file()}
+
+    def __getitem__(self, name: str) -> bytes:
+        if name not in self:
+            raise KeyError(name)
+        return (self.path / name).read_bytes()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.sizes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+
+def tensors_in(files: Mapping[str, bytes], name: str) -> dict[str, Tensor]:
+    """From a folder they are mapped, and so read only as far as they are used."""
+    return load_file(files.path / name) if isinstance(files, _Folder) else load(files[name])
 
 
 class StoredAsFiles:
@@ -35,11 +64,11 @@ class StoredAsFiles:
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         for name, content in self._with_manifest(exclude).items():
             Path(path).mkdir(parents=True, exist_ok=True)
+            (Path(path) / name).unlink(missing_ok=True)  # Some process may have it mapped.
             (Path(path) / name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        files = {file.name: file.read_bytes() for file in Path(path).iterdir() if file.is_file()}
-        return self._restore(files, str(path), exclude)
+        return self._restore(_Folder(Path(path)), str(path), exclude)
 
     def _check(self, exclude: Iterable[str]) -> None:
         if parts := sorted(set(exclude) - {"vocab"}):  # No component holds the vocab.
@@ -56,8 +85,9 @@ class StoredAsFiles:
         try:
             manifest: dict[str, Any] = json.loads(files.get(_MANIFEST, b"{}"))
             check_format(where, manifest.get("format"), self.FORMAT)
+            sizes = files.sizes if isinstance(files, _Folder) else {n: len(files[n]) for n in files}
             for name, size in manifest["sizes"].items():
-                if (found := len(files.get(name, b""))) != size:
+                if (found := sizes.get(name, 0)) != size:
                     raise ClbtError(f"{where} is damaged: {name} has {found:,} of {size:,} bytes.")
             if manifest["sizes"]:
                 self.restore_files(files)

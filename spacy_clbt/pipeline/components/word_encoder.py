@@ -1,5 +1,6 @@
 """The `clbt_word_encoder` component."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -18,8 +19,9 @@ from ...nn.feature_cache import FeatureCache
 from ...nn.pieces import Words
 from ..architectures.networks import torch_module, torch_shim
 from ..doc.handover import sentences_of, vectors_of
-from ..encoder_io import dump_encoder, load_pretrained, restore_encoder, with_layers
+from ..encoder_io import dump_encoder, load_pretrained, restore_checkpoint, with_layers
 from ..folders import find_encoder
+from ..stored_encoder import StoredEncoder
 from .batched import BatchedPipe, Examples
 from .serialization import StoredAsFiles
 
@@ -104,7 +106,11 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         return dump_encoder(self.encoder, self.omit_frozen and not self._froze_tuned_weights)
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
-        self.set_encoder(restore_encoder(files, self.model.attrs["name"]))
+        if json.loads(files["encoder.json"])["complete"]:
+            stored, shim = StoredEncoder(files, self.frozen), torch_shim(self.model)
+            shim.module, shim.stored, self.cache = None, stored, None
+        else:
+            self.set_encoder(restore_checkpoint(files, self.model.attrs["name"]))
         self._froze_tuned_weights = self.frozen
 
     def _take_from(self, pipeline: str) -> None:
@@ -123,7 +129,8 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     def _encode(self, docs: list[Doc], encode: _Encode) -> list[Tensor]:
         by_doc = list(map(_words, docs))
         encoded = iter(encode(list(chain.from_iterable(by_doc))))
-        nothing = torch.zeros(0, self.encoder.width, device=self.encoder.device)
+        encoder = torch_shim(self.model).stored or self.encoder
+        nothing = torch.zeros(0, encoder.width, device=encoder.device)
         return [torch.cat([nothing, *islice(encoded, len(sentences))]) for sentences in by_doc]
 
 

@@ -1,0 +1,92 @@
+"""An encoder as it is stored, which predicts without building its transformer."""
+
+import json
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from thinc.api import get_torch_default_device
+from torch import Tensor
+
+from ..nn.encoder import WordEncoder
+from ..nn.pieces import PieceTokenizer, Words
+from ..nn.precision import uses_int8
+from ..nn.quantization import Int8Embedding
+from ..nn.readers import read_sentences
+from ..nn.unigram import shared_tokenizer
+from ..runtime.encoder import RuntimeEncoder
+from ..runtime.int8 import Int8Reader, fits
+from ..runtime.sessions import kept_session
+from .components.serialization import tensors_in
+from .encoder_io import restore_transformer
+
+_TABLE = "embeddings.word_embeddings"
+
+_opening = threading.Lock()
+
+
+class StoredEncoder:
+    """Its weights stay mapped from disk, where processes share them.
+
+    The 8-bit graph comes from the cache, so only the first use imports `transformers`.
+    """
+
+    def __init__(self, files: Mapping[str, bytes], frozen: bool) -> None:
+        self.frozen = frozen
+        self.settings: dict[str, Any] = json.loads(files["encoder.json"])
+        self.config, self.layers = self.settings["transformer"], self.settings["layers"]
+        self.weights = tensors_in(files, "weights.safetensors")
+        sizes = self.settings["unknown_piece"], self.settings["max_pieces"]
+        self.pieces = PieceTokenizer(shared_tokenizer(files["tokenizer.json"]), *sizes)
+        # A runtime's threads do not survive a fork.
+        self._by_process: dict[int, Int8Reader | None] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_by_process": {}}
+
+    @property
+    def width(self) -> int:
+        return int(self.config["hidden_size"]) * len(self.layers)
+
+    @property
+    def device(self) -> torch.device:
+        return get_torch_default_device()
+
+    def built(self) -> WordEncoder:
+        """One that can learn, and that needs the files no longer."""
+        own = {n: w.clone() if n.startswith(_TABLE) else w for n, w in self.weights.items()}
+        encoder = self._built(own)
+        return encoder.requires_grad_(False) if self.frozen else encoder
+
+    def can_predict(self) -> bool:
+        if not (uses_int8(self.device) and fits(self.config, self.layers)):
+            return False
+        with _opening:
+            if os.getpid() not in self._by_process:
+                self._by_process[os.getpid()] = self._open()
+        return self._by_process[os.getpid()] is not None
+
+    @torch.no_grad()
+    def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
+        reader: Any = self._by_process[os.getpid()]
+        windows = [self.pieces.windows(words) for words in self.pieces.split(sentences)]
+        return read_sentences(reader, windows, self.width, self.device)
+
+    def _built(self, weights: Mapping[str, Tensor]) -> WordEncoder:
+        return RuntimeEncoder(restore_transformer(self.config, weights), self.pieces, self.layers)
+
+    def _open(self) -> Int8Reader | None:
+        skipped = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
+        self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
+        digest = self.settings["fingerprint"]
+        if not (session := kept_session(digest, torch.get_num_threads())):
+            transformer = self._built(self.weights).transformer
+            if not (reader := Int8Reader.of(transformer, self.pieces, self.layers, digest)):
+                return None
+            session = reader.session
+        table, scale = self.weights[f"{_TABLE}.weight"], self.weights.get(f"{_TABLE}.scale")
+        if scale is None:
+            return Int8Reader(session, lambda pieces: table[pieces].float())
+        return Int8Reader(session, Int8Embedding(table, scale))

@@ -1,0 +1,54 @@
+"""Sessions of ONNX Runtime, and the graphs for them that the cache keeps between processes."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..about import __version__
+from ..outputs import replacing
+from ..process import cache_folder, sessions
+
+# Raised with any change to what an export writes.
+_VERSION = 1
+# Past this many bytes, the graphs that were used longest ago are removed.
+_ROOM = 2**30
+
+
+def open_session(graph: bytes | Path, threads: int) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # The graphs are fused already. Threads that spin between calls would hold up the parser.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False
+    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    sessions.add(session)
+    return session
+
+
+def kept_session(digest: str, threads: int) -> Any | None:
+    """None if no graph is kept for the weights with this digest, or if it is damaged."""
+    if not (path := _path(digest)).exists():
+        return None
+    with suppress(OSError):
+        path.touch()
+    with suppress(Exception):  # The runtime's errors have no base class of their own.
+        return open_session(path, threads)
+    return None
+
+
+def keep_graph(digest: str, graph: bytes) -> None:
+    """Where the cache cannot be written, each process exports for itself."""
+    with suppress(OSError):
+        with replacing(path := _path(digest)) as scratch:
+            scratch.write_bytes(graph)
+        kept = sorted(path.parent.glob("*.onnx"), key=lambda file: file.stat().st_mtime_ns)
+        while sum(file.stat().st_size for file in kept) > max(_ROOM, len(graph)):
+            kept.pop(0).unlink()
+
+
+def _path(digest: str) -> Path:
+    name = "".join(filter(str.isalnum, digest))  # It may come from a stored pipeline.
+    return cache_folder() / "onnx" / f"{name}-{__version__}-{_VERSION}.onnx"
