@@ -25,8 +25,11 @@ test: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
+# spacy-transformers is for one test. Where spaCy finds it, every pipeline takes a second longer to load.
 .venv/.installed: setup.py constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --no-compile --constraint constraints.txt torch
-	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".[dask,dev,onnx]"
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".[dask,dev]"
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --no-deps --upgrade \
+		--target .venv/stock spacy-transformers spacy-alignments
 	touch $@

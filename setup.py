@@ -52,7 +52,6 @@ setup(
     package_data={"spacy_clbt": ["py.typed", "*/*.toml", "*/*.sha256", "*/*.md", "*/*weights/*"]},
     install_requires=[
         "spacy>=3.8.21,<3.9",
-        "spacy-transformers>=2.0.3,<3",
         "thinc>=10.0,<11",
         "torch>=2.13,<3",
         "transformers>=5.27,<6",
@@ -66,6 +65,8 @@ setup(
         "langcodes[data]>=3.5,<4",
         "networkx>=3.2,<4",
         "numpy>=2.0,<3",
+        "onnx>=1.17,<2",
+        "onnxruntime>=1.32,<2",
         "platformdirs>=4.2,<5",
         "pooch>=1.8,<2",
         "pydantic>=2.7,<3",
@@ -81,7 +82,7 @@ setup(
     extras_require={
         "benchmarks": ["matplotlib", "scikit-learn", "scipy"],
         "dask": ["dask[distributed]>=2026.1"],
-        "onnx": ["onnx>=1.17,<2", "onnxruntime>=1.32,<2"],
+        "onnx": [],  # It is required now, and commands that name it still work.
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
         "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "scipy", "udtools"],

@@ -4,8 +4,6 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 
 def run(code, **variables):
     unset = ("ORT_", "ONEDNN_", "LRU_", "XDG_")
@@ -16,10 +14,15 @@ def run(code, **variables):
 
 
 def test_parsing_on_onnx_runtime_leaves_the_home_folder_empty(pipeline, tmp_path):
-    pytest.importorskip("onnxruntime")
     code = f"import spacy, sys; spacy.load({str(pipeline)!r})('Ana left.'); print(*sys.modules)"
     assert "onnxruntime" in run(code, HOME=str(tmp_path), CLBT_PRECISION="int8").split()
     assert list(tmp_path.rglob("*")) == []
+
+
+def test_parsing_imports_no_transformers_once_the_graph_is_exported(pipeline):
+    code = f"import spacy, sys; spacy.load({str(pipeline)!r})('Ana left.'); print(*sys.modules)"
+    modules = [set(run(code, CLBT_PRECISION="int8").split()) for _ in range(2)][1]
+    assert modules & {"onnx", "onnxruntime", "transformers"} == {"onnxruntime"}
 
 
 def test_import_needs_no_torch_and_leaves_the_environment_alone():

@@ -2,7 +2,6 @@
 
 import os
 from functools import cache
-from importlib.util import find_spec
 
 import torch
 
@@ -17,10 +16,7 @@ def uses_bf16(device: torch.device) -> bool:
 
 def uses_int8(device: torch.device) -> bool:
     """Whether encoders predict in 8 bits. Weights that learn, and the parser, never do."""
-    choice = chosen_precision()
-    if choice == "int8" and not _has_runtime():
-        raise ClbtError("CLBT_PRECISION=int8 needs ONNX Runtime: pip install 'spacy-clbt[onnx]'")
-    return device.type == "cpu" and choice in ("auto", "int8") and _has_runtime()
+    return device.type == "cpu" and chosen_precision() in ("auto", "int8")
 
 
 def autocast(device: torch.device) -> torch.autocast:
@@ -32,11 +28,6 @@ def chosen_precision() -> str:
     if choice not in ("auto", "int8", "bf16", "fp32"):
         raise ClbtError(f"CLBT_PRECISION is {choice!r}, but must be auto, int8, bf16 or fp32.")
     return choice
-
-
-@cache
-def _has_runtime() -> bool:
-    return all(map(find_spec, ("onnx", "onnxruntime")))
 
 
 @cache

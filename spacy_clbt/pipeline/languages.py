@@ -44,7 +44,8 @@ def blank_pipeline(
         settings = ours if stock["@tokenizers"] == STOCK_TOKENIZER else stock
     try:
         nlp = spacy.blank(known_as, config={"nlp": {"tokenizer": settings}})
-        nlp.make_doc("a")  # Some tokenizers load their package on first use.
+        if tokenizer != LEARNED_TOKENIZER:
+            nlp.make_doc("a")  # Some tokenizers load their package on first use.
     except ImportError as error:
         if tokenized and not tokenizer:
             return blank_pipeline(code, WHITESPACE_TOKENIZER, words=words)

@@ -25,7 +25,9 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     # A language whose treebank has enhanced graphs gets the learned ones, with no rule over them.
     settings = {"lang": lang, "ud_rules": lang not in manifest["with_graphs"]}
     parser: Any = nlp.add_pipe("dep_graph", config={"model": manifest["parser"], **settings})
-    parser.restore_files(weights.parser_files())
+    load_cached(
+        parser, "parser", weights.digest, lambda: parser.restore_files(weights.parser_files())
+    )
     parser.calibration = weights.calibrations.get(kind_of(lang, weights))
     load_cached(encoder, "encoder", weights.digest, lambda: encoder.set_encoder(weights.encoder()))
 

@@ -9,7 +9,8 @@ from spacy_clbt.batching import batch_by_length
 from spacy_clbt.nn.feature_cache import FeatureCache
 from spacy_clbt.nn.layers import BiLSTM, FastDropout
 from spacy_clbt.nn.readers import PackedReader, PaddedReader
-from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_encoder
+from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
+from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 
 XLMR = "FacebookAI/xlm-roberta-base"
 SENTENCES = [["Ana", "do", "n't", "unbelievably"], ["tea"], ["books"] * 150]
@@ -95,13 +96,13 @@ def test_checkpoint_notices_a_changed_base_model(encoder, model, tmp_path):
 
     files = dump_encoder(model, omit_frozen=True)
     assert b"word_embeddings" not in files["weights.safetensors"]
-    assert restore_encoder(files, encoder).fingerprint == model.fingerprint
+    assert restore_checkpoint(files, encoder).fingerprint == model.fingerprint
     with pytest.raises(ClbtError, match="has changed"):
-        restore_encoder(files, make_encoder(tmp_path, seed=1))
+        restore_checkpoint(files, make_encoder(tmp_path, seed=1))
 
 
 def test_checkpoint_of_a_sentencepiece_model_is_restored(xlmr):
-    assert restore_encoder(dump_encoder(xlmr, True), XLMR).fingerprint == xlmr.fingerprint
+    assert restore_checkpoint(dump_encoder(xlmr, True), XLMR).fingerprint == xlmr.fingerprint
 
 
 def test_missing_layers_and_models_are_explained(encoder, tmp_path):
@@ -165,7 +166,7 @@ def test_long_sentence_keeps_to_the_encoders_positions(
     config = AutoConfig.for_model(kind, num_hidden_layers=1, max_position_embeddings=128, **shape)
     AutoModel.from_config(config).save_pretrained(tmp_path)
     model = load_pretrained(str(tmp_path), [1])
-    for one in (model, restore_encoder(dump_encoder(model, False), "")):
+    for one in (model, StoredEncoder(dump_encoder(model, False), False).built()):
         assert one.predict([["books"] * 400])[0].shape == (400, 8)
         assert len(one.pieces.windows([[7]] * 400)[0].pieces) == (128 if kind == "bert" else 126)
 

@@ -84,7 +84,7 @@ def test_weights_hold_what_has_learned_and_parse_as_the_checkpoint(project, weig
 
 def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_path):
     english, finnish, galician = (build_pipeline(code, weights) for code in ("en", "fi", "gl"))
-    assert len(list((tmp_path / "cache").rglob("*.safetensors"))) == 1
+    assert len(list((tmp_path / "cache").glob("encoder-*/*.safetensors"))) == 1
     assert [nlp.meta["zero_shot"] for nlp in (english, finnish, galician)] == [False, False, True]
     assert ["dep:odd" in nlp.get_pipe("dep_graph").labels for nlp in (english, finnish)] == [0, 1]
     assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Sing", ""]
@@ -135,7 +135,7 @@ def test_transfer_chooses_its_way_by_what_the_encoder_knows(weights, tmp_path, i
 
 def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tmp_path):
     parsed = build_pipeline("en", weights)("Ana likes tea")._.conllu
-    (cached,) = (tmp_path / "cache").rglob("*.safetensors")
+    (cached,) = (tmp_path / "cache").glob("encoder-*/*.safetensors")
     cached.write_bytes(cached.read_bytes()[:-9])
     assert build_pipeline("en", weights)("Ana likes tea")._.conllu == parsed
     (weights.folder / "parser.safetensors").write_bytes(b"cut")

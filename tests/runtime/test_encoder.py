@@ -2,19 +2,20 @@ import copy
 import multiprocessing
 import os
 import pickle
+import shutil
 
 import pytest
+import spacy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import SAMPLE
 
-from spacy_clbt import ClbtError
-from spacy_clbt.nn import precision
 from spacy_clbt.nn.quantization import quantize_linear
-from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_encoder
-
-int8 = pytest.importorskip("spacy_clbt.runtime.int8")
+from spacy_clbt.pipeline import stored_encoder
+from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
+from spacy_clbt.pipeline.stored_encoder import StoredEncoder
+from spacy_clbt.runtime import int8, sessions
 
 SENTENCES = [line.split() for line in (SAMPLE / "es.txt").read_text().splitlines()[:40]]
 
@@ -74,12 +75,52 @@ def test_model_that_8_bits_would_harm_runs_in_full(encoder, monkeypatch):
     assert model.precision == "fp32"
 
 
-def test_missing_runtime_is_explained_only_when_asked_for(encoder, monkeypatch):
-    monkeypatch.setattr(precision, "_has_runtime", lambda: False)
-    with pytest.raises(ClbtError, match=r"spacy-clbt\[onnx\]"):
-        load_pretrained(encoder, [1]).predict(SENTENCES)
-    monkeypatch.setenv("CLBT_PRECISION", "auto")
-    assert not precision.uses_int8(torch.device("cpu"))
+@pytest.mark.parametrize("rounded_table", [False, True])
+def test_stored_encoder_predicts_as_its_transformer_and_exports_once(
+    encoder, rounded_table, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
+    model, sentences = load_pretrained(encoder, [1, 2]), [*SENTENCES, [], ["books", "Lima"] * 90]
+    if rounded_table:
+        model.quantize_table()
+    files = dump_encoder(model, False)
+    wanted = StoredEncoder(files, False).built().predict(sentences)
+
+    def check():
+        assert (stored := StoredEncoder(files, False)).can_predict()
+        assert error(stored.predict(sentences), wanted) == 0
+
+    check()
+    with monkeypatch.context() as patch:
+        patch.setattr(stored_encoder, "restore_transformer", pytest.fail)
+        check()
+    (graph,) = tmp_path.rglob("*.onnx")
+    graph.write_bytes(graph.read_bytes()[:-99])
+    check()
+    monkeypatch.setenv("CLBT_CACHE", str(graph / "cannot be written"))
+    check()
+
+
+def test_cache_drops_the_graphs_that_were_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
+    monkeypatch.setattr(sessions, "_ROOM", 20)
+    for age, name in enumerate("ab"):
+        sessions.keep_graph(name, bytes(10))
+        os.utime(*tmp_path.rglob(f"{name}-*"), (age, age))
+    sessions.kept_session("a", 1)
+    sessions.keep_graph("../c", bytes(10))
+    assert sorted(path.name[0] for path in (tmp_path / "onnx").iterdir()) == ["a", "c"]
+
+
+def test_pipeline_outlives_its_folder_and_can_be_saved_over_it(pipeline, tmp_path):
+    folder = shutil.copytree(pipeline, tmp_path / "copy")
+    first, second, third = (spacy.load(folder) for _ in range(3))
+    parsed = first("Ana likes tea.")._.conllu
+    second.to_disk(folder)
+    assert spacy.load(folder)("Ana likes tea.")._.conllu == parsed
+    shutil.rmtree(folder)
+    for nlp in (first, second, third, pickle.loads(pickle.dumps(first))):
+        assert nlp("Ana likes tea.")._.conllu == parsed
 
 
 def test_forked_processes_parse_as_their_parent(nlp):
@@ -120,6 +161,9 @@ def test_quantized_table_is_stored_as_it_is(encoder, omit_frozen):
     before = exact(model, SENTENCES)
     model.quantize_table()
     assert 0 < error(exact(model, SENTENCES), before) < 0.01
-    restored = restore_encoder(dump_encoder(model, omit_frozen), encoder)
+    files = dump_encoder(model, omit_frozen)
+    restored = (
+        restore_checkpoint(files, encoder) if omit_frozen else StoredEncoder(files, False).built()
+    )
     assert restored.transformer.get_input_embeddings().weight.dtype == torch.int8
     assert restored.fingerprint == model.fingerprint

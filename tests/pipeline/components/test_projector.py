@@ -3,6 +3,7 @@ import pytest
 import spacy
 import tiny
 import torch
+from tiny import ROOT
 
 from spacy_clbt import ClbtError
 from spacy_clbt.pipeline.doc.handover import vectors_of
@@ -24,7 +25,9 @@ def test_maps_the_word_encoders_vectors(pipeline):
         nlp("Ana")
 
 
-def test_maps_the_stock_transformers_output(encoder):
+def test_maps_the_stock_transformers_output(encoder, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / ".venv/stock")
+    pytest.importorskip("spacy_transformers")
     nlp = spacy.blank("en")
     nlp.add_pipe("transformer", config={"model": {"name": encoder}})
     nlp.initialize()
