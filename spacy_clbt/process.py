@@ -72,12 +72,14 @@ def one_thread() -> Iterator[None]:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Hide the report of unused weights, where an encoder's upper layers are left out."""
+    """Hide the bar for reading weights, and the report of the upper layers that are left out."""
     from transformers import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, named: bar(*args, **named | {"disable": True}))
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)

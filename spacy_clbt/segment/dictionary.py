@@ -57,7 +57,9 @@ def _lemma(form: str, upos: str | None, lang: str) -> str:
         # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
         listed = listed_lemma(lower, lang) or lower
         return listed.lower() if len(listed) <= len(lower) or lower.endswith("'") else lower
-    if upos == "ADV" and (listed_lemma(lower, lang) or lower)[:1].lower() != lower[:1]:
-        return lower  # Spanish `fuera` is no form of `ser` here.
+    if upos == "ADV":
+        listed = (listed_lemma(lower, lang) or lower).lower()
+        if listed[:1] != lower[:1] or (listed != lower and listed.startswith(lower)):
+            return lower  # Spanish `fuera` is no form of `ser` here, nor `acerca` of `acercar`.
     # Only a noun's capital can belong to its lemma, as in German.
     return _guess(form if upos == "NOUN" else lower, _CODES.get(lang, lang)) or lower

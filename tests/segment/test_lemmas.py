@@ -67,6 +67,7 @@ def test_dictionary_bears_witness_only_for_what_looks_like_a_lemma():
         *(("es", f, "NOUN", f) for f in ["cocina", "vino", "cuenta", "resultado", "lunes"]),
         ("es", "preparadas", "ADJ", "preparado"),
         ("es", "fuera", "ADV", "fuera"),
+        ("es", "acerca", "ADV", "acerca"),
         ("gl", "sae", "VERB", "saír"),
         ("gl", "traballo", "VERB", "traballar"),
         ("gl", "traballos", "NOUN", "traballo"),
