@@ -28,8 +28,8 @@ class UnigramTokenizer:
         self._longest, self._unknown = max(map(len, pieces)), model["unk_id"]
         self._unknown_score = min(self._scores) - _UNKNOWN_PENALTY
         self._ids |= {token["content"]: token["id"] for token in self._added}
-        hollow = settings | {"added_tokens": [], "model": model | {"vocab": [], "unk_id": None}}
-        self._steps = Tokenizer.from_str(json.dumps(hollow))
+        hollow = model | {"vocab": [], "unk_id": None}
+        self._steps = Tokenizer.from_str(json.dumps(dict(settings, added_tokens=[], model=hollow)))
         self._split = lru_cache(_REMEMBERED)(self._tokens)
         self.token_to_id = self._ids.get
 
@@ -68,10 +68,10 @@ class UnigramTokenizer:
             if word[start] not in ids and (score := so_far + self._unknown_score) > best[start + 1]:
                 best[start + 1], starts[start + 1] = score, start
             for end in range(start + 1, min(start + self._longest, len(word)) + 1):
-                piece = ids.get(word[start:end], size)
-                if piece < size and (score := so_far + scores[piece]) > best[end]:
+                number = ids.get(word[start:end], size)
+                if number < size and (score := so_far + scores[number]) > best[end]:
                     best[end], starts[end] = score, start
-        pieces, end, after_unknown = [], len(word), False
+        pieces, end, after_unknown = list[str](), len(word), False
         while end:
             piece, end = word[starts[end] : end], starts[end]
             is_unknown = ids.get(piece, self._unknown) == self._unknown

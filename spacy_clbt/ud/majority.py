@@ -13,6 +13,7 @@ from .relatives import relative_clauses
 
 _NOMINAL = ("NOUN", "PROPN", "PRON")
 _COMPLEMENTS = ("obj", "obl", "ccomp", "xcomp", "advcl")
+_CLAUSES = ("acl", "advcl", "ccomp", "csubj", "xcomp")
 _NOT_UNDER_VERBS = ("cop", "compound", "advcl", "parataxis")
 
 
@@ -33,6 +34,8 @@ def as_most_treebanks(words: Analysis) -> Analysis:
             return "nmod"  # Only a quarter of the source languages join nouns by `compound`.
         if label == "nmod:poss" and tag in ("NOUN", "PROPN") and word not in marked:
             return "nmod"  # Only a third give a bare genitive this subtype.
+        if (relation, above) == ("case", "VERB") and relations[(head or 0) - 1] in _CLAUSES:
+            return "mark"
         is_participle = (label, tag) == ("acl", "VERB") and word < (head or 0)
         if word in relatives or (is_participle and word in complemented - marked):
             return "acl:relcl"

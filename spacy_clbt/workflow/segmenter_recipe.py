@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from thinc.api import fix_random_seed
-from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from ..files import read_lines
 from ..nn.boundaries.network import BoundaryNetwork
 from ..nn.boundaries.training import Corpus, Recipe, train_network
+from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
 from ..pipeline.languages import listed_abbreviations
 from ..pretrained.base_model import base_model
@@ -59,7 +59,7 @@ def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None
 
 
 def _train(
-    network: BoundaryNetwork, tokenizer: Tokenizer, corpora: list[Corpus], recipe: Recipe
+    network: BoundaryNetwork, tokenizer: AnyTokenizer, corpora: list[Corpus], recipe: Recipe
 ) -> None:
     updates = train_network(network, tokenizer, corpora, recipe)
     for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
@@ -68,7 +68,7 @@ def _train(
 
 def _add_english(
     network: BoundaryNetwork,
-    tokenizer: Tokenizer,
+    tokenizer: AnyTokenizer,
     corpora: list[Corpus],
     english: Corpus,
     first: Recipe,

@@ -83,6 +83,11 @@ def test_only_what_is_wrong_changes(given, valid):
             "tea/NOUN/2/obj drinking/VERB/3/acl:relcl man/NOUN/0/root",
         ),
         ("drinking/VERB/2/acl man/NOUN/0/root", None),
+        (
+            "go/VERB/0/root for/ADP/3/case eating/VERB/1/advcl",
+            "go/VERB/0/root for/ADP/3/mark eating/VERB/1/advcl",
+        ),
+        ("go/VERB/0/root for/ADP/3/case eating/VERB/1/obl", None),
         ("used/VERB/0/root is/AUX/1/cop", "used/VERB/0/root is/AUX/1/aux"),
         ("plan/NOUN/3/nsubj:outer is/AUX/3/cop go/VERB/0/root", None),
         ("go/VERB/0/root it/PRON/3/nsubj is/AUX/1/parataxis", None),

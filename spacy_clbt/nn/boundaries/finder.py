@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from ...segment.boundaries import Boundaries
 from ...segment.clusters import Kind, Paragraph, is_gap, paragraphs
 from ...segment.fixed_tokens import fixed_tokens, inner_dashes, references, sure_cuts
 from ...segment.positions import NOTHING, SENTENCE, TOKEN, WORD, Orthography, read_positions
+from ..unigram import AnyTokenizer
 from .network import BoundaryNetwork, RunLSTM, in_torch
 
 # A long paragraph is read in blocks of so many clusters, with a margin of context on both sides.
@@ -20,7 +20,7 @@ _BLOCK, _MARGIN = 4000, 200
 @dataclass(frozen=True)
 class BoundaryFinder:
     network: BoundaryNetwork
-    tokenizer: Tokenizer
+    tokenizer: AnyTokenizer
     lang: str
     orthography: Orthography
     run: RunLSTM = in_torch

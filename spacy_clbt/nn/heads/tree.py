@@ -46,7 +46,7 @@ class Tree(ArcHead):
         if self.labels.languages and not decoding.keep_tags:
             if not self.labels.for_language(decoding.lang).conventions.annotated:
                 words = join_prepositions(words, language_facts(decoding.lang or "").prepositions)
-                words = as_most_treebanks(words)
+                words = as_most_treebanks(valid_tree(words))
             words = valid_tree(words)
         deps = map(Dep, map(str, words.head), map(str, words.deprel), sure)
         return replace(words, deps=[(dep,) for dep in deps])

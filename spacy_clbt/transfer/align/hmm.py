@@ -7,7 +7,7 @@ links that they agree on (Liang, Taskar and Klein 2006).
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..parallel import Pair
 from .links import Links
 
-_Floats = NDArray[np.float64]
+_Floats = NDArray[Any]
 
 # Checked on the XL-WA development sets.
 _STEM = 4

@@ -68,7 +68,8 @@ def agreement(projected: Sequence[Graph], parsed: Sequence[Graph]) -> float:
 
 
 def _project(pair: ParsedPair) -> Graph:
-    places: dict[int | None, int] = {0: 0} | {i + 1: j + 1 for i, j in pair.links}
+    places: dict[int | None, int] = {0: 0}
+    places.update((i + 1, j + 1) for i, j in pair.links)
     words = []
     for own, partner in zip(pair.target.words, pair.partners(), strict=True):
         word = Node(own.id, own.form)
