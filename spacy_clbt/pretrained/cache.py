@@ -1,4 +1,4 @@
-"""The unpacked encoder and segmenter, kept once for all languages."""
+"""The unpacked encoder, parser and segmenter, kept once for all languages."""
 
 import sys
 from collections.abc import Callable

@@ -7,11 +7,11 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding
 
 from .clusters import Kind, Paragraph, is_gap, is_letter
 
@@ -37,6 +37,14 @@ _FORM = """
     shape -1 1 language 0 1, shape -2 2 language 0 1, listed -1 0 flags 0 1, listed -2 0,
     listed -1 1, listed -2 -1 listed 0 1 flags -1 2"""
 _DOTTED = re.compile(r"""[^\s(\["'“«¿¡/—-]{1,12}\.""")
+
+
+class PieceReader(Protocol):
+    """What is needed of the encoder's tokenizer."""
+
+    def encode(self, text: str, /, *, add_special_tokens: bool) -> Encoding: ...
+
+    def token_to_id(self, token: str, /) -> int | None: ...
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Positions(NamedTuple):
 
 
 def read_positions(
-    paragraph: Paragraph, orthography: Orthography, tokenizer: Tokenizer
+    paragraph: Paragraph, orthography: Orthography, tokenizer: PieceReader
 ) -> Positions:
     forms, kinds = paragraph.forms, paragraph.kinds
     plain = "".join(forms)
@@ -109,7 +117,7 @@ def read_positions(
     )
 
 
-def _listed(paragraph: Paragraph, tokenizer: Tokenizer) -> NDArray[np.int64]:
+def _listed(paragraph: Paragraph, tokenizer: PieceReader) -> NDArray[np.int64]:
     """With no spaces, the pieces serve as a dictionary. They are in order of frequency."""
     forms, kinds = paragraph.forms, paragraph.kinds
     listed = np.zeros(len(forms), np.int64)

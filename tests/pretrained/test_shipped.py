@@ -79,7 +79,7 @@ def test_spanish_lemmas(spanish, text, wanted):
         ("spanish", "Llegó el hombre cuya casa ardió.", "hombre nmod casa"),
         ("spanish", "Ana compra y vende manzanas y peras.", "manzanas obj compra, peras obj vende"),
         ("spanish", "Ana fue detenida y confesó.", "Ana nsubj:pass detenida, Ana nsubj confesó"),
-        ("spanish", "Ana le prometió venir.", "Ana nsubj:xsubj venir"),
+        ("spanish", "María le prometió venir.", "María nsubj:xsubj venir"),
         ("spanish", "No salimos debido a la lluvia.", "lluvia obl:debido_a salimos"),
         ("spanish", "Salimos pese a la lluvia.", "lluvia obl:pese_a Salimos"),
         ("spanish", "Ganamos gracias a la lluvia.", "lluvia obl:gracias_a Ganamos"),

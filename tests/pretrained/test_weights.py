@@ -139,6 +139,7 @@ def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tm
     cached.write_bytes(cached.read_bytes()[:-9])
     assert build_pipeline("en", weights)("Ana likes tea")._.conllu == parsed
     (weights.folder / "parser.safetensors").write_bytes(b"cut")
+    shutil.rmtree(tmp_path / "cache")
     with pytest.raises(ClbtError, match=r"parser\.safetensors is damaged"):
         build_pipeline("en", weights)
 
@@ -146,7 +147,7 @@ def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tm
 def test_two_first_uses_at_once_unpack_once(weights, capsys):
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(build_pipeline, ["en", "en"], [weights] * 2)
-    assert capsys.readouterr().err.count("Unpacking") == 1
+    assert re.findall(r"Unpacking the (\w+)", capsys.readouterr().err) == ["parser", "encoder"]
     assert first("Ana likes tea")._.conllu == second("Ana likes tea")._.conllu
 
 

@@ -116,6 +116,14 @@ def test_language_with_no_treebank_gets_the_usual_conventions(given, usual):
             "Pese/ADV/3/case a/ADP/3/case todo/PRON/0/root",
             "Pese/ADP/3/case a/ADP/1/fixed todo/PRON/0/root",
         ),
+        (
+            "va/VERB/0/root pese/ADV/1/advmod a/ADP/4/case todo/PRON/1/obl",
+            "va/VERB/0/root pese/ADP/4/case a/ADP/2/fixed todo/PRON/1/obl",
+        ),
+        (
+            "va/VERB/0/root gracias/NOUN/1/obl a/ADP/2/fixed su/DET/5/det luz/NOUN/1/obl",
+            "va/VERB/0/root gracias/NOUN/5/case a/ADP/2/fixed su/DET/5/det luz/NOUN/1/obl",
+        ),
         ("dio/VERB/0/root gracias/NOUN/1/obj a/ADP/4/case Dios/PROPN/2/nmod", None),
         ("va/VERB/0/root mil/NUM/3/nummod gracias/NOUN/1/obl a/ADP/5/case ti/PRON/3/nmod", None),
     ],
@@ -129,7 +137,9 @@ def test_joining_prepositions_leaves_a_tree():
     rng, changed = random.Random(0), 0
     for _ in range(3000):
         shape = random_tree(rng)
-        labels = [rng.choice(["case", "obl", "punct"]) if head else "root" for head in shape.head]
+        labels = [
+            rng.choice(["case", "fixed", "obl", "punct"]) if head else "root" for head in shape.head
+        ]
         given = replace(shape, form=rng.choices("ab", k=len(shape)), deprel=labels)
         tree = join_prepositions(given, ["a b", "b a a"])
         changed += tree is not given

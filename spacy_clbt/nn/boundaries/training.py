@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -16,6 +15,7 @@ from ...segment.clusters import paragraphs
 from ...segment.examples import NO_ROLE, Segment, Sentence
 from ...segment.positions import Orthography, Positions, read_positions
 from ..precision import autocast
+from ..unigram import AnyTokenizer
 from .network import BoundaryNetwork, bits
 
 _ROW = 96  # pieces
@@ -45,7 +45,7 @@ class _Example(NamedTuple):
 
 
 def train_network(
-    network: BoundaryNetwork, tokenizer: Tokenizer, corpora: Sequence[Corpus], recipe: Recipe
+    network: BoundaryNetwork, tokenizer: AnyTokenizer, corpora: Sequence[Corpus], recipe: Recipe
 ) -> Iterator[float]:
     """Make the updates, and yield each one's loss."""
     others = [w for w in network.parameters() if w.requires_grad and w is not network.features]
@@ -86,7 +86,7 @@ def _loss(network: BoundaryNetwork, batch: list[_Example]) -> Tensor:
 
 
 def _examples(
-    corpora: Sequence[Corpus], tokenizer: Tokenizer, anonymous: float
+    corpora: Sequence[Corpus], tokenizer: AnyTokenizer, anonymous: float
 ) -> Iterator[_Example]:
     draw = Random(0)
     typists = [(Typist(c.sentences, c.orthography, draw), c.orthography) for c in corpora]
@@ -100,7 +100,7 @@ def _examples(
 
 
 def _labelled(
-    words: list[Segment], orthography: Orthography, tokenizer: Tokenizer
+    words: list[Segment], orthography: Orthography, tokenizer: AnyTokenizer
 ) -> Iterator[_Example]:
     texts = [word.form + word.gap for word in words]
     sizes = np.array(list(map(len, texts)))

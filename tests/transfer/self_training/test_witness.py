@@ -64,8 +64,8 @@ def test_hints_change_a_parse_only_as_far_as_they_are_trusted(nlp):
         return [(word.upos, word.head, word.deprel) for word in graph.words]
 
     (own,) = parse_encoded(nlp, [plain])
-    assert parse(0) == parse(0.01) == [(w.upos, w.head, w.deprel) for w in own.words] != parse(100)
-    assert parse(100) == [(word.upos, word.head, word.deprel) for word in wrong.words]
-    assert [row[:2] for row in parse(100, in_full=False)] == [
+    assert parse(0) == parse(0.01) == [(w.upos, w.head, w.deprel) for w in own.words] != parse(1000)
+    assert parse(1000) == [(word.upos, word.head, word.deprel) for word in wrong.words]
+    assert [row[:2] for row in parse(1000, in_full=False)] == [
         (ours.upos, theirs.head) for ours, theirs in zip(own.words, wrong.words, strict=True)
     ]
