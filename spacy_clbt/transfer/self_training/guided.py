@@ -6,11 +6,13 @@ nothing yet. So all of the network first learns the projected arcs alone.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
 from spacy import Language
 
+from ...pipeline.components.projector import projectors_of
 from ...pipeline.doc.conversion import graph_of_words
 from ...pipeline.loading import Encoded, parse_encoded, parse_gold_words
 from ...ud import Graph
@@ -35,7 +37,7 @@ class Round(NamedTuple):
     training: Training
 
 
-SELF_TRAINING = (Round(3.0, Training()),)
+SELF_TRAINING = (Round(4.0, Training()),)
 PROJECTION = (Round(None, Training(0.003, 0.05, None)), Round(3.0, Training(0.003, 0.15, None)))
 
 
@@ -98,13 +100,22 @@ class GuidedTraining:
         sentences: list[Encoded] = [self.sample[i].target for i in kept]
         if not is_first:
             sentences = encode(self.target, [sentence.words for sentence in sentences])
-        hints = (hints_from(self.projected[i], in_full=not self.is_known) for i in kept)
+        hints = [hints_from(self.projected[i], in_full=not self.is_known) for i in kept]
+        if is_first and self.shared:
+            features = self._unmapped_features(sentences)
+            hints = [replace(own, feats=feats) for own, feats in zip(hints, features, strict=True)]
         hinted = (s._replace(hints=own) for s, own in zip(sentences, hints, strict=True))
         parsed = parse_encoded(self.target, hinted, trust)
         pairs = [self.pairs[i]._replace(target=own) for i, own in zip(kept, parsed, strict=True)]
         alone = parse_encoded(self.target, encode(self.target, plain))
         pairs += map(ParsedPair.untranslated, alone)
         return [without_unsure_arcs(with_projected_graph(pair)) for pair in pairs]
+
+    def _unmapped_features(self, sentences: list[Encoded]) -> list[list[str | None]]:
+        """The map hides the features that the source lacks, as English lacks gender and case."""
+        with self.target.select_pipes(disable=[pipe.name for pipe in projectors_of(self.target)]):
+            parsed = parse_encoded(self.target, sentences)
+            return [[word.feats for word in graph.words] for graph in parsed]
 
 
 def _align(pair: EncodedPair, encoder: str) -> Links:
