@@ -27,7 +27,7 @@ def refuse(*arguments): raise AssertionError("the pipeline used the network")
 socket.socket.connect = socket.getaddrinfo = refuse
 import spacy
 nlp = spacy.load("es_clbt_dep")
-print(nlp("Vengo del mercado. Ana vive en Lima.")._.conllu, end="")
+print(nlp("Vengo del mercado. Ana vive en una casa blanca.")._.conllu, end="")
 import es_clbt_dep, spacy_clbt, sys
 assert all(module.__file__.startswith(sys.prefix) for module in (es_clbt_dep, spacy_clbt))
 """
@@ -103,6 +103,7 @@ def test_run_with_no_treebank_gives_a_real_parser_and_no_scores(project):
 def test_installed_pipeline_parses_elsewhere_with_no_network(python, project, tmp_path):
     done = run(python, "-c", LOAD, cwd=tmp_path)
     assert "2-3\tdel" in done.stdout
+    assert "\tblanco\tADJ\t_\tGender=Fem|Number=Sing\t" in done.stdout  # English has neither.
     assert_valid(done.stdout)
 
 
@@ -123,13 +124,13 @@ def test_wheel_names_its_requirement_and_licence(project):
     assert any(line.startswith("License: CC BY-SA 4.0") for line in lines)
 
 
-def test_second_run_skips_the_finished_steps(python, project):
-    second = run_workflow(python, project[0])
-    assert second.stdout.count("Skipping") == 7
-    assert second.stderr.count("Already installed") == 2
+def test_installed_wheel_is_not_installed_again(project, python):
+    (wheel,) = project[0].glob("packages/es_clbt_dep-*.whl")
+    again = run(python, "-m", "spacy_clbt", "install", wheel, cwd=project[0])
+    assert "Already installed" in again.stderr
 
 
-def test_small_workflow_goes_on_from_the_default_pipelines(python, project, tmp_path):
+def test_small_workflow_skips_the_finished_steps_and_goes_on(python, project, tmp_path):
     folder = project[0]
     student = ["--vars.small_encoder", tiny.make_encoder(tmp_path / "student", layers=6)]
     assert run_workflow(python, folder, "small", *student).stdout.count("Skipping") == 5
