@@ -1,7 +1,7 @@
 """What NTREX-128's pairs give the shipped parser in the languages that it has no treebank for.
 
 Each language goes through `transfer_pipeline`, and is scored on gold words before and after.
-Settings are chosen with `--split dev`, which also prints the estimate's line.
+Settings are chosen with `--split dev`. The estimate's lines are fitted on the development sets.
 """
 
 import warnings
@@ -69,9 +69,26 @@ def measure(banks: list[Treebank], _: Path) -> dict[str, Any]:
     return dict(results)
 
 
-def estimate_line(results: list[dict[str, Any]]) -> tuple[float, float]:
-    points = ((own["agreement"], own["dev"]["after"]["LAS"] / 100) for own in results)
-    return linear_regression(*zip(*points, strict=True))
+def estimate_line(results: dict[str, dict[str, Any]], is_known: bool) -> tuple[float, float]:
+    """The slope is that of the languages that the encoder knows. Each kind has its intercept."""
+    points: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
+    for lang, own in results.items():
+        points[encoder_knows(lang)].append((own["agreement"], own["dev"]["after"]["LAS"] / 100))
+    slope, _ = linear_regression(*zip(*points[True], strict=True))
+    return slope, fmean(las - slope * agreement for agreement, las in points[is_known])
+
+
+def print_estimate(results: dict[str, dict[str, Any]], split: str) -> None:
+    errors = {}
+    for lang, own in results.items():
+        others = {other: results[other] for other in results if other != lang}
+        slope, intercept = estimate_line(others, encoder_knows(lang))
+        guess = 100 * (slope * own["agreement"] + intercept)
+        errors[lang] = round(abs(guess - own[split]["after"]["LAS"]), 1)
+    for is_known, way in ((True, "self-training"), (False, "projection")):
+        slope, intercept = estimate_line(results, is_known)
+        print(f"The estimate's line after {way}: {slope:.2f}, {intercept:.3f}")
+    print(f"Its error on a language left out: {fmean(errors.values()):.1f}, from {errors}")
 
 
 def main(languages: str = "", split: str = "test") -> None:
@@ -86,14 +103,8 @@ def main(languages: str = "", split: str = "test") -> None:
     unseen = [own[split] for lang, own in results.items() if encoder_knows(lang)]
     if gains := [own["after"]["LAS"] - own["before"]["LAS"] for own in unseen]:
         print(f"Gain in {len(gains)} unseen languages: {fmean(gains):.2f}, least {min(gains):.2f}")
-    if len(every := list(results.values())) > 2:
-        errors = []
-        for own in every:
-            slope, intercept = estimate_line([other for other in every if other is not own])
-            guess = 100 * (slope * own["agreement"] + intercept)
-            errors.append(abs(guess - own[split]["after"]["LAS"]))
-        print("The estimate's line: {:.2f}, {:.3f}".format(*estimate_line(every)))
-        print(f"Its error on a language left out: {fmean(errors):.1f}, most {max(errors):.1f}")
+    if not languages:
+        print_estimate(results, split)
 
 
 if __name__ == "__main__":

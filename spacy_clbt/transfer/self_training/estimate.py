@@ -20,8 +20,10 @@ class _Line(NamedTuple):
 
 # For a parser of one language. `benchmarks.zero_shot` fits it.
 _FROM_CONFIDENCE = _Line(1.2, -0.346, 0.08)
-# For a multilingual parser. `benchmarks.parallel_text` fits it.
-_FROM_AGREEMENT = _Line(1.5, -0.17, 0.1)
+# For a multilingual parser. `benchmarks.parallel_text` fits them.
+_FROM_AGREEMENT = _Line(1.36, -0.081, 0.1)
+# A parser that has learned from projected arcs alone agrees with them more than with the truth.
+_AFTER_PROJECTION = _Line(1.36, -0.23, 0.1)
 
 
 class Estimate(NamedTuple):
@@ -29,6 +31,7 @@ class Estimate(NamedTuple):
     probabilities: list[float]
     # With the arcs that the translations project. Only a multilingual parser's estimate reads it.
     agreement: float | None = None
+    by_projection: bool = False
 
     @classmethod
     def of(cls, held_out: Sequence[Graph], agreement: float | None = None) -> "Estimate":
@@ -56,4 +59,6 @@ class Estimate(NamedTuple):
 
     @property
     def _line(self) -> _Line:
-        return _FROM_CONFIDENCE if self.agreement is None else _FROM_AGREEMENT
+        if self.agreement is None:
+            return _FROM_CONFIDENCE
+        return _AFTER_PROJECTION if self.by_projection else _FROM_AGREEMENT

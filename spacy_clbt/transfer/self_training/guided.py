@@ -92,7 +92,8 @@ class GuidedTraining:
             return None
         projected = [self.projected[i] for i in held_out]
         parsed = list(parse_gold_words(self.target, projected))
-        return Estimate.of(parsed, agreement(projected, parsed))
+        estimate = Estimate.of(parsed, agreement(projected, parsed))
+        return estimate._replace(by_projection=not self.is_known)
 
     def _parses(
         self, kept: list[int], plain: Sequence[list[str]], trust: float, is_first: bool
