@@ -3,6 +3,7 @@
 The first sentences of each test set are parsed both ways, and scored by `udeval`.
 """
 
+import gc
 import io
 import warnings
 from functools import partial
@@ -34,16 +35,18 @@ def las(gold: list[Graph], parsed: list[Graph]) -> float:
 def measure(banks: list[Treebank], sentences: int, _: Path) -> dict[str, float]:
     nlp, gold = spacy_clbt.load(banks[0].lang), gold_graphs(banks, "test")[:sentences]
     given = las(gold, list(parse_gold_words(nlp, gold)))  # It also warms the encoder up.
+    gc.collect()  # Reading the treebank leaves a full collection due.
     start = perf_counter()
-    docs = list(nlp.pipe(paragraphs(gold)))
-    middle = perf_counter()
     with nlp.select_pipes(enable="clbt_segmenter"):
-        list(nlp.pipe(paragraphs(gold)))
+        docs = list(nlp.pipe(paragraphs(gold)))
+    middle = perf_counter()
+    docs = list(nlp.pipe(docs, disable=["clbt_segmenter"]))
+    seconds = perf_counter() - start
     return {
         "gold words": given,
         "raw text": las(gold, [graph for doc in docs for graph in load_graphs(doc)]),
-        "segmenter's share": 100 * (perf_counter() - middle) / (middle - start),
-        "words a second": sum(len(graph.words) for graph in gold) / (middle - start),
+        "segmenter's share": 100 * (middle - start) / seconds,
+        "words a second": sum(len(graph.words) for graph in gold) / seconds,
     }
 
 

@@ -32,6 +32,8 @@ def as_most_treebanks(words: Analysis) -> Analysis:
         tag, above = tags[word], tags[head or 0]
         if relation == "compound" and tag in _NOMINAL and above in _NOMINAL:
             return "nmod"  # Only a quarter of the source languages join nouns by `compound`.
+        if (relation, tag) == ("nmod", "DET") and word not in marked:
+            return "det"  # as the guidelines have it for a possessive with this tag
         if label == "nmod:poss" and tag in ("NOUN", "PROPN") and word not in marked:
             return "nmod"  # Only a third give a bare genitive this subtype.
         if (relation, above) == ("case", "VERB") and relations[(head or 0) - 1] in _CLAUSES:

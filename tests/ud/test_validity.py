@@ -78,6 +78,8 @@ def test_only_what_is_wrong_changes(given, valid):
         ("Ana/PROPN/2/nmod:poss cup/NOUN/0/root", "Ana/PROPN/2/nmod cup/NOUN/0/root"),
         ("Ana/PROPN/3/nmod:poss 's/PART/1/case cup/NOUN/0/root", None),
         ("her/PRON/2/nmod:poss cup/NOUN/0/root", None),
+        ("su/DET/2/nmod:poss taza/NOUN/0/root", "su/DET/2/det taza/NOUN/0/root"),
+        ("cup/NOUN/0/root of/ADP/3/case each/DET/1/nmod", None),
         (
             "tea/NOUN/2/obj drinking/VERB/3/acl man/NOUN/0/root",
             "tea/NOUN/2/obj drinking/VERB/3/acl:relcl man/NOUN/0/root",

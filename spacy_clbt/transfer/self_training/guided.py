@@ -19,9 +19,11 @@ from ...ud import Graph
 from ..align.by_vectors import align_vectors
 from ..align.hmm import align_by_hmm
 from ..align.links import Links, links_for_fitting
+from ..align.reordering import align_reordered
 from ..parallel import Pair
 from .estimate import Estimate
-from .projection import ParsedPair, with_projected_graph
+from .function_words import attach_function_words
+from .projection import ParsedPair, has_root_conjuncts, with_projected_graph, with_root_conjuncts
 from .sample import EncodedPair, encode, held_out_of
 from .training import Training, train, without_unsure_arcs
 from .witness import agreement, hints_from, merge_links, project_trees
@@ -48,6 +50,7 @@ class GuidedTraining:
         """`shared` names the encoder, if one that can learn reads both languages."""
         self.source, self.target, self.sample, self.shared = source, target, sample, shared
         words = [Pair(pair.source.words, pair.target.words) for pair in sample]
+        parsed = list(parse_encoded(source, (pair.source for pair in sample)))
         alignments = [[pair.links for pair in sample]]
         # The share of the statistical links between unlike words that the vectors give too.
         self.familiarity: float | None = None
@@ -58,12 +61,13 @@ class GuidedTraining:
             if self.is_known:
                 alignments += [by_vectors, by_statistics]
             else:
-                alignments = [align_by_hmm(words, alignments[0])]
-        parsed = list(parse_encoded(source, (pair.source for pair in sample)))
+                alignments = [align_reordered(parsed, words, alignments[0])]
         links = map(links_for_fitting, map(merge_links, parsed, *alignments), words)
         targets = (graph_of_words(pair.target) for pair in words)
         self.pairs = list(map(ParsedPair, parsed, targets, links))
         self.projected = project_trees(self.pairs)
+        if not self.is_known:
+            self.projected = attach_function_words(self.projected)
 
     @property
     def is_known(self) -> bool:
@@ -102,21 +106,22 @@ class GuidedTraining:
         if not is_first:
             sentences = encode(self.target, [sentence.words for sentence in sentences])
         hints = [hints_from(self.projected[i], in_full=not self.is_known) for i in kept]
-        if is_first and self.shared:
-            features = self._unmapped_features(sentences)
+        unmapped = self._unmapped(sentences) if is_first and self.shared else []
+        if unmapped:
+            features = ([word.feats for word in graph.words] for graph in unmapped)
             hints = [replace(own, feats=feats) for own, feats in zip(hints, features, strict=True)]
         hinted = (s._replace(hints=own) for s, own in zip(sentences, hints, strict=True))
         parsed = parse_encoded(self.target, hinted, trust)
         pairs = [self.pairs[i]._replace(target=own) for i, own in zip(kept, parsed, strict=True)]
         alone = parse_encoded(self.target, encode(self.target, plain))
         pairs += map(ParsedPair.untranslated, alone)
-        return [without_unsure_arcs(with_projected_graph(pair)) for pair in pairs]
+        graphs, as_roots = map(with_projected_graph, pairs), has_root_conjuncts(unmapped)
+        return [without_unsure_arcs(with_root_conjuncts(graph, as_roots)) for graph in graphs]
 
-    def _unmapped_features(self, sentences: list[Encoded]) -> list[list[str | None]]:
-        """The map hides the features that the source lacks, as English lacks gender and case."""
+    def _unmapped(self, sentences: list[Encoded]) -> list[Graph]:
+        """The map hides what the source lacks, as English lacks gender, case and second roots."""
         with self.target.select_pipes(disable=[pipe.name for pipe in projectors_of(self.target)]):
-            parsed = parse_encoded(self.target, sentences)
-            return [[word.feats for word in graph.words] for graph in parsed]
+            return list(parse_encoded(self.target, sentences))
 
 
 def _align(pair: EncodedPair, encoder: str) -> Links:

@@ -13,7 +13,6 @@ from ...training.corpus import count_batches, make_example
 from ...training.loop import fine_tune
 from ...ud import Graph
 
-_WORDS_PER_BATCH = 400
 # A parser's own basic arcs that are less likely than this are not learned.
 _LEAST_PROBABILITY = 0.5
 
@@ -23,6 +22,7 @@ class Training(NamedTuple):
     masked: float = 0.2
     # The encoder's top layers that learn, or None for all and the embeddings of the text's pieces.
     layers: int | None = 4
+    words: int = 400  # in a batch
     seed: int = 0
 
 
@@ -30,7 +30,7 @@ def train(nlp: Language, treebank: list[Graph], training: Training) -> None:
     """One epoch. An encoder that learns becomes the pipeline's own, so the source's stays."""
     fix_random_seed(training.seed)
     examples = [make_example(nlp, graph, upos=False) for graph in treebank]
-    steps = count_batches(treebank, _WORDS_PER_BATCH)
+    steps = count_batches(treebank, training.words)
     with ExitStack() as stack:
         for pipe in (pipe for pipe in encoders_of(nlp) if not pipe.frozen):
             pipe.set_encoder(own := pipe.encoder.twin())
@@ -39,7 +39,7 @@ def train(nlp: Language, treebank: list[Graph], training: Training) -> None:
             if not training.layers:
                 text = [[word.form for word in graph.words] for graph in treebank]
                 stack.enter_context(tuning_pieces(own, text))
-        fine_tune(nlp, examples, steps, _WORDS_PER_BATCH, training.rate)
+        fine_tune(nlp, examples, steps, training.words, training.rate)
 
 
 def without_unsure_arcs(graph: Graph) -> Graph:

@@ -14,7 +14,12 @@ from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.parallel import ParallelText
 from spacy_clbt.transfer.self_training import sample
 from spacy_clbt.transfer.self_training.loop import Recipe
-from spacy_clbt.transfer.self_training.projection import ParsedPair, with_projected_graph
+from spacy_clbt.transfer.self_training.projection import (
+    ParsedPair,
+    has_root_conjuncts,
+    with_projected_graph,
+    with_root_conjuncts,
+)
 from spacy_clbt.transfer.self_training.relabelling import relabel
 from spacy_clbt.transfer.self_training.training import Training
 from spacy_clbt.ud import Dep, Graph, Node
@@ -42,6 +47,18 @@ def test_shared_dependent_is_projected_where_it_fits_the_tree(label, arcs):
     target = f"comprar/VERB/0/root y/CCONJ/3/cc vender/VERB/1/conj té/NOUN/1/{label}"
     graph = with_projected_graph(pair(source, target, "00 11 22 33"))
     assert [f"{dep.head}:{dep.label}" for dep in graph.words[3].deps] == arcs
+
+
+def test_conjuncts_of_the_root_are_all_roots_or_none_as_most_parses_have_it():
+    text = "go/VERB/0/root see/VERB/1/conj{} tea/NOUN/2/obj milk/NOUN/3/conj"
+    plain, rooted = tree(text.format("")), tree(text.format("/0:root"))
+    assert has_root_conjuncts([plain, rooted, rooted])
+    assert not has_root_conjuncts([plain, rooted])
+    assert not has_root_conjuncts([])
+    assert with_root_conjuncts(rooted, False) == plain
+    for graph in (plain, rooted):
+        heads = [[dep.head for dep in word.deps] for word in with_root_conjuncts(graph, True).words]
+        assert heads == [["0"], ["0", "1"], ["2"], ["3"]]
 
 
 HIS = pair("his/PRON/2/nmod:poss car/NOUN/0/root", "su/PRON/2/nmod:poss auto/NOUN/0/root", "00 11")

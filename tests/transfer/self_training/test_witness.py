@@ -2,6 +2,7 @@ import pytest
 
 from spacy_clbt.pipeline.doc.conversion import graph_of_words
 from spacy_clbt.pipeline.loading import parse_encoded
+from spacy_clbt.transfer.self_training.function_words import attach_function_words
 from spacy_clbt.transfer.self_training.projection import ParsedPair
 from spacy_clbt.transfer.self_training.sample import encode
 from spacy_clbt.transfer.self_training.witness import (
@@ -41,6 +42,26 @@ def test_arc_is_copied_without_its_subtype_where_both_its_ends_are_linked():
 def test_unlinked_word_gets_the_tag_that_its_form_usually_has(uses, tag):
     trees = project_trees([*[pair("gat", [(1, 0)])] * uses, pair("Gat", [])])
     assert trees[-1].words[0].upos == tag
+
+
+@pytest.mark.parametrize(
+    ("uses", "projected", "attached"),
+    [
+        (20, "lekk/VERB/0/root na///", "lekk/VERB/0/root na/AUX/1/aux"),
+        (20, "ay/// xale/NOUN/0/root", "ay/DET/2/det xale/NOUN/0/root"),
+        (19, "lekk/VERB/0/root na///", None),
+        (20, "lekk/VERB/0/root .///", None),
+        (20, "gaaw/ADV/0/root na///", None),
+        (20, "lekk/VERB/0/root ko/PRON//obj", None),
+    ],
+)
+def test_frequent_unlinked_word_hangs_on_its_verb_or_noun(uses, projected, attached):
+    assert attach_function_words([tree(projected)] * uses) == [tree(attached or projected)] * uses
+
+
+def test_form_that_is_mostly_linked_is_no_function_word():
+    trees = [tree("lekk/VERB/0/root ko/PRON/1/obj")] * 20 + [tree("lekk/VERB/0/root ko///")] * 20
+    assert attach_function_words(trees) == trees
 
 
 def test_noun_wins_a_word_from_its_preposition_unless_the_aligners_are_against_it():
