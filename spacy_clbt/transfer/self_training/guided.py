@@ -40,7 +40,11 @@ class Round(NamedTuple):
 
 
 SELF_TRAINING = (Round(4.0, Training()),)
-PROJECTION = (Round(None, Training(0.003, 0.05, None)), Round(3.0, Training(0.003, 0.15, None)))
+_IN_DEPTH = Training(rate=0.003, layers=None, words=250)
+PROJECTION = (
+    Round(None, _IN_DEPTH._replace(masked=0.05)),
+    Round(3.0, _IN_DEPTH._replace(masked=0.15)),
+)
 
 
 class GuidedTraining:
