@@ -13,8 +13,10 @@ from torch import Tensor, nn
 from ..batching import batch_by_length
 from ..decode.arcs import Decoding, Scored
 from ..decode.labels import LabelSet, Target
+from ..decode.names import with_opening_names
 from ..decode.spanning_trees import Heads, Scores
 from ..errors import ClbtError
+from ..segment.dictionary import is_only_a_name
 from ..ud import Analysis
 from . import heads
 from .heads.base import ArcHead, Head, ParserShape, States
@@ -87,13 +89,24 @@ class GraphParser(nn.Module):
         on_cpu = _BF16_BATCH if uses_bf16(self.root.device) else _FP32_BATCH
         limits, results = on_cpu if self.root.is_cpu else (BUDGET, 0), list(sentences)
         for batch in batch_by_length(list(map(len, vectors)), *limits):
-            for name, scored in self.score([vectors[i] for i in batch]).items():
+            given = [sentences[i] for i in batch]
+            scores: Mapping[str, Scored] = self.score([vectors[i] for i in batch])
+            if self._is_unseen(decoding):
+                is_name = partial(is_only_a_name, lang=decoding.lang or "xx")
+                scores = with_opening_names(scores, given, self.labels, is_name)
+            for name, scored in scores.items():
                 head = self.heads[name]
                 if decoding.trust:
-                    scored = head.favour(scored, [sentences[i] for i in batch], decoding.trust)
+                    scored = head.favour(scored, given, decoding.trust)
                 for i, choice in zip(batch, head.decode(scored, decoding), strict=True):
                     results[i] = head.label(results[i], choice, decoding)
         return results
+
+    def _is_unseen(self, decoding: Decoding) -> bool:
+        """Whether other languages' treebanks have taught it, and none of this language."""
+        labels = self.labels["tree"]
+        is_taught = labels.for_language(decoding.lang).conventions.annotated
+        return bool(labels.languages) and not (is_taught or decoding.keep_tags)
 
     @torch.no_grad()
     def score(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:

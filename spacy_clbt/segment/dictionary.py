@@ -33,6 +33,11 @@ def listed_lemma(form: str, lang: str) -> str | None:
     return _look_up(form, _CODES.get(lang, lang)) if form and has_dictionary(lang) else None
 
 
+def is_only_a_name(form: str, lang: str) -> bool:
+    """Whether the dictionary has the form with its capital, and as no word in lower case."""
+    return form.istitle() and listed_lemma(form.lower(), lang) == form
+
+
 def find_lemma(form: str, upos: str | None, lang: str, feats: str = "") -> str | None:
     """A word's lemma by the dictionary alone, or None if the language has none."""
     if not has_dictionary(lang):

@@ -79,7 +79,7 @@ def test_spanish_lemmas(spanish, text, wanted):
         ("spanish", "Llegó el hombre cuya casa ardió.", "hombre nmod casa"),
         ("spanish", "Ana compra y vende manzanas y peras.", "manzanas obj compra, peras obj vende"),
         ("spanish", "Ana fue detenida y confesó.", "Ana nsubj:pass detenida, Ana nsubj confesó"),
-        ("spanish", "María le prometió venir.", "María nsubj:xsubj venir"),
+        ("spanish", "Ana le prometió venir.", "Ana nsubj:xsubj venir"),
         ("spanish", "No salimos debido a la lluvia.", "lluvia obl:debido_a salimos"),
         ("spanish", "Salimos pese a la lluvia.", "lluvia obl:pese_a Salimos"),
         ("spanish", "Ganamos gracias a la lluvia.", "lluvia obl:gracias_a Ganamos"),
@@ -90,6 +90,12 @@ def test_enhanced_arcs(request, lang, text, arcs):
     graph = request.getfixturevalue(lang)(text)._.dep_graph
     found = {f"{a.dependent.form} {a.label} {a.head.form}" for a in graph.arcs if a.head}
     assert found >= set(arcs.split(", "))
+
+
+def test_name_that_opens_a_sentence_is_no_verb_but_a_verb_stays_one(spanish):
+    docs = spanish.pipe(["Ana le prometió venir.", "Canta una canción."])
+    found = [(doc[0].pos_, doc[0].lemma_, "VerbForm" in str(doc[0].morph)) for doc in docs]
+    assert found == [("PROPN", "Ana", False), ("VERB", "cantar", True)]
 
 
 def test_unseen_language_gets_valid_graphs_with_only_shared_subtypes(spanish):
