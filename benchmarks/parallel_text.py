@@ -1,10 +1,11 @@
 """What NTREX-128's pairs give the shipped parser in the languages that it has no treebank for.
 
 Each language goes through `transfer_pipeline`, and is scored on gold words before and after.
-Settings are chosen with `--split dev`. The estimate's lines are fitted on the development sets.
+Settings are chosen with `--split dev`. The estimate's line is fitted on the development sets.
 """
 
 import warnings
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from statistics import fmean, linear_regression
@@ -69,25 +70,18 @@ def measure(banks: list[Treebank], _: Path) -> dict[str, Any]:
     return dict(results)
 
 
-def estimate_line(results: dict[str, dict[str, Any]], is_known: bool) -> tuple[float, float]:
-    """The slope is that of the languages that the encoder knows. Each kind has its intercept."""
-    points: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
-    for lang, own in results.items():
-        points[encoder_knows(lang)].append((own["agreement"], own["dev"]["after"]["LAS"] / 100))
-    slope, _ = linear_regression(*zip(*points[True], strict=True))
-    return slope, fmean(las - slope * agreement for agreement, las in points[is_known])
+def estimate_line(results: Iterable[dict[str, Any]]) -> tuple[float, float]:
+    points = ((own["confidence"], own["dev"]["after"]["LAS"] / 100) for own in results)
+    return linear_regression(*zip(*points, strict=True))
 
 
 def print_estimate(results: dict[str, dict[str, Any]], split: str) -> None:
     errors = {}
     for lang, own in results.items():
-        others = {other: results[other] for other in results if other != lang}
-        slope, intercept = estimate_line(others, encoder_knows(lang))
-        guess = 100 * (slope * own["agreement"] + intercept)
+        slope, intercept = estimate_line(other for other in results.values() if other is not own)
+        guess = 100 * (slope * own["confidence"] + intercept)
         errors[lang] = round(abs(guess - own[split]["after"]["LAS"]), 1)
-    for is_known, way in ((True, "self-training"), (False, "projection")):
-        slope, intercept = estimate_line(results, is_known)
-        print(f"The estimate's line after {way}: {slope:.2f}, {intercept:.3f}")
+    print("The estimate's line: {:.2f}, {:.3f}".format(*estimate_line(results.values())))
     print(f"Its error on a language left out: {fmean(errors.values()):.1f}, from {errors}")
 
 

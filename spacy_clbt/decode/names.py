@@ -17,7 +17,7 @@ def with_opening_names(
     labels: Mapping[str, LabelSet],
     is_name: Callable[[str], bool],
 ) -> Mapping[str, Scored]:
-    """The heads' scores, with each first word that is a name but scores as a verb made a subject."""
+    """The heads' scores, in which a first word that is a name but scored as a verb is a subject."""
     if "tags" not in scores or "PROPN" not in (tags := labels["tags"].names):
         return scores
     best = scores["tags"].scores[:, 1].argmax(-1).tolist()

@@ -180,4 +180,4 @@ def _learn(job: Transfer, bitext: Bitext, plain: list[str], settings: Settings) 
         report += [f"Plain sentences: {len(sentences):,} used"] * bool(plain)
         report += job.guided.lines() if job.guided else []
         report.append(estimate.line() if estimate else "LAS: too few pairs for an estimate")
-    return {"report": report, "agreement": estimate and estimate.agreement}
+    return {"report": report, "confidence": estimate and estimate.confidence}

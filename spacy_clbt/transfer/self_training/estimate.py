@@ -16,27 +16,23 @@ class _Line(NamedTuple):
     slope: float
     intercept: float
     margin: float  # within which most languages fall, when each is left out of the fit
+    caution: str = ""
 
 
-# For a parser of one language. `benchmarks.zero_shot` fits it.
-_FROM_CONFIDENCE = _Line(1.2, -0.346, 0.08)
-# For a multilingual parser. `benchmarks.parallel_text` fits them.
-_FROM_AGREEMENT = _Line(1.36, -0.081, 0.1)
-# A parser that has learned from projected arcs alone agrees with them more than with the truth.
-_AFTER_PROJECTION = _Line(1.36, -0.23, 0.1)
+# `benchmarks.zero_shot` fits the first, and `benchmarks.parallel_text` the second.
+_ONE_LANGUAGE = _Line(1.2, -0.346, 0.08, " Far from the source, expect less.")
+_MULTILINGUAL = _Line(1.48, -0.571, 0.08)
 
 
 class Estimate(NamedTuple):
     pairs: int
     probabilities: list[float]
-    # With the arcs that the translations project. Only a multilingual parser's estimate reads it.
-    agreement: float | None = None
-    by_projection: bool = False
+    is_multilingual: bool = False
 
     @classmethod
-    def of(cls, held_out: Sequence[Graph], agreement: float | None = None) -> "Estimate":
+    def of(cls, held_out: Sequence[Graph], is_multilingual: bool = False) -> "Estimate":
         words = (word for graph in held_out for word in graph.words)
-        return cls(len(held_out), [word.head_probability or 0.0 for word in words], agreement)
+        return cls(len(held_out), [word.head_probability or 0.0 for word in words], is_multilingual)
 
     @property
     def confidence(self) -> float:
@@ -44,8 +40,8 @@ class Estimate(NamedTuple):
 
     @property
     def las(self) -> float:
-        measured = self.confidence if self.agreement is None else self.agreement
-        return min(max(_LOWEST, self._line.slope * measured + self._line.intercept), _HIGHEST)
+        line = self._line
+        return min(max(_LOWEST, line.slope * self.confidence + line.intercept), _HIGHEST)
 
     def calibration(self) -> Calibration:
         """The one under which the mean probability of an arc is the estimated LAS."""
@@ -54,11 +50,8 @@ class Estimate(NamedTuple):
     def line(self) -> str:
         low, high = max(self.las - self._line.margin, 0), min(self.las + self._line.margin, 1)
         figures = f"from {self.pairs:,} held-out pairs: {100 * low:.0f} to {100 * high:.0f}."
-        caution = " Far from the source, expect less." if self.agreement is None else ""
-        return f"Estimated LAS, {figures}{caution}"
+        return f"Estimated LAS, {figures}{self._line.caution}"
 
     @property
     def _line(self) -> _Line:
-        if self.agreement is None:
-            return _FROM_CONFIDENCE
-        return _AFTER_PROJECTION if self.by_projection else _FROM_AGREEMENT
+        return _MULTILINGUAL if self.is_multilingual else _ONE_LANGUAGE

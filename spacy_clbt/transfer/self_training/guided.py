@@ -26,7 +26,7 @@ from .function_words import attach_function_words
 from .projection import ParsedPair, has_root_conjuncts, with_projected_graph, with_root_conjuncts
 from .sample import EncodedPair, encode, held_out_of
 from .training import Training, train, without_unsure_arcs
-from .witness import agreement, hints_from, merge_links, project_trees
+from .witness import hints_from, merge_links, project_trees
 
 # With fewer pairs the statistics say too little.
 _LEAST_PAIRS = 250
@@ -98,10 +98,8 @@ class GuidedTraining:
             train(self.target, treebank, training)
         if not held_out:
             return None
-        projected = [self.projected[i] for i in held_out]
-        parsed = list(parse_gold_words(self.target, projected))
-        estimate = Estimate.of(parsed, agreement(projected, parsed))
-        return estimate._replace(by_projection=not self.is_known)
+        parsed = parse_gold_words(self.target, (self.pairs[i].target for i in held_out))
+        return Estimate.of(list(parsed), is_multilingual=True)
 
     def _parses(
         self, kept: list[int], plain: Sequence[list[str]], trust: float, is_first: bool

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from ...ud import Analysis, Graph, Node, relation_of
 from ..align.links import Links
@@ -54,17 +53,6 @@ def hints_from(projected: Graph, in_full: bool) -> Analysis:
         return Analysis.of_words(tree.form, upos=tree.upos, head=tree.head, deprel=tree.deprel)
     relations = [label if label in _KEPT else None for label in tree.deprel]
     return Analysis.of_words(tree.form, head=tree.head, deprel=relations)
-
-
-def agreement(projected: Sequence[Graph], parsed: Sequence[Graph]) -> float:
-    """The share of the projected arcs that the parses have, with their relations."""
-    found = [
-        (theirs.head, relation_of(theirs)) == (own.head, relation_of(own))
-        for tree, parse in zip(projected, parsed, strict=True)
-        for theirs, own in zip(tree.words, parse.words, strict=True)
-        if theirs.head is not None
-    ]
-    return fmean(found or [0])
 
 
 def _project(pair: ParsedPair) -> Graph:

@@ -6,7 +6,6 @@ from spacy_clbt.transfer.self_training.function_words import attach_function_wor
 from spacy_clbt.transfer.self_training.projection import ParsedPair
 from spacy_clbt.transfer.self_training.sample import encode
 from spacy_clbt.transfer.self_training.witness import (
-    agreement,
     hints_from,
     merge_links,
     project_trees,
@@ -68,12 +67,6 @@ def test_noun_wins_a_word_from_its_preposition_unless_the_aligners_are_against_i
     source = tree("in/ADP/2/case town/NOUN/0/root")
     assert merge_links(source, [(0, 0)], [(1, 0)]) == [(1, 0)]
     assert merge_links(source, [(0, 0)], [(0, 0)], [(0, 0), (1, 0), (1, 1)]) == [(0, 0), (1, 1)]
-
-
-def test_agreement_counts_only_projected_arcs():
-    projected = tree("a/X/0/root b/X/1/obj c/X/1/obj d/X/1/obj e///")
-    parsed = tree("a/X/0/root b/X/1/obj:x c/X/1/obl d/X/2/obj e/X/1/obj")
-    assert agreement([projected], [parsed]) == 0.5
 
 
 def test_hints_change_a_parse_only_as_far_as_they_are_trusted(nlp):
