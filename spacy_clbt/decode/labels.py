@@ -58,6 +58,10 @@ class LabelSet:
         allowed = self.for_language(lang).allowed
         return all(self.annotated and label in allowed for label in target.labels if label)
 
+    def is_unseen(self, lang: str | None) -> bool:
+        """Whether other languages' treebanks have taught this column, and none of this language."""
+        return bool(self.languages) and not self.for_language(lang).conventions.annotated
+
     def for_language(self, lang: str | None) -> "LanguageLabels":
         if lang not in self._by_language:
             self._by_language[lang] = LanguageLabels(self, self._conventions_of(lang))

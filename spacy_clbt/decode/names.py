@@ -28,8 +28,8 @@ def with_opening_names(
     if "features" in scores:
         scores["features"].scores[rows, 1] = -_SURE
     scores["tree"].scores[rows, 1, 0] -= _SURE
-    hints = [Analysis.of_words(words.form) for words in sentences]
-    for row in rows:
-        relations = ["nsubj", *hints[row].deprel[1:]]
-        hints[row] = Analysis.of_words(hints[row].form, deprel=relations)
+    hints = []
+    for row, words in enumerate(sentences):
+        relations = ["nsubj" if row in rows else None] + [None] * (len(words) - 1)
+        hints.append(Analysis.of_words(words.form, deprel=relations))
     return {**scores, "tree": favour_trees(scores["tree"], hints, labels["tree"].names, _SURE)}

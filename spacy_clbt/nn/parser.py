@@ -91,7 +91,7 @@ class GraphParser(nn.Module):
         for batch in batch_by_length(list(map(len, vectors)), *limits):
             given = [sentences[i] for i in batch]
             scores: Mapping[str, Scored] = self.score([vectors[i] for i in batch])
-            if self._is_unseen(decoding):
+            if self.labels["tree"].is_unseen(decoding.lang) and not decoding.keep_tags:
                 is_name = partial(is_only_a_name, lang=decoding.lang or "xx")
                 scores = with_opening_names(scores, given, self.labels, is_name)
             for name, scored in scores.items():
@@ -101,12 +101,6 @@ class GraphParser(nn.Module):
                 for i, choice in zip(batch, head.decode(scored, decoding), strict=True):
                     results[i] = head.label(results[i], choice, decoding)
         return results
-
-    def _is_unseen(self, decoding: Decoding) -> bool:
-        """Whether other languages' treebanks have taught it, and none of this language."""
-        labels = self.labels["tree"]
-        is_taught = labels.for_language(decoding.lang).conventions.annotated
-        return bool(labels.languages) and not (is_taught or decoding.keep_tags)
 
     @torch.no_grad()
     def score(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:

@@ -64,7 +64,7 @@ class EnhancedGraph(ArcHead):
         conventions = self.labels.for_language(decoding.lang).conventions
         # A multilingual parser that knows no graph of this language starts from its tree. Other
         # languages' graphs only propose the arcs to add, and the empty nodes.
-        from_tree = bool(self.labels.languages) and not conventions.annotated
+        from_tree = self.labels.is_unseen(decoding.lang)
         only_extra = from_tree and not any(STEP in label for label in choice.labels)
         if self.labels.annotated:
             deps: list[tuple[Dep, ...]] = [()] * len(words)

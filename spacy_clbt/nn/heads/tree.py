@@ -44,7 +44,7 @@ class Tree(ArcHead):
         _, heads, labels, sure = choice
         words = replace(words, head=heads, deprel=labels, head_probability=sure)
         if self.labels.languages and not decoding.keep_tags:
-            if not self.labels.for_language(decoding.lang).conventions.annotated:
+            if self.labels.is_unseen(decoding.lang):
                 words = join_prepositions(words, language_facts(decoding.lang or "").prepositions)
                 words = as_most_treebanks(valid_tree(words))
             words = valid_tree(words)
