@@ -17,7 +17,7 @@ def decode_trees(scores: Scores, lengths: Lengths) -> Heads:
     `lengths` counts words. The root and the padding get head 0.
     """
     size = scores.shape[1]
-    allowed = _possible_arcs(size, lengths)
+    allowed = possible_arcs(size, lengths)
     heads = np.where(allowed, scores, -np.inf).argmax(-1)
     # Each word's best head nearly always gives a tree already. Search only where it does not.
     ancestors = heads
@@ -34,10 +34,10 @@ def decode_graphs(scores: Scores, lengths: Lengths) -> NDArray[np.bool_]:
     """Choose the best spanning tree, which connects the graph, and each arc scoring above 0."""
     chosen = scores > 0
     np.put_along_axis(chosen, decode_trees(scores, lengths)[..., None], True, axis=2)
-    return chosen & _possible_arcs(scores.shape[1], lengths)
+    return chosen & possible_arcs(scores.shape[1], lengths)
 
 
-def _possible_arcs(size: int, lengths: Lengths) -> NDArray[np.bool_]:
+def possible_arcs(size: int, lengths: Lengths) -> NDArray[np.bool_]:
     present = np.arange(size) <= lengths[:, None]
     allowed = present[:, :, None] & present[:, None, :] & ~np.eye(size, dtype=bool)
     allowed[:, 0] = False

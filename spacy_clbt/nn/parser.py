@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ BUDGET = 2048
 _FP32_BATCH, _BF16_BATCH = (1024, 96), (2048, 400)
 
 Targets = Mapping[str, Target]  # of one sentence, by head
+Score = Callable[[Sequence[Tensor]], dict[str, Scored]]  # a batch's scores, by head
 
 
 def head_class(name: str) -> type[Head]:
@@ -49,6 +50,11 @@ class GraphParser(nn.Module):
         self.root = nn.Parameter(torch.zeros(width if shape.residual else n_in), shape.residual)
         self.lstm = BiLSTM(len(self.root), shape.lstm_width, shape.lstm_depth, shape.dropout)
         self.heads: Any = nn.ModuleDict({n: head_class(n)(shape, labels[n]) for n in shape.heads})
+        self.has_learned = False
+
+    def train(self, mode: bool = True) -> Self:
+        self.has_learned |= mode
+        return super().train(mode)
 
     @property
     def labels(self) -> dict[str, LabelSet]:
@@ -59,6 +65,10 @@ class GraphParser(nn.Module):
 
     def forward(self, vectors: Sequence[Tensor]) -> tuple[States, dict[str, Tensor]]:
         """The states, and each head's scores."""
+        states = self.states(vectors)
+        return states, self.head_scores(states)
+
+    def states(self, vectors: Sequence[Tensor]) -> States:
         device = self.root.device
         lengths = torch.tensor([len(rows) + 1 for rows in vectors], device=device)
         positions = torch.arange(int(lengths.max()), device=device)
@@ -69,11 +79,14 @@ class GraphParser(nn.Module):
             words = self.project(self.dropout(_padded(vectors, is_word[:, 1:])))
             inputs = torch.cat([self.root.to(words.dtype).expand(len(words), 1, -1), words], 1)
             values = self.lstm(inputs, lengths)
-            states = States(values + inputs if self.shape.residual else values, is_word, possible)
-            scores: dict[str, Tensor] = {}
+            return States(values + inputs if self.shape.residual else values, is_word, possible)
+
+    def head_scores(self, states: States) -> dict[str, Tensor]:
+        scores: dict[str, Tensor] = {}
+        with autocast(self.root.device):
             for name, head in self.heads.items():
                 scores[name] = head(states, scores)
-        return states, scores
+        return scores
 
     def loss(self, states: States, scores: dict[str, Tensor], targets: Sequence[Targets]) -> Tensor:
         total = states.values[..., :0].sum(dtype=torch.float32)  # a zero that has a gradient
@@ -83,14 +96,23 @@ class GraphParser(nn.Module):
         return total
 
     def analyse(
-        self, sentences: Sequence[Analysis], vectors: Sequence[Tensor], decoding: Decoding
+        self,
+        sentences: Sequence[Analysis],
+        vectors: Sequence[Tensor],
+        decoding: Decoding,
+        score: Score | None = None,
     ) -> list[Analysis]:
-        """Score, decode and label, in batches of similar lengths."""
-        on_cpu = _BF16_BATCH if uses_bf16(self.root.device) else _FP32_BATCH
+        """Score, decode and label, in batches of similar lengths. By default torch scores."""
+        on_cpu = _BF16_BATCH if uses_bf16(self.root.device) and not score else _FP32_BATCH
         limits, results = on_cpu if self.root.is_cpu else (BUDGET, 0), list(sentences)
         for batch in batch_by_length(list(map(len, vectors)), *limits):
             given = [sentences[i] for i in batch]
-            scores: Mapping[str, Scored] = self.score([vectors[i] for i in batch])
+            scores: Mapping[str, Scored] = (score or self.score)([vectors[i] for i in batch])
+            if np.isnan(scores["tree"].scores.sum()):
+                raise ClbtError(
+                    "The parser's scores are not numbers. Its weights or its input vectors are "
+                    "damaged, or training has diverged."
+                )
             if self.labels["tree"].is_unseen(decoding.lang) and not decoding.keep_tags:
                 is_name = partial(is_only_a_name, lang=decoding.lang or "xx")
                 scores = with_opening_names(scores, given, self.labels, is_name)
@@ -105,11 +127,6 @@ class GraphParser(nn.Module):
     @torch.no_grad()
     def score(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
         states, scores = self.eval()(vectors)
-        if scores["tree"].sum().isnan():
-            raise ClbtError(
-                "The parser's scores are not numbers. Its weights or its input vectors are "
-                "damaged, or training has diverged."
-            )
 
         def score_labels(head: ArcHead, arcs: Heads) -> Scores:
             with torch.no_grad(), autocast(device := self.root.device):

@@ -52,7 +52,7 @@ class Int8Reader:
         """
         if not fits(transformer.config.to_dict(), layers):
             return None
-        from .onnx_graph import build_graph
+        from .encoder_graph import build_graph
 
         (words,) = pieces.split([_SAMPLE.split()])
         sample = pieces.windows(words, every_piece=True)[0]

@@ -1,15 +1,20 @@
 """Sessions of ONNX Runtime, and the graphs for them that the cache keeps between processes."""
 
+import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import torch
+from torch import nn
 
 from ..about import __version__
 from ..outputs import replacing
 from ..process import cache_folder, sessions
 
 # Raised with any change to what an export writes.
-_VERSION = 1
+_VERSION = 2
 # Past this many bytes, the graphs that were used longest ago are removed.
 _ROOM = 2**30
 
@@ -26,6 +31,24 @@ def open_session(graph: bytes | Path, threads: int) -> Any:
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     sessions.add(session)
     return session
+
+
+def exported_session(digest: str, export: Callable[[], bytes], threads: int = 0) -> Any:
+    """For the graph that the cache keeps, which is first exported if need be."""
+    threads = threads or torch.get_num_threads()
+    if not (session := kept_session(digest, threads)):
+        keep_graph(digest, graph := export())
+        session = open_session(graph, threads)
+    return session
+
+
+def digest_of(module: nn.Module, settings: object = None, without: tuple[str, ...] = ()) -> str:
+    digest = hashlib.sha256(repr(settings).encode())
+    for name, weight in module.named_parameters():
+        if not name.startswith(without):
+            digest.update(f"{name} {weight.shape}".encode())
+            digest.update(weight.detach().contiguous().numpy().data)
+    return digest.hexdigest()[:24]
 
 
 def kept_session(digest: str, threads: int) -> Any | None:

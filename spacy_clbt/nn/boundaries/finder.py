@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ...segment.boundaries import Boundaries
@@ -11,7 +10,7 @@ from ...segment.clusters import Kind, Paragraph, is_gap, paragraphs
 from ...segment.fixed_tokens import fixed_tokens, inner_dashes, references, sure_cuts
 from ...segment.positions import NOTHING, SENTENCE, TOKEN, WORD, Orthography, read_positions
 from ..unigram import AnyTokenizer
-from .network import BoundaryNetwork, RunLSTM, in_torch
+from .network import BoundaryNetwork, Predict, in_torch
 
 # A long paragraph is read in blocks of so many clusters, with a margin of context on both sides.
 _BLOCK, _MARGIN = 4000, 200
@@ -23,7 +22,7 @@ class BoundaryFinder:
     tokenizer: AnyTokenizer
     lang: str
     orthography: Orthography
-    run: RunLSTM = in_torch
+    run: Predict = in_torch
 
     def __call__(self, text: str) -> Boundaries:
         if not (parts := list(paragraphs(text))):
@@ -62,10 +61,9 @@ class BoundaryFinder:
         cuts[0] = SENTENCE
         return cuts
 
-    @torch.no_grad()
     def _predict(self, block: Paragraph) -> NDArray[np.int64]:
         positions = read_positions(block, self.orthography, self.tokenizer)
-        nothing, word, token, sentence = self.network(positions, run=self.run).cuts.exp().numpy().T
+        nothing, word, token, sentence = self.run(self.network, positions).T
         if not self.orthography.has_treebank:
             # Treebanks differ on hyphens, and a blend of them would cut on only one side.
             left = positions.clusters.searchsorted(inner_dashes(block))

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import dropout, embedding_bag, layer_norm, pad, relu
 
@@ -16,13 +18,6 @@ PIECE_WIDTH = 96
 MAX_LANGUAGES = 64
 _FEATURE_WIDTH, _WIDTH = 32, 128
 _DROPOUT, _FEATURE_DROPOUT, _SPELLING_DROPOUT, _PIECE_DROPOUT = 0.2, 0.15, 0.3, 0.04
-
-
-RunLSTM = Callable[[nn.LSTM, Tensor], Tensor]
-
-
-def in_torch(lstm: nn.LSTM, rows: Tensor) -> Tensor:
-    return lstm(rows)[0].float()
 
 
 class Scores(NamedTuple):
@@ -65,9 +60,7 @@ class BoundaryNetwork(nn.Module):
         self.roles = nn.Linear(2 * _WIDTH, len(ROLES))
         self.dropout = FastDropout(_DROPOUT)
 
-    def forward(
-        self, positions: Positions, length: int | None = None, run: RunLSTM = in_torch
-    ) -> Scores:
+    def forward(self, positions: Positions, length: int | None = None) -> Scores:
         """With a `length`, the pieces are read in parallel rows of so many."""
         pieces, languages, piece_features, _, allowed, features, neighbours, letters = map(
             torch.from_numpy, positions
@@ -77,8 +70,9 @@ class BoundaryNetwork(nn.Module):
         read = self.dropout(torch.cat([vectors, self._embed(piece_features), language], 1))
         length = length or count
         rows = pad(read, (0, 0, 0, -count % length)).unflatten(0, (-1, length)).transpose(0, 1)
-        lower = self.dropout(run(self.lower, rows))  # [length, rows, 2 * width]
-        states = (lower + self.dropout(run(self.upper, lower))).transpose(0, 1).flatten(0, 1)
+        lower = self.dropout(self.lower(rows)[0].float())  # [length, rows, 2 * width]
+        upper = self.dropout(self.upper(lower)[0].float())
+        states = (lower + upper).transpose(0, 1).flatten(0, 1)
 
         (before, after), (left, right) = self.sides(states).chunk(2, 1), neighbours.T
         local = [self.pieces(letters).flatten(1), self._embed(features), language[right]]
@@ -97,6 +91,15 @@ class BoundaryNetwork(nn.Module):
             kept[::2] *= torch.rand(len(features), 1) > _SPELLING_DROPOUT
         sums = embedding_bag(halves, self.features, mode="sum", per_sample_weights=kept)
         return sums.reshape(len(features), 2 * _FEATURE_WIDTH)
+
+
+# The probabilities [positions, 4] of what starts at each position.
+Predict = Callable[[BoundaryNetwork, Positions], NDArray[np.float32]]
+
+
+@torch.no_grad()
+def in_torch(network: BoundaryNetwork, positions: Positions) -> NDArray[np.float32]:
+    return network(positions).cuts.exp().numpy()
 
 
 def bits(flags: Tensor) -> Tensor:

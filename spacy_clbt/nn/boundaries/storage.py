@@ -12,7 +12,7 @@ from ..encoder import as_stored
 from ..quantization import Int8Embedding
 from ..unigram import shared_tokenizer
 from .finder import BoundaryFinder
-from .network import BoundaryNetwork, RunLSTM
+from .network import BoundaryNetwork, Predict
 
 _WEIGHTS, _SETTINGS, _TOKENIZER = "boundaries.safetensors", "boundaries.json", "tokenizer.json"
 
@@ -29,7 +29,7 @@ def dump_finder(finder: BoundaryFinder) -> dict[str, bytes]:
     }
 
 
-def restore_finder(files: Mapping[str, bytes], lang: str, run: RunLSTM) -> BoundaryFinder | None:
+def restore_finder(files: Mapping[str, bytes], lang: str, run: Predict) -> BoundaryFinder | None:
     if _WEIGHTS not in files:
         return None
     weights, settings = safetensors.torch.load(files[_WEIGHTS]), json.loads(files[_SETTINGS])

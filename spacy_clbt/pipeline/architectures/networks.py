@@ -13,6 +13,7 @@ from ...nn.encoder import WordEncoder
 from ...nn.heads.base import ParserShape
 from ...nn.parser import BUDGET, GraphParser, Targets
 from ...nn.pieces import Words
+from ...runtime.parser import fast_scorer
 from ...ud import Analysis
 from ..stored_encoder import StoredEncoder
 from .shim import TorchShim
@@ -97,4 +98,5 @@ def parse_graphs(model: Model, sentences: list[WordInput], decoding: Decoding) -
     parser: GraphParser = torch_module(model)
     arrays = embed(model.get_ref("tok2vec"), sentences, is_train=False)[0] if sentences else []
     vectors = [xp2torch(rows, device=parser.root.device) for rows in arrays]
-    return parser.analyse([sentence.words for sentence in sentences], vectors, decoding)
+    words = [sentence.words for sentence in sentences]
+    return parser.analyse(words, vectors, decoding, fast_scorer(parser))

@@ -18,7 +18,7 @@ from ...nn.boundaries.finder import BoundaryFinder
 from ...nn.boundaries.storage import dump_finder, restore_finder
 from ...nn.sentence_tagger import SentenceTagger
 from ...process import collector_paused
-from ...runtime.lstm import run_lstm
+from ...runtime.boundaries import predict_cuts
 from ...segment.boundaries import Boundaries
 from ...segment.facts import WordFacts, language_facts, read_word_facts
 from ...segment.word_edits import WordEdits
@@ -150,7 +150,7 @@ class Segmenter(StoredAsFiles, Pipe):
         words = json.loads(files["words.json"])
         self._set_own_facts(WordFacts(**words["facts"]))
         self.splitter.edits = words["learned"] and WordEdits.from_json(words["learned"])
-        self.finder, self.tagger = restore_finder(files, self.lang, run_lstm), None
+        self.finder, self.tagger = restore_finder(files, self.lang, predict_cuts), None
         if weights := files.get("sentences.safetensors"):
             self.tagger = SentenceTagger(json.loads(files["sentences.json"])).eval()
             self.tagger.load_state_dict(safetensors.torch.load(weights))

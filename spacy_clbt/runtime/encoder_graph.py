@@ -8,22 +8,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from ..nn.pruning import live_units
 from ..nn.quantization import quantize_linear
+from .graph_writer import BOOL, INTEGER, GraphWriter
 
 Samples = Mapping[nn.Module, Tensor]  # typical inputs of each linear layer
 
-_RUNTIME = "com.microsoft"
-_INPUTS = {
-    "embedded": (TensorProto.FLOAT, ["pieces", "width"]),
-    # The others are as in a `Batch`.
-    "rows": (TensorProto.INT64, ["windows", "length"]),
-    "mask": (TensorProto.BOOL, ["windows", "length"]),
-    "places": (TensorProto.INT64, ["pieces"]),
-    "read": (TensorProto.INT64, ["words"]),
-}
 # GELU is never below -0.17, so it needs few of the 256 values for negative numbers.
 _GELU_FLOOR, _GELU_ZERO = 0.17, 16
 
@@ -43,29 +35,19 @@ def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> by
         states = graph.output(layer.attention.output, context, states)
         inner = graph.add("FastGelu", *graph.linear([layer.intermediate.dense], states))
         states = graph.output(layer.output, inner, states, after_gelu=True)
-    return graph.finish(graph.add("Concat", *(read.get(k, states) for k in layers), axis=1))
+    vectors = graph.add("Concat", *(read.get(k, states) for k in layers), axis=1)
+    return graph.finish({"vectors": vectors})
 
 
-def serialized(graph: Any) -> bytes:
-    versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
-    model = helper.make_model(graph, opset_imports=versions, ir_version=10)
-    return bytes(model.SerializeToString())
-
-
-class _Graph:
+class _Graph(GraphWriter):
     def __init__(self, samples: Samples) -> None:
+        super().__init__()
         self.samples = samples
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def add(self, operator: str, *inputs: object, **attributes: Any) -> str:
-        """Add a node, and return its output's name. An input that is no name is a constant."""
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        output = f"{operator}{len(self.nodes)}"
-        if operator.startswith(("Fast", "Fused", "MatMulInteger")):
-            attributes["domain"] = _RUNTIME
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+        self.given("embedded")
+        # The others are as in a `Batch`.
+        self.given("mask", BOOL)
+        for name in ("rows", "places", "read"):
+            self.given(name, INTEGER)
 
     def embeddings(self, module: Any) -> str:
         """The pieces' embeddings with those of their positions. RoBERTa skips its first rows."""
@@ -100,17 +82,6 @@ class _Graph:
         # SkipLayerNormalization would do all this, but takes six times as long.
         total, norm = self.add("Add", self.add("Add", product, bias), residual), module.LayerNorm
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
-
-    def finish(self, output: str) -> bytes:
-        inputs = [helper.make_tensor_value_info(name, *kind) for name, kind in _INPUTS.items()]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        return serialized(helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants))
-
-    def _constant(self, value: object) -> str:
-        name = f"constant{len(self.constants)}"
-        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
-        self.constants.append(numpy_helper.from_array(array, name))
-        return name
 
 
 class _Attention:

@@ -1,0 +1,64 @@
+"""Writing a graph for ONNX Runtime, one operator at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+FLOAT, HALF, BOOL = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BOOL
+INTEGER, SMALL_INTEGER, BYTE = TensorProto.INT64, TensorProto.INT32, TensorProto.INT8
+
+_RUNTIME = "com.microsoft"
+# ONNX has an LSTM's gates in the order input, output, forget, cell.
+_GATES = [0, 3, 1, 2]
+
+
+class GraphWriter:
+    def __init__(self) -> None:
+        self.inputs: dict[str, Any] = {}
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def given(self, name: str, kind: int = FLOAT) -> str:
+        """Declare an input."""
+        self.inputs[name] = helper.make_tensor_value_info(name, kind, None)
+        return name
+
+    def add(self, operator: str, *inputs: object, **attributes: Any) -> str:
+        """Add a node, and return its output's name. An input that is no name is a constant."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        output = f"{operator}{len(self.nodes)}"
+        if operator.startswith(("Bias", "Fast", "Fused", "MatMulInteger")):
+            attributes["domain"] = _RUNTIME
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def dense(self, layer: nn.Linear, rows: str) -> str:
+        return self.add("Add", self.add("MatMul", rows, layer.weight.T), layer.bias)
+
+    def lstm(self, ways: Sequence[Sequence[Tensor]], rows: str, lengths: str = "") -> str:
+        """A layer over [position, sentence, feature]. Each way has torch's four weights."""
+        both = (torch.stack(weights).unflatten(1, (4, -1)) for weights in zip(*ways, strict=True))
+        given, recurrent, *biases = (weights[:, _GATES].flatten(1, 2) for weights in both)
+        shape = {"hidden_size": recurrent.shape[2], "direction": "bidirectional"}
+        states = self.add("LSTM", rows, given, recurrent, torch.cat(biases, 1), lengths, **shape)
+        return self.add("Reshape", self.add("Transpose", states, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+    def finish(self, outputs: Mapping[str, str]) -> bytes:
+        """`outputs` gives each result's name, and the node that computes it."""
+        for name, node in outputs.items():
+            self.nodes.append(helper.make_node("Identity", [node], [name]))
+        results = [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self.nodes, "clbt", [*self.inputs.values()], results, self.constants)
+        versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
+        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, value: object) -> str:
+        name = f"constant{len(self.constants)}"
+        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name

@@ -1,0 +1,85 @@
+"""The parser's network as graphs for ONNX Runtime. They compute what its torch modules do."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..nn.heads.base import ArcHead
+from ..nn.layers import ArcScorer, LabelScorer, Roles
+from ..nn.parser import GraphParser
+from .graph_writer import BOOL, SMALL_INTEGER, GraphWriter
+
+
+def scores_graph(parser: GraphParser) -> bytes:
+    """It gives each head's scores, and the roles from which an arc head's labels are scored.
+
+    It reads `vectors` [position, sentence, feature], with zeros for the root and for padding.
+    """
+    graph, outputs = GraphWriter(), dict[str, str]()
+    states, possible = _states(graph, parser), graph.given("possible", BOOL)
+    for name, head in parser.heads.items():
+        if name in ("tags", "features"):
+            outputs[name] = graph.dense(head.scorer, states)
+        elif isinstance(head, ArcHead):
+            sides = _roles(graph, head.label_scorer.roles, states)
+            outputs[f"{name} dependents"], outputs[f"{name} heads"] = sides
+            arcs = _arcs(graph, head.arc_scorer, states)
+            if name == "tree":
+                masked = graph.add("Where", possible, arcs, np.float32(-1e9))
+                outputs[name] = graph.add("LogSoftmax", masked)
+            else:
+                parent = graph.add("Where", possible, graph.add("Softmax", masked), np.float32(0))
+                outputs[name] = graph.add("Add", arcs, _paths(graph, head.paths, states, parent))
+    return graph.finish(outputs)
+
+
+def labels_graph(scorer: LabelScorer) -> bytes:
+    """Scores [word, option, label] from `dependents` [word, i] and `heads` [word, option, j]."""
+    graph, weight = GraphWriter(), scorer.weight.permute(1, 0, 2) * scorer.scale  # [i, label, j]
+    halves = graph.add("MatMul", graph.given("dependents"), weight.flatten(1))
+    halves = graph.add("Reshape", halves, [-1, *weight.shape[1:]])
+    return graph.finish({"scores": graph.add("FusedMatMul", graph.given("heads"), halves, transB=1)})
+
+
+def _states(graph: GraphWriter, parser: GraphParser) -> str:
+    inputs, lengths = graph.given("vectors"), graph.given("lengths", SMALL_INTEGER)
+    if isinstance(parser.project, nn.Linear):
+        inputs = graph.dense(parser.project, inputs)
+    states = inputs = graph.add("Where", graph.given("is_root", BOOL), parser.root, inputs)
+    for both in zip(parser.lstm.forwards, parser.lstm.backwards, strict=True):
+        states = graph.lstm([way.all_weights[0] for way in both], states, lengths)
+    states = graph.add("Add", states, inputs) if parser.shape.residual else states
+    return graph.add("Transpose", states, perm=[1, 0, 2])
+
+
+def _roles(graph: GraphWriter, roles: Roles, states: str) -> tuple[str, str]:
+    layer: Any = roles.layer[0]
+
+    def side(weight: torch.Tensor, bias: torch.Tensor) -> str:
+        # GELU is the identity this far above zero, so one more unit gives the constant 1.
+        product = graph.add("MatMul", states, nn.functional.pad(weight.T, (0, 1)))
+        units = graph.add("BiasGelu", product, nn.functional.pad(bias, (0, 1), value=16))
+        return graph.add("Mul", units, nn.functional.pad(torch.ones_like(bias), (0, 1), value=1 / 16))
+
+    dependents, heads = map(side, layer.weight.chunk(2), layer.bias.chunk(2))
+    return dependents, heads
+
+
+def _arcs(graph: GraphWriter, scorer: ArcScorer, states: str) -> str:
+    dependents, heads = _roles(graph, scorer.roles, states)
+    dependents = graph.add("MatMul", dependents, scorer.weight)
+    return graph.add("FusedMatMul", dependents, heads, transB=1, alpha=scorer.scale)
+
+
+def _paths(graph: GraphWriter, paths: Any, states: str, parent: str) -> str:
+    add, gates = graph.add, graph.dense(paths.gates, states)
+    links = [parent, add("MatMul", parent, parent), add("FusedMatMul", parent, parent, transB=1)]
+    links.append(add("Transpose", parent, perm=[0, 2, 1]))
+    scores = add("Sub", add("Mul", parent, np.float32(12)), np.float32(6))
+    for k, link in enumerate(links):
+        as_dependent = add("Gather", gates, [k], axis=2)
+        as_head = add("Unsqueeze", add("Gather", gates, len(links) + k, axis=2), [1])
+        scores = add("Add", scores, add("Mul", link, add("Add", as_dependent, as_head)))
+    return scores
