@@ -8,6 +8,7 @@ from .errors import ClbtError
 from .pipeline import factories as _factories
 from .pipeline.doc.extensions import install_extensions as _install_extensions
 from .pipeline.query.matcher import GraphMatcher
+from .process import collector_paused as _collector_paused
 from .ud import Arc, Graph, Node, format_conllu, read_conllu
 
 __all__ = ["Arc", "ClbtError", "Graph", "GraphMatcher", "Node", "format_conllu", "read_conllu"]
@@ -28,7 +29,8 @@ else:
         }
         if name not in modules:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{modules[name]}", __name__), name)
+        with _collector_paused():
+            return getattr(import_module(f".{modules[name]}", __name__), name)
 
 
 _install_extensions()

@@ -18,8 +18,8 @@ from ..files import sha256
 from ..nn.precision import chosen_precision, uses_bf16, uses_int8
 from ..outputs import found_no_sentence, writing
 from ..pipeline.folders import is_pipeline, pipeline_folder
-from ..pretrained.codes import standard_code
-from ..pretrained.weights import shipped_weights
+from ..pretrained.codes import SMALL, standard_code
+from ..pretrained.loading import weights_named
 from .documents import Document, read_documents
 from .finished_parts import Finished, PartStore
 from .inputs import Input
@@ -170,6 +170,7 @@ def _content(document: Document) -> tuple[str | None, ...]:
 def _identity(pipeline: str) -> str:
     if not is_pipeline(pipeline):
         # It is a language, or only the workers have it.
-        return f"{pipeline} {shipped_weights().digest}" if standard_code(pipeline) else pipeline
+        is_language = standard_code(pipeline.removesuffix(SMALL))
+        return f"{pipeline} {weights_named(pipeline).digest}" if is_language else pipeline
     files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
     return " ".join(sha256(path) for path in files if path.stat().st_size < _SMALL_FILE)

@@ -12,8 +12,10 @@ from .options import output_option
 
 def build(
     lang: Annotated[str, Argument(help="A language code, such as gl.")],
+    size: Annotated[str, Option(help="base, or small: faster and less accurate.")] = "base",
     output: Annotated[
-        Path | None, output_option("The pipeline's folder. Default: LANG_clbt_dep.")
+        Path | None,
+        output_option("The pipeline's folder. Default: LANG_clbt_dep, or that with _sm."),
     ] = None,
     install: Annotated[
         bool, Option("--install", help="Install it, so that spacy.load finds it by name.")
@@ -21,17 +23,19 @@ def build(
 ) -> None:
     """Write a language's pipeline, from the weights in the package."""
     from ..pipeline.saving import check_destination, save_pipeline
-    from ..pretrained.loading import checked_code, load
+    from ..pretrained.building import pipeline_name
+    from ..pretrained.loading import checked_code, load, weights_named
     from ..workflow.wheels import build_wheel, install_wheel
 
-    name = f"{checked_code(lang)}_clbt_dep"
+    kind = pipeline_name(weights_named(lang, size))
+    name = f"{checked_code(lang)}_{kind}"
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         folder = output or (scratch / name if install else Path(name))
         stack.enter_context(claiming(folder, folder=True))
         check_destination(folder)
-        nlp = load(lang)
-        save_pipeline(nlp, folder, nlp.meta["description"], name="clbt_dep")
+        nlp = load(lang, size)
+        save_pipeline(nlp, folder, nlp.meta["description"], name=kind)
         if output or not install:
             print(f"Wrote {name} to {folder}")
         if install:

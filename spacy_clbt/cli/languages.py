@@ -1,12 +1,13 @@
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 _METRICS = ("UPOS", "UFeats", "Lemmas", "LAS", "ELAS")
 
 
 def languages(
     codes: Annotated[list[str] | None, Argument(help="Default: all that are listed.")] = None,
+    size: Annotated[str, Option(help="Whose scores: base or small.")] = "base",
 ) -> None:
     """List languages, with what the shipped parser knows of each and its scores."""
     from ..pretrained.base_model import base_model, encoder_knows
@@ -14,7 +15,7 @@ def languages(
     from ..pretrained.loading import checked_code
     from ..pretrained.weights import shipped_weights
 
-    weights = shipped_weights()
+    weights = shipped_weights(size)
     sources = weights.manifest["languages"]
     listed = sorted({*sources, *weights.scores, *base_model()["languages"].split()})
     rows = [["Code", "Language", "Treebank", "Encoder", *_METRICS]]

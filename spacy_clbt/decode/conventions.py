@@ -1,10 +1,12 @@
 """What each language's treebanks do in a column, and so what a parser may say in that language."""
 
 import re
+import zlib
+from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from ..ud import universal
 from ..ud.collapsing import PARALLEL, STEP
@@ -25,13 +27,25 @@ class Conventions:
     annotated: bool = False
     # How its enhanced labels spell the form of each marker.
     spellings: Mapping[str, str] = field(default_factory=dict)
-    # Its words and their lemmas, as `segment.lexicon` writes them.
+    # Its words and their lemmas, as `segment.lexicon` writes them, or `packed`.
     lexicon: str = ""
     # Each tag with a feature that it can have, as `NOUN Case=Nom`. With none, any can have any.
     tagged: Sequence[str] = ()
 
+    @cached_property
+    def plain_lexicon(self) -> str:
+        if not self.lexicon or self.lexicon.endswith("\n"):
+            return self.lexicon
+        return zlib.decompress(b64decode(self.lexicon)).decode()
+
+    def packed(self) -> "Conventions":
+        """As they are stored. A parser has the words of many languages, and reads those of one."""
+        if not self.lexicon.endswith("\n"):
+            return self
+        return replace(self, lexicon=b64encode(zlib.compress(self.lexicon.encode())).decode())
+
     def extended(self, other: "Conventions") -> "Conventions":
-        entries = dict.fromkeys((self.lexicon + other.lexicon).split("\n")[:-1])
+        entries = dict.fromkeys((self.plain_lexicon + other.plain_lexicon).split("\n")[:-1])
         return Conventions(
             sorted({*self.labels, *other.labels}),
             self.annotated or other.annotated,

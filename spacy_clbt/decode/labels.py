@@ -1,7 +1,7 @@
 """What a head of the parser can say, and what it learns from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -36,7 +36,11 @@ class LabelSet:
         conventions = {lang: Conventions(**own) for lang, own in stored["conventions"].items()}
         return cls(stored["names"], stored["annotated"], conventions)
 
-    @property
+    def to_json(self) -> dict[str, Any]:
+        stored = {lang: own.packed() for lang, own in self.conventions.items()}
+        return asdict(replace(self, conventions=stored))
+
+    @cached_property
     def languages(self) -> list[str]:
         """Those of a multilingual parser. It is empty for a parser of one language."""
         return [lang for lang in self.conventions if lang != OWN]
@@ -119,15 +123,15 @@ class LanguageLabels:
         """Scores [..., label] for `relations`, each with the probability of all that became it."""
         if self.relations.names is self._all:
             return scores
-        order, starts = self._groups
-        odds = np.exp(scores[..., order] - scores.max(-1, keepdims=True))
-        return np.log(np.add.reduceat(odds, starts, -1) + np.float32(1e-30))
+        rows = scores.reshape(-1, scores.shape[-1])
+        odds = np.exp(rows - rows.max(1, keepdims=True)).T  # [label, arc]
+        return np.log((self._members @ odds).T + np.float32(1e-30)).reshape(*scores.shape[:-1], -1)
 
     @cached_property
     def _renamed(self) -> list[str]:
         return in_conventions(self._all, self.allowed)
 
     @cached_property
-    def _groups(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        order = np.argsort(self._renamed)
-        return order, np.unique(np.array(self._renamed)[order], return_index=True)[1]
+    def _members(self) -> NDArray[np.float32]:
+        """[relation, label]"""
+        return np.float32(1) * (np.array(self.relations.names)[:, None] == np.array(self._renamed))

@@ -4,7 +4,7 @@ A pruned unit keeps its place, with zeros as its output weights, so the transfor
 published shape. ONNX Runtime's graph leaves such units out.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,10 +14,24 @@ from torch import Tensor, nn
 from .encoder import WordEncoder
 from .least_squares import Sums, fit_ridge
 from .pieces import Words
+from .readers import is_bert_like
 
 
 def live_units(layer: Any) -> Tensor:
-    return layer.output.dense.weight.any(0).nonzero()[:, 0]
+    """An even number of them, as 8-bit products come in pairs."""
+    is_live = layer.output.dense.weight.any(0)
+    count = int(is_live.sum())
+    return is_live.argsort(descending=True, stable=True)[: count + count % 2].sort().values
+
+
+def pruned_layers(transformer: Any) -> dict[str, Tensor]:
+    """The live units of each layer that has others, by its name."""
+    layers = transformer.encoder.layer if is_bert_like(transformer.config.to_dict()) else ()
+    return {
+        f"encoder.layer.{depth}": units
+        for depth, layer in enumerate(layers)
+        if len(units := live_units(layer)) < len(layer.intermediate.dense.weight)
+    }
 
 
 @torch.no_grad()
@@ -37,20 +51,24 @@ def prune(encoder: WordEncoder, units: int, sample: Sequence[Words]) -> None:
 
 
 @contextmanager
-def live_units_alone(transformer: Any) -> Iterator[None]:
-    """For now the pruned units are gone, so they cost no time and cannot come back by learning."""
+def narrowed(transformer: Any, units: Mapping[str, Tensor]) -> Iterator[None]:
+    """For now these layers have only these units. The others come back as pruned ones."""
     whole = []
-    for layer in transformer.encoder.layer:
-        first, second, kept = layer.intermediate.dense, layer.output.dense, live_units(layer)
-        for module, name, axis in ((first, "weight", 0), (first, "bias", 0), (second, "weight", 1)):
-            whole.append((module, name, axis, kept, weight := getattr(module, name)))
-            setattr(module, name, nn.Parameter(weight.detach().index_select(axis, kept)))
+    for name, kept in units.items():
+        layer = transformer.get_submodule(name)
+        first, second = layer.intermediate.dense, layer.output.dense
+        for module, part, axis in ((first, "weight", 0), (first, "bias", 0), (second, "weight", 1)):
+            weight = getattr(module, part)
+            whole.append((module, part, axis, kept.to(weight.device), weight))
+            narrow = weight.data.index_select(axis, kept.to(weight.device))
+            setattr(module, part, nn.Parameter(narrow, weight.requires_grad))
+        whole[-1][-1].data.zero_()
     try:
         yield
     finally:
-        for module, name, axis, kept, weight in whole:
-            weight.data.index_copy_(axis, kept, getattr(module, name).data)
-            setattr(module, name, weight)
+        for module, part, axis, kept, weight in whole:
+            weight.data.index_copy_(axis, kept, getattr(module, part).data)
+            setattr(module, part, weight)
 
 
 def _inputs_of(dense: nn.Module, encoder: WordEncoder, sample: Sequence[Words]) -> Tensor:

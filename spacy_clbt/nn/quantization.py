@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 # How much of a feature's spread moves from the input into the weights (Xiao et al. 2023).
 _SMOOTHING = 0.7
@@ -29,7 +30,7 @@ class Int8Embedding(nn.Module):
         return cls(torch.cat(rows), torch.cat(scales))
 
     def forward(self, pieces: Tensor) -> Tensor:
-        return self.weight[pieces].float() * self.scale[pieces]
+        return embedding(pieces, self.weight).float().mul_(embedding(pieces, self.scale).float())
 
 
 class Int8Linear(NamedTuple):

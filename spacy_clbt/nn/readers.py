@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
@@ -43,7 +44,8 @@ def read_windows(reader: Reader, windows: list[Window], into: Tensor) -> Tensor:
     starts = [0, *accumulate(len(window.read) for window in windows)]
     for batch in reader.batches([len(window.pieces) for window in windows]):
         rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
-        into[rows] = reader.read([windows[i] for i in batch])
+        found = reader.read([windows[i] for i in batch])
+        into.index_copy_(0, torch.from_numpy(np.array(rows, np.int64)).to(into.device), found)
     return into
 
 

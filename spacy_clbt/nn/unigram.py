@@ -5,10 +5,12 @@ normalises, splits at spaces and tracks the offsets, and a dict takes the place 
 """
 
 import json
+from array import array
 from functools import lru_cache
 from math import inf
 from typing import Any
 
+import numpy as np
 from tokenizers import AddedToken, Encoding, PreTokenizedString, Token, Tokenizer
 
 from ..process import collector_paused
@@ -23,10 +25,15 @@ class UnigramTokenizer:
 
     def __init__(self, stored: bytes, settings: dict[str, Any]) -> None:
         model, self._stored, self._added = settings["model"], stored, settings["added_tokens"]
-        pieces, self._scores = zip(*model["vocab"], strict=True)
+        pieces = [piece for piece, _ in model["vocab"]]
+        self._scores = array("d", [score for _, score in model["vocab"]])
         self._ids: dict[str, int] = dict(zip(pieces, range(len(pieces)), strict=True))
         self._longest, self._unknown = max(map(len, pieces)), model["unk_id"]
-        self._unknown_score = min(self._scores) - _UNKNOWN_PENALTY
+        self._unknown_score = float(np.min(self._scores)) - _UNKNOWN_PENALTY
+        # No piece scores above `_highest`, but for special ones, which start with these characters.
+        self._free = {token["content"][0] for token in self._added}
+        special = [token["id"] for token in self._added if token["id"] < len(pieces)]
+        self._highest = float(np.delete(self._scores, special).max(initial=-inf))
         self._ids |= {token["content"]: token["id"] for token in self._added}
         hollow = model | {"vocab": [], "unk_id": None}
         self._steps = Tokenizer.from_str(json.dumps(dict(settings, added_tokens=[], model=hollow)))
@@ -63,8 +70,10 @@ class UnigramTokenizer:
         """The Viterbi algorithm."""
         ids, scores, size = self._ids, self._scores, len(self._scores)
         best, starts = [0.0] + [-inf] * len(word), [0] * (len(word) + 1)
+        highest = self._highest if self._free.isdisjoint(word) else 0.0
         for start in range(len(word)):
-            so_far = best[start]
+            if (so_far := best[start]) + highest <= best[-1]:
+                continue  # No split that goes on from here can beat one that was found.
             if word[start] not in ids and (score := so_far + self._unknown_score) > best[start + 1]:
                 best[start + 1], starts[start + 1] = score, start
             for end in range(start + 1, min(start + self._longest, len(word)) + 1):

@@ -17,7 +17,7 @@ from ..errors import ClbtError
 from ..nn.encoder import WordEncoder, as_stored
 from ..nn.pieces import PieceTokenizer
 from ..nn.quantization import Int8Embedding
-from ..nn.unigram import prepared
+from ..nn.unigram import prepared, shared_tokenizer
 from ..process import quiet_transformers
 from ..runtime.encoder import RuntimeEncoder
 
@@ -96,6 +96,8 @@ def restore_checkpoint(files: Mapping[str, bytes], base_name: str) -> WordEncode
     weights = safetensors.torch.load(files["weights.safetensors"])
     encoder = load_pretrained(base_name, settings["layers"])
     encoder.transformer.load_state_dict(weights, strict=False)
+    if encoder.pieces.tokenizer.to_str().encode() != files["tokenizer.json"]:
+        encoder.pieces.tokenizer = shared_tokenizer(files["tokenizer.json"])
     if settings.get("rounded_table"):
         encoder.quantize_table()
     if encoder.fingerprint != settings["fingerprint"]:

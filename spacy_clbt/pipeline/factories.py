@@ -9,6 +9,7 @@ from typing import Any
 from spacy import Language
 from thinc.api import Model
 
+from ..process import collector_paused
 from . import DEFAULT_ENCODER, ENCODER
 
 _SENTENCES = ["token.is_sent_start", "doc.sents"]
@@ -24,7 +25,8 @@ _PARSER = {"@architectures": "spacy_clbt.graph_parser.v1", "tok2vec": _LISTENER}
     "clbt_segmenter", assigns=_SENTENCES, default_config={"lang": None, "max_length": 500}
 )
 def make_segmenter(nlp: Language, name: str, lang: str | None, max_length: int) -> Any:
-    from .components.segmenter import Segmenter
+    with collector_paused():  # It stands first, and so imports most of the package.
+        from .components.segmenter import Segmenter
 
     return Segmenter(name, lang or nlp.lang or "xx", max_length)
 

@@ -1,4 +1,4 @@
-"""The published encoder under the shipped weights: fetching it, and which languages it knows."""
+"""The published encoders under the shipped weights: fetching them, and the languages they know."""
 
 import tomllib
 from functools import cache
@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
+import huggingface_hub
 
 from ..errors import ClbtError
 from ..files import sha256
@@ -23,12 +23,11 @@ def encoder_knows(lang: str) -> bool:
 
 def fetch_base_model(name: str) -> str:
     """A folder with the pinned revision, checked. Any other model is left to load by its name."""
-    pinned = base_model()
-    if name != pinned["name"]:
+    if not (pinned := {m["name"]: m for m in (base_model(), base_model()["small"])}.get(name)):
         return name
     for file, checksum in pinned["sha256"].items():
         try:
-            path = Path(hf_hub_download(name, file, revision=pinned["revision"]))
+            path = Path(huggingface_hub.hf_hub_download(name, file, revision=pinned["revision"]))
         except OSError as error:
             raise ClbtError(
                 f"The first use needs {name} from Hugging Face, and it cannot be fetched: {error}"

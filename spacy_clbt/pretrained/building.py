@@ -7,11 +7,13 @@ from spacy import Language
 from ..about import __version__
 from ..errors import warn
 from ..pipeline import ENCODER
+from ..pipeline.components.segmenter import segmenter_of
+from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.languages import facts_code
 from ..pipeline.meta import add_sources, record_scores
 from .base_model import base_model, encoder_knows
 from .cache import load_cached
-from .codes import MULTILINGUAL, language_name
+from .codes import MULTILINGUAL, SMALL, language_name
 from .segmenting import learned_pipeline
 from .weights import Weights
 
@@ -29,21 +31,37 @@ def build_pipeline(code: str, weights: Weights) -> Language:
         parser, "parser", weights.digest, lambda: parser.restore_files(weights.parser_files())
     )
     parser.calibration = weights.calibrations.get(kind_of(lang, weights))
-    load_cached(encoder, "encoder", weights.digest, lambda: encoder.set_encoder(weights.encoder()))
+    load_cached(encoder, "encoder", weights.digest, lambda: _unpack_encoder(nlp, weights))
 
     zero_shot, name = lang not in manifest["languages"], language_name(code)
-    description = f"A Universal Dependencies parser for {name}."
+    description = f"A {'small ' * _is_small(weights)}Universal Dependencies parser for {name}."
     if zero_shot and lang != MULTILINGUAL:
         description += " It is zero-shot: it has learned only from other languages' treebanks."
         if not encoder_knows(lang):
             warning = f"The encoder does not know {name}, so expect poor parses."
             warn(f"{warning} Parallel text helps: see `clbt transfer`.")
             description += f" {warning}"
-    nlp.meta.update(name="clbt_dep", version=__version__, description=description)
+    nlp.meta.update(name=pipeline_name(weights), version=__version__, description=description)
     nlp.meta["zero_shot"] = zero_shot
     add_sources(nlp.meta, [*manifest["sources"], base_model()["credit"]])
     record_scores(nlp.meta, weights.scores.get(lang))
     return nlp
+
+
+def pipeline_name(weights: Weights) -> str:
+    return "clbt_dep" + SMALL * _is_small(weights)
+
+
+def _unpack_encoder(nlp: Language, weights: Weights) -> None:
+    encoder, segmenter = weights.encoder(), segmenter_of(nlp)
+    if _is_small(weights) and segmenter and segmenter.finder:
+        # Its own tokenizer is the same but for how it is written, and one loads faster than two.
+        encoder.pieces.tokenizer = segmenter.finder.tokenizer
+    encoders_of(nlp)[0].set_encoder(encoder)
+
+
+def _is_small(weights: Weights) -> bool:
+    return bool(weights.manifest["encoder"]["name"] == base_model()["small"]["name"])
 
 
 def kind_of(lang: str, weights: Weights) -> str:

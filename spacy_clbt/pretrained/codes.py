@@ -5,6 +5,8 @@ import langcodes
 from ..pipeline.languages import spacy_code
 
 MULTILINGUAL = "xx"
+# After a code or a pipeline's name, for the small size.
+SMALL = "_sm"
 # UD calls Norwegian `no`, and most of it is written in Bokmål.
 _WRITTEN_AS = {"no": "nb", "nor": "nb"}
 

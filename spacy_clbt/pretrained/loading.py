@@ -9,24 +9,31 @@ from spacy.util import get_installed_models
 from ..errors import ClbtError
 from ..pipeline.folders import is_pipeline
 from ..pipeline.loading import load_stored, use_gpu
+from ..process import collector_paused
 from .building import build_pipeline
-from .codes import code_named, language_name, standard_code
-from .weights import shipped_weights
+from .codes import SMALL, code_named, language_name, standard_code
+from .weights import Weights, shipped_weights
 
 
-def load(lang: str) -> Language:
+@collector_paused()
+def load(lang: str, size: str = "base") -> Language:
     """The pipeline for a language code, such as "gl", from the weights in the package.
 
-    The first use fetches XLM-R from Hugging Face. Later ones need no network.
+    `size="small"`, or a code such as "gl_sm", gives the faster and less accurate one. The first
+    use fetches the published encoders from Hugging Face. Later ones need no network.
     """
-    return build_pipeline(checked_code(lang), shipped_weights())
+    return build_pipeline(checked_code(lang), weights_named(lang, size))
+
+
+def weights_named(name: str, size: str = "base") -> Weights:
+    return shipped_weights("small" if name.endswith(SMALL) and size == "base" else size)
 
 
 def load_pipeline(name: str, gpu_id: int = -1) -> Language:
-    if (code := language_of(name)) is None:
+    if language_of(name) is None:
         return load_stored(name, gpu_id)
     use_gpu(gpu_id)
-    return load(code)
+    return load(name)
 
 
 def language_of(name: str) -> str | None:
@@ -50,8 +57,9 @@ def checked_code(lang: str) -> str:
 
 
 def _code(name: str) -> str | None:
-    """`gl_sm` would pass for Galician in San Marino."""
-    return None if name.endswith("_sm") else standard_code(name)
+    """`gl_sm` is not the Galician of San Marino."""
+    code = standard_code(name.removesuffix(SMALL))
+    return None if code and code.endswith(SMALL) else code
 
 
 def _advice(name: str) -> str:

@@ -3,16 +3,19 @@
 import hashlib
 import json
 import lzma
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from spacy import Language
+from torch import Tensor
 
 from ..decode.calibration import Calibration
 from ..errors import ClbtError, check_format
 from ..nn.encoder import WordEncoder
+from ..nn.pruning import narrowed, pruned_layers
 from ..outputs import replacing
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.encoder_io import load_pretrained
@@ -20,30 +23,29 @@ from ..pipeline.loading import parser_of
 from .base_model import fetch_base_model
 from .compression import compress, decompress
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parent / "weights"
+SIZES = {"base": SHIPPED, "small": SHIPPED.with_name("small_weights")}
 # The encoder's difference gets as many bits a weight as fit in this many bytes.
-_ENCODER_BYTES, _MOST_BITS = 15_000_000, 4
+_ENCODER_BYTES = 15_000_000
+# Beside the name of a pruned layer, for its live units.
+_UNITS = ":units"
 
 
-def write_weights(nlp: Language, folder: Path) -> None:
+def write_weights(nlp: Language, folder: Path, most_bits: int = 4) -> None:
     """Store a pipeline of one encoder and a parser. Its word embeddings must be the published."""
     (pipe,), parser = encoders_of(nlp), parser_of(nlp)
-    published = _published(pipe.model.attrs["name"], pipe.encoder.layers).transformer.state_dict()
-    table = pipe.encoder.transformer.get_input_embeddings()
-    # A checkpoint is in half precision, so a weight that has not learned differs by that rounding.
-    changes = {
-        name: weight.detach().cpu() - published[name].cpu()
-        for name, weight in pipe.encoder.transformer.named_parameters()
-        if not any(weight is part for part in table.parameters())
-        and not weight.half().equal(published[name].half())
-    }
+    tuned, units = pipe.encoder.transformer, pruned_layers(pipe.encoder.transformer)
+    published = _published(pipe.model.attrs["name"], pipe.encoder.layers).transformer
+    with narrowed(tuned, units), narrowed(published, units):
+        changes = _changes(tuned, published.state_dict())
     count = sum(change.numel() for change in changes.values())
-    bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), _MOST_BITS))
+    bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
+    live = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
     stored = parser.dump_files()
     own = safetensors.torch.load(stored["weights.safetensors"])
     files = {
-        "encoder.safetensors": safetensors.torch.save(compress(changes, bits)),
+        "encoder.safetensors": safetensors.torch.save(compress(changes, bits) | live),
         "parser.safetensors": safetensors.torch.save(compress(own, 8)),
         "parser.json.xz": lzma.compress(stored["parser.json"]),
         "tok2vec.msgpack": stored["tok2vec.msgpack"],
@@ -92,10 +94,12 @@ class Weights:
 
     def encoder(self) -> WordEncoder:
         encoder = _published(self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"])
-        changes = decompress(safetensors.torch.load(self._read("encoder.safetensors")))
-        for name, change in changes.items():
-            weight = encoder.transformer.get_parameter(name)
-            weight.data += change.to(weight.device)
+        stored = safetensors.torch.load(self._read("encoder.safetensors"))
+        units = {k.removesuffix(_UNITS): v.long() for k, v in stored.items() if k.endswith(_UNITS)}
+        with narrowed(encoder.transformer, units):
+            for name, change in decompress(stored).items():
+                weight = encoder.transformer.get_parameter(name)
+                weight.data += change.to(weight.device)
         encoder.quantize_table()
         encoder.weights_changed()
         return encoder
@@ -121,8 +125,21 @@ class Weights:
         return content
 
 
-def shipped_weights() -> Weights:
-    return Weights(SHIPPED)
+def shipped_weights(size: str = "base") -> Weights:
+    if size not in SIZES:
+        raise ClbtError(f"There is no size {size!r}. The sizes are {' and '.join(SIZES)}.")
+    return Weights(SIZES[size])
+
+
+def _changes(tuned: Any, published: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    table = tuned.get_input_embeddings()
+    # A checkpoint is in half precision, so a weight that has not learned differs by that rounding.
+    return {
+        name: weight.detach().cpu() - published[name].cpu()
+        for name, weight in tuned.named_parameters()
+        if not any(weight is part for part in table.parameters())
+        and not weight.half().equal(published[name].half())
+    }
 
 
 def _published(name: str, layers: list[int]) -> WordEncoder:

@@ -32,9 +32,9 @@ def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> by
             # No piece attends to the last layer, so the rest of it is computed for words alone.
             states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
         context = graph.add("Flatten", graph.add("Gather", context, rows))
-        states = graph.output(layer.attention.output, context, states)
-        inner = graph.add("FastGelu", *graph.linear([layer.intermediate.dense], states))
-        states = graph.output(layer.output, inner, states, after_gelu=True)
+        joined = graph.side_by_side([layer.attention.output.dense], context)
+        states = graph.normalised(layer.attention.output.LayerNorm, joined, states)
+        states = graph.normalised(layer.output.LayerNorm, graph.feed_forward(layer, states), states)
     vectors = graph.add("Concat", *(read.get(k, states) for k in layers), axis=1)
     return graph.finish({"vectors": vectors})
 
@@ -58,13 +58,11 @@ class _Graph(GraphWriter):
         total = self.add("Add", "embedded", added)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def linear(self, layers: list[Any], states: str, after_gelu: bool = False) -> tuple[str, Any]:
-        """Layers that read one input, side by side. The bias is left to the next operator."""
-        weight = torch.cat([layer.weight for layer in layers])
-        bias = torch.cat([layer.bias for layer in layers])
+    def linear(self, weight: Tensor, bias: Tensor, states: str, sample: Tensor | None) -> Any:
+        """The product, and the bias for the next operator. With no sample it reads a GELU."""
         # GELU's output is mostly zeros, which are exact only as long as they are left alone.
-        int8 = quantize_linear(weight, bias, None if after_gelu else self.samples[layers[0]])
-        if after_gelu:
+        int8 = quantize_linear(weight, bias, sample)
+        if sample is None:
             sizes, zero, least = states, _GELU_ZERO, _GELU_FLOOR * (255 / _GELU_ZERO - 1)
         else:
             states = self.add("Mul", self.add("Sub", states, int8.centre), int8.gain)
@@ -76,11 +74,20 @@ class _Graph(GraphWriter):
         product = self.add("MatMulIntegerToFloat", rounded, int8.weight, step, int8.scale, origin)
         return self.add("Mul", product, peak), int8.bias
 
-    def output(self, module: Any, states: str, residual: str, after_gelu: bool = False) -> str:
-        """A linear layer, the residual connection and the normalisation."""
-        product, bias = self.linear([module.dense], states, after_gelu)
+    def side_by_side(self, layers: list[Any], states: str) -> Any:
+        """Linear layers that read one input."""
+        weight = torch.cat([layer.weight for layer in layers])
+        bias = torch.cat([layer.bias for layer in layers])
+        return self.linear(weight, bias, states, self.samples[layers[0]])
+
+    def feed_forward(self, layer: Any, states: str) -> Any:
+        first, second, units = layer.intermediate.dense, layer.output.dense, live_units(layer)
+        inner = self.linear(first.weight[units], first.bias[units], states, self.samples[first])
+        return self.linear(second.weight[:, units], second.bias, self.add("FastGelu", *inner), None)
+
+    def normalised(self, norm: Any, product: tuple[str, Tensor], residual: str) -> str:
         # SkipLayerNormalization would do all this, but takes six times as long.
-        total, norm = self.add("Add", self.add("Add", product, bias), residual), module.LayerNorm
+        total = self.add("Add", self.add("Add", *product), residual)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
 
@@ -104,7 +111,8 @@ class _Attention:
 
     def __call__(self, module: Any, states: str) -> str:
         add, shape = self.graph.add, [-1, self.width]
-        joined = add("Add", *self.graph.linear([module.query, module.key, module.value], states))
+        layers = [module.query, module.key, module.value]
+        joined = add("Add", *self.graph.side_by_side(layers, states))
         by_head = add("Reshape", joined, shape)
         query, key, value = (add("Gather", by_head, rows) for rows in self.rows)
         scores = add("FusedMatMul", query, key, transB=1, alpha=self.width**-0.5)

@@ -52,7 +52,9 @@ class GraphWriter:
         for name, node in outputs.items():
             self.nodes.append(helper.make_node("Identity", [node], [name]))
         results = [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs]
-        graph = helper.make_graph(self.nodes, "clbt", [*self.inputs.values()], results, self.constants)
+        graph = helper.make_graph(
+            self.nodes, "clbt", [*self.inputs.values()], results, self.constants
+        )
         versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=10)
         return bytes(model.SerializeToString())

@@ -40,7 +40,9 @@ def labels_graph(scorer: LabelScorer) -> bytes:
     graph, weight = GraphWriter(), scorer.weight.permute(1, 0, 2) * scorer.scale  # [i, label, j]
     halves = graph.add("MatMul", graph.given("dependents"), weight.flatten(1))
     halves = graph.add("Reshape", halves, [-1, *weight.shape[1:]])
-    return graph.finish({"scores": graph.add("FusedMatMul", graph.given("heads"), halves, transB=1)})
+    return graph.finish(
+        {"scores": graph.add("FusedMatMul", graph.given("heads"), halves, transB=1)}
+    )
 
 
 def _states(graph: GraphWriter, parser: GraphParser) -> str:
@@ -61,7 +63,9 @@ def _roles(graph: GraphWriter, roles: Roles, states: str) -> tuple[str, str]:
         # GELU is the identity this far above zero, so one more unit gives the constant 1.
         product = graph.add("MatMul", states, nn.functional.pad(weight.T, (0, 1)))
         units = graph.add("BiasGelu", product, nn.functional.pad(bias, (0, 1), value=16))
-        return graph.add("Mul", units, nn.functional.pad(torch.ones_like(bias), (0, 1), value=1 / 16))
+        return graph.add(
+            "Mul", units, nn.functional.pad(torch.ones_like(bias), (0, 1), value=1 / 16)
+        )
 
     dependents, heads = map(side, layer.weight.chunk(2), layer.bias.chunk(2))
     return dependents, heads

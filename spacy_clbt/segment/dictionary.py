@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from simplemma import strategies
 
+from .dictionary_index import IndexedDictionaries
 from .facts import fold
 
 # Codes under which simplemma has a language that spaCy and UD call otherwise.
@@ -14,14 +15,15 @@ _UNINFLECTED = frozenset(("ADP", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
 MAX_LENGTH = 60
 
-_look_up = strategies.DictionaryLookupStrategy(strategies.LOW_MEMORY_DICTIONARY_FACTORY).get_lemma
-_guess = strategies.DefaultStrategy(low_memory=True).get_lemma
+_dictionaries = IndexedDictionaries()
+_look_up = strategies.DictionaryLookupStrategy(_dictionaries).get_lemma
+_guess = strategies.DefaultStrategy(dictionary_factory=_dictionaries).get_lemma
 
 
 @cache
 def has_dictionary(lang: str) -> bool:
     try:
-        strategies.LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(_CODES.get(lang, lang))
+        _dictionaries.get_dictionary(_CODES.get(lang, lang))
     except ValueError:
         return False
     return True

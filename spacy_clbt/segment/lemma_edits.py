@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import cached_property
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Edit(NamedTuple):
     @classmethod
     def between(cls, form: str, lemma: str) -> "Edit":
         """It keeps the longest part that they share."""
+        if form.startswith(lemma):
+            return cls("", "", form[len(lemma) :], "")
         start, other, size = 0, 0, len(commonprefix([form, lemma]))
         if 2 * size < len(lemma):
             start, other, size = SequenceMatcher(None, form, lemma).find_longest_match()
@@ -42,42 +45,73 @@ class Edit(NamedTuple):
 
 
 class EditRules:
-    """The rules of one part of speech. Forms and lemmas are in lower case."""
+    """The rules of one part of speech. Forms and lemmas are in lower case.
+
+    A text has few of all the endings, so each is looked into only when a form has it.
+    """
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        # By features, or None for any, and by ending.
-        self._counts: dict[tuple[str | None, str], Counter[Edit]] = defaultdict(Counter)
+        examples = []
         for form, _, feats, lemma, _ in entries:
-            edit = Edit.between(form := lower(form), lower(lemma))
-            for ending in _endings(form):
-                self._counts[None, ending][edit] += 1
-                self._counts[feats, ending][edit] += 1
-        self._commonest: dict[tuple[str | None, str], list[tuple[Edit, float]]] = {}
+            examples.append(_Example(form := lower(form), feats, Edit.between(form, lower(lemma))))
+        self._times = Counter(example.edit for example in examples)
+        self._shortest = _Ending(examples, 0)
 
     def candidates(self, form: str, feats: str) -> dict[str, float]:
         """The lemmas that the rules make of a form, each with its probability."""
         votes: dict[str, float] = defaultdict(float)
+        endings = [self._shortest]
+        for letter in reversed(form[-_LONGEST_ENDING:]):
+            if not (longer := endings[-1].longer.get(letter)):
+                break
+            endings.append(longer)
         for features, weight in ((None, 1.0), (feats, _SAME_FEATURES)):
-            for ending in _endings(form):
-                if (features, ending) not in self._counts:
-                    break
-                for edit, share in self._shares((features, ending)):
-                    if lemma := edit.apply(form):
-                        votes[lemma] += weight * share * _PER_LETTER ** len(ending)
+            for ending in endings:
+                for edit, share in self._shares(ending, features):
+                    if form.endswith(edit.old_suffix) and (lemma := edit.apply(form)):
+                        votes[lemma] += weight * share * _PER_LETTER**ending.size
         votes[form] += _UNCHANGED
         total = sum(votes.values())
         return {lemma: vote / total for lemma, vote in votes.items()}
 
-    def _shares(self, context: tuple[str | None, str]) -> list[tuple[Edit, float]]:
-        if context not in self._commonest:
-            counts = self._counts[context]
-            total = counts.total() + 1  # One example is less sure than many.
-            self._commonest[context] = [
-                (edit, count / total * (_SEEN_ONCE if self._counts[None, ""][edit] == 1 else 1))
-                for edit, count in counts.most_common(_EDITS_PER_ENDING)
+    def _shares(self, ending: "_Ending", feats: str | None) -> list[tuple[Edit, float]]:
+        if feats not in ending.shares:
+            edits = ending.edits.get(feats, [])
+            total = len(edits) + 1  # One example is less sure than many.
+            ending.shares[feats] = [
+                (edit, count / total * (_SEEN_ONCE if self._times[edit] == 1 else 1))
+                for edit, count in (Counter(edits).most_common(_EDITS_PER_ENDING) if edits else ())
             ]
-        return self._commonest[context]
+        return ending.shares[feats]
 
 
-def _endings(form: str) -> list[str]:
-    return [form[len(form) - size :] for size in range(min(len(form), _LONGEST_ENDING) + 1)]
+class _Example(NamedTuple):
+    form: str
+    feats: str
+    edit: Edit
+
+
+class _Ending:
+    """The examples that share their last `size` letters."""
+
+    def __init__(self, examples: list[_Example], size: int) -> None:
+        self.examples, self.size = examples, size
+        # The commonest of `edits`.
+        self.shares: dict[str | None, list[tuple[Edit, float]]] = {}
+
+    @cached_property
+    def edits(self) -> dict[str | None, list[Edit]]:
+        """By features, or None for any."""
+        edits: dict[str | None, list[Edit]] = {None: [example.edit for example in self.examples]}
+        for _, feats, edit in self.examples:
+            edits.setdefault(feats, []).append(edit)
+        return edits
+
+    @cached_property
+    def longer(self) -> dict[str, "_Ending"]:
+        """By the letter before."""
+        groups, size = defaultdict(list), self.size + 1
+        for example in self.examples:
+            if len(example.form) >= size:
+                groups[example.form[-size]].append(example)
+        return {letter: _Ending(group, size) for letter, group in groups.items()}

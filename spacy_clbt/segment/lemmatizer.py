@@ -34,6 +34,8 @@ def _with_a_capital(lemma: str, form: str) -> str:
 
 
 def _as_the_form(lemma: str, form: str) -> str:
+    if lemma == lower(form):
+        return form
     shared = len(commonprefix([lemma, lower(form)]))
     return form[:shared] + lemma[shared:]
 
@@ -77,6 +79,7 @@ class _WordClass:
     def __init__(self, entries: list[Entry], lang: str) -> None:
         self.entries, self.lang = entries, lang
         self.by_form = defaultdict(list)
+        self._casings: dict[str | None, _Casing | None] = {}
         for entry in entries:
             self.by_form[entry.form].append(entry)
 
@@ -88,6 +91,8 @@ class _WordClass:
             spellings.reverse()
         if not (entries := next(filter(None, map(self.by_form.get, spellings)), None)):
             return None
+        if len(entries) == 1:
+            return entries[0].lemma
         feats, votes = set(word.feats.split("|")), defaultdict[str, float](float)
         for entry in entries:
             differences = len(feats ^ set(entry.feats.split("|"))) + (entry.upos != word.upos)
@@ -104,12 +109,17 @@ class _WordClass:
 
         def score(lemma: str) -> float:
             witnesses = _KNOWN if lemma in self.lemmas else 1.0
-            witnesses *= if_listed if self._listed(lemma) == lemma else 1.0
             witnesses *= 1.0 if lemma[-2:] in self.endings else self.new_ending
             return chances[lemma] * witnesses * (_OF_THE_FORM**self.trust if lemma == listed else 1)
 
-        likely = sorted(chances, key=chances.__getitem__, reverse=True)[:8]
-        return self._casing(word)(max(likely, key=score), word.form)
+        best, highest = form, 0.0
+        for lemma in sorted(chances, key=chances.__getitem__, reverse=True)[:8]:
+            # Asking the dictionary is slow, so it is not asked where it cannot change the choice.
+            unlisted = score(lemma)
+            if unlisted * if_listed > highest:
+                total = unlisted * (if_listed if self._listed(lemma) == lemma else 1.0)
+                best, highest = (lemma, total) if total > highest else (best, highest)
+        return self._casing(word)(best, word.form)
 
     @cached_property
     def rules(self) -> EditRules:
@@ -143,19 +153,22 @@ class _WordClass:
     def _casing(self, word: TaggedWord) -> _Casing:
         """How lemmas mostly take their capitals from forms of this shape."""
         shape = _shape(word.form)
-        votes = self._casings.get(None if word.is_first and shape == "title" else shape)
-        if not votes:
-            return _as_the_form if word.upos == "PROPN" else _in_lower_case
-        return votes.most_common(1)[0][0]
+        key = None if word.is_first and shape == "title" else shape
+        if key not in self._casings:
+            self._casings[key] = self._commonest_casing(key)
+        return self._casings[key] or (_as_the_form if word.upos == "PROPN" else _in_lower_case)
 
-    @cached_property
-    def _casings(self) -> dict[str | None, Counter[_Casing]]:
-        """By the form's shape, or None for any."""
-        votes: dict[str | None, Counter[_Casing]] = defaultdict(Counter)
-        for form, _, _, lemma, _ in self.entries:
-            votes[_shape(form)].update(c for c in _CASINGS if c(lower(lemma), form) == lemma)
-            votes[None][_with_a_capital if lemma[0].isupper() else _in_lower_case] += 1
-        return votes
+    def _commonest_casing(self, shape: str | None) -> _Casing | None:
+        """Among the forms of a shape, or among all."""
+        if shape is None:
+            capitals = (entry.lemma[0].isupper() for entry in self.entries)
+            votes = [_with_a_capital if capital else _in_lower_case for capital in capitals]
+        else:
+            pairs = [(e.lemma, e.form) for e in self.entries if _shape(e.form) == shape]
+            # A form in lower case has no capitals to give.
+            casings = _CASINGS[:2] if shape == "lower" else _CASINGS
+            votes = [c for lemma, form in pairs for c in casings if c(lower(lemma), form) == lemma]
+        return Counter(votes).most_common(1)[0][0] if votes else None
 
 
 def _word_class(upos: str) -> str:

@@ -146,10 +146,11 @@ def _allowed(kinds: NDArray[np.int64], orthography: Orthography) -> NDArray[np.i
 
 
 def _features(streams: NDArray[np.uint64], positions: NDArray[np.int64]) -> NDArray[np.int64]:
-    windows = streams[positions[:, None] + np.arange(_BEFORE + _AFTER)] + np.uint64(1)
     # A feature reads only a few places of the window, so the other products are left out.
-    read = windows.reshape(len(positions), len(_MULTIPLIERS))[:, _PLACES]
-    hashes = np.add.reduceat(read * _MULTIPLIERS[_PLACES, _OWNERS], _FIRSTS, 1)
+    read = (streams + np.uint64(1)).take(positions[:, None] * len(_STREAMS) + _PLACES)
+    read *= _MULTIPLIERS[_PLACES, _OWNERS]
+    # Differences of running sums, which wrap around as the sums of the parts would.
+    hashes = np.diff(read.cumsum(1)[:, _LASTS], prepend=np.uint64(0))
     return (hashes >> np.uint64(48)).astype(np.int64)
 
 
@@ -166,4 +167,4 @@ def _multipliers(features: list[str]) -> NDArray[np.uint64]:
 
 _MULTIPLIERS = _multipliers([*_SPELLING.split(","), *_FORM.split(",")])
 _OWNERS, _PLACES = _MULTIPLIERS.T.nonzero()
-_FIRSTS = np.unique(_OWNERS, return_index=True)[1]
+_LASTS = np.bincount(_OWNERS).cumsum() - 1

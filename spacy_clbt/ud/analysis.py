@@ -10,6 +10,7 @@ from .graph import Graph
 from .nodes import Dep, Node, Range
 
 COLUMNS = tuple(field.name for field in fields(Node))[:-2]  # The last two place it in a Doc.
+_BLANK = {None, ()}
 _Value = TypeVar("_Value")
 
 
@@ -56,10 +57,16 @@ class Analysis:
     def to_arrays(self) -> dict[str, Any]:
         """Nothing but tuples, strings and numbers. An empty column is left out."""
         columns = {name: tuple(getattr(self, name)) for name in COLUMNS}
-        columns["deps"] = tuple([tuple(map(tuple, deps)) for deps in self.deps])
-        known = {name: rows for name, rows in columns.items() if set(rows) - {None, ()}}
+        columns["deps"] = tuple([deps and tuple(map(tuple, deps)) for deps in self.deps])
+        known = {name: rows for name, rows in columns.items() if not _BLANK.issuperset(rows)}
         rest = {name: value for name, value in vars(self).items() if name not in columns}
         return known | rest | {"ranges": tuple(map(tuple, self.ranges))}
+
+    def but(self, **columns: Any) -> "Analysis":
+        """As `dataclasses.replace`, in a tenth of its time."""
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__, **columns)
+        return changed
 
     def __len__(self) -> int:
         return len(self.id)

@@ -18,11 +18,14 @@ PARALLEL = "+"
 
 def collapse_graph(sentence: Analysis) -> Analysis:
     words = collapse_empty_nodes(sentence)
-    return replace(words, deps=list(map(_join_parallel, words.deps)))
+    return words.but(deps=list(map(_join_parallel, words.deps)))
 
 
 def expand_graph(words: Analysis) -> Analysis:
-    return _expand_empty_nodes(replace(words, deps=list(map(_split_parallel, words.deps))))
+    labels = "".join([dep.label for deps in words.deps for dep in deps])
+    if PARALLEL not in labels and STEP not in labels:
+        return words
+    return _expand_empty_nodes(words.but(deps=list(map(_split_parallel, words.deps))))
 
 
 def collapse_empty_nodes(sentence: Analysis) -> Analysis:
@@ -39,7 +42,7 @@ def collapse_empty_nodes(sentence: Analysis) -> Analysis:
                 for upper in paths(dep.head, seen | {dep.head}):
                     yield Dep(upper.head, upper.label + STEP + dep.label, dep.probability)
 
-    return replace(words, deps=[sort_deps(paths(word, frozenset())) for word in words.id])
+    return words.but(deps=[sort_deps(paths(word, frozenset())) for word in words.id])
 
 
 def _expand_empty_nodes(words: Analysis) -> Analysis:

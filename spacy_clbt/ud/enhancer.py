@@ -7,7 +7,6 @@ role of a noun in a relative clause with no pronoun, and what else conjuncts sha
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable
-from dataclasses import replace
 
 from .analysis import Analysis
 from .markers import with_placeholder
@@ -38,7 +37,7 @@ def enhance(sentence: Analysis) -> Analysis:
         enhancer.control(word)
     for word in top_down:
         enhancer.relative_clause(word)
-    return replace(sentence, deps=[sort_deps(deps.values()) for deps in enhancer.deps.values()])
+    return sentence.but(deps=[sort_deps(deps.values()) for deps in enhancer.deps.values()])
 
 
 def with_passive_control(nodes: Analysis) -> Analysis:
@@ -51,7 +50,7 @@ def with_passive_control(nodes: Analysis) -> Analysis:
         is_passive = dep.label == "nsubj:xsubj" and dep.head in passive
         return dep._replace(label="nsubj:pass:xsubj") if is_passive else dep
 
-    return replace(nodes, deps=[tuple(map(in_voice, deps)) for deps in nodes.deps])
+    return nodes.but(deps=[tuple(map(in_voice, deps)) for deps in nodes.deps])
 
 
 class _Enhancer:

@@ -4,8 +4,6 @@ The parser takes such a language for one that looks like it, and so also takes o
 that only that language's treebank has.
 """
 
-from dataclasses import replace
-
 from .analysis import Analysis
 from .nodes import universal
 from .punctuation import attach_punctuation
@@ -46,5 +44,5 @@ def as_most_treebanks(words: Analysis) -> Analysis:
             return "aux"
         return label
 
-    words = replace(words, deprel=[label_of(i, *row) for i, row in enumerate(rows, 1)])
-    return replace(words, head=[word.head for word in attach_punctuation(words.to_graph()).words])
+    words = words.but(deprel=[label_of(i, *row) for i, row in enumerate(rows, 1)])
+    return words.but(head=[word.head for word in attach_punctuation(words.to_graph()).words])

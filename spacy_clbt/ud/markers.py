@@ -6,7 +6,7 @@ The parser never predicts a word. It comes from the parsed sentence, and so in i
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from functools import lru_cache
 
 from .analysis import Analysis
 from .nodes import Dep, sort_deps, universal
@@ -35,7 +35,7 @@ _CASES = frozenset(
 
 
 def remove_markers(sentence: Analysis) -> Analysis:
-    return _relabel(sentence, Markers(sentence).without_marker)
+    return _relabel(sentence, Markers(sentence).without_marker, range(len(sentence)))
 
 
 def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = None) -> Analysis:
@@ -44,7 +44,7 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
     A marker is its word's lemma, or the forms of several words, unless `spellings` has how the
     treebank's labels spell it. Of two markers treebanks take the first, and the guidelines both.
     """
-    if not any(MARKER in dep.label for deps in sentence.deps for dep in deps):
+    if not (marked := _rows_with(sentence, lambda label: MARKER in label)):
         return sentence
     markers, known = Markers(sentence), spellings or {}
 
@@ -57,7 +57,7 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
         marker = known.get(form) or (form if "_" in form else lemma)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 
-    return _relabel(sentence, restore)
+    return _relabel(sentence, restore, marked)
 
 
 def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
@@ -69,7 +69,7 @@ def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
     def takes_case(label: str) -> bool:
         return has_case(label) or (everywhere and universal(label) in _NOMINAL and ">" not in label)
 
-    if not any(takes_case(dep.label) for deps in sentence.deps for dep in deps):
+    if not (nominals := _rows_with(sentence, takes_case)):
         return sentence
     markers = Markers(sentence)
 
@@ -78,7 +78,7 @@ def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
             return dep.label
         return f"{dep.label.rpartition(':')[0] if has_case(dep.label) else dep.label}:{case}"
 
-    return _relabel(sentence, inflected)
+    return _relabel(sentence, inflected, nominals)
 
 
 def learn_spellings(treebank: Iterable[Analysis]) -> dict[str, str]:
@@ -106,6 +106,7 @@ def has_case(label: str) -> bool:
     return ":" in label and label.rpartition(":")[2] in _CASES
 
 
+@lru_cache(maxsize=1024)
 def _fits_label(marker: str) -> bool:
     """UD allows only lower-case or caseless letters and marks there, in parts joined by `_`."""
     return all(
@@ -114,12 +115,20 @@ def _fits_label(marker: str) -> bool:
     )
 
 
-def _relabel(sentence: Analysis, label_of: Callable[[str, Dep], str]) -> Analysis:
-    deps = [
-        sort_deps([Dep(dep.head, label_of(node, dep), dep.probability) for dep in deps])
-        for node, deps in zip(sentence.id, sentence.deps, strict=True)
-    ]
-    return replace(sentence, deps=deps)
+def _rows_with(sentence: Analysis, is_wanted: Callable[[str], bool]) -> set[int]:
+    return {row for row, deps in enumerate(sentence.deps) for dep in deps if is_wanted(dep.label)}
+
+
+def _relabel(
+    sentence: Analysis, label_of: Callable[[str, Dep], str], rows: Iterable[int]
+) -> Analysis:
+    deps = [sort_deps(own) if own[1:] else own for own in sentence.deps]
+    for row in rows:
+        node = sentence.id[row]
+        deps[row] = sort_deps(
+            [Dep(d.head, label_of(node, d), d.probability) for d in sentence.deps[row]]
+        )
+    return sentence.but(deps=deps)
 
 
 def _spell(words: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..errors import ClbtError
@@ -138,6 +139,7 @@ def sort_deps(deps: Iterable[Dep]) -> tuple[Dep, ...]:
     return tuple(unique[key] for key in sorted(unique))
 
 
+@lru_cache(maxsize=4096)
 def universal(label: str) -> str:
     return label.partition(":")[0]
 

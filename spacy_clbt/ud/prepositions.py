@@ -1,7 +1,6 @@
 """Prepositions of several words, which a parser that never saw the language takes apart."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from .analysis import Analysis
 from .nodes import universal
@@ -47,7 +46,7 @@ def _joined(words: Analysis, span: range) -> Analysis:
             "ADP",
             lemma[first - 1] and words.form[first - 1].lower(),
         )
-    return replace(words, head=[*head.values()], deprel=[*label.values()], upos=upos, lemma=lemma)
+    return words.but(head=[*head.values()], deprel=[*label.values()], upos=upos, lemma=lemma)
 
 
 def _noun_after(span: range, head: dict[int, int], label: dict[int, str]) -> int | None:

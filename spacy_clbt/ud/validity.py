@@ -1,7 +1,6 @@
 """The smallest changes after which a predicted analysis passes level 3 of the UD validator."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 from .analysis import Analysis
@@ -64,23 +63,26 @@ def valid_tree(words: Analysis) -> Analysis:
             tree.lift(word)
     for word in tree.ids:
         tree.fit_tag(word)
-    for dependents in tree.children().values():
-        tree.keep_one(dependents, ("nsubj", "csubj"), "dep")
-        tree.keep_one(dependents, ("obj",), "obl")
-    for head, dependents in tree.children().items():
+    children = tree.children()
+    tree.keep_one(("nsubj", "csubj"), "dep")
+    tree.keep_one(("obj",), "obl")
+    for head, dependents in children.items():
         tree.fit_obliques(head, dependents)
     return tree.analysis()
 
 
 def valid_graph(nodes: Analysis) -> Analysis:
     """A file with empty nodes may have no enhanced `orphan`, and `goeswith` has no other arc."""
+    labels = "".join([dep.label for deps in nodes.deps for dep in deps])
+    if "orphan" not in labels and "goeswith" not in nodes.deprel:
+        return nodes
     deps = list(nodes.deps)
     for row, (head, label, own) in enumerate(zip(nodes.head, nodes.deprel, deps, strict=True)):
         if label == "goeswith":
             deps[row] = (Dep(str(head), label, nodes.head_probability[row]),)
         elif orphans := [dep for dep in own if universal(dep.label) == "orphan"]:
             deps[row] = sort_deps(d._replace(label="dep") if d in orphans else d for d in own)
-    return replace(nodes, deps=deps)
+    return nodes.but(deps=deps)
 
 
 class _Tree:
@@ -139,11 +141,13 @@ class _Tree:
         elif relation in _TAGS and self._acts_as(word) not in _TAGS[relation]:
             self.upos[word] = _TAGS[relation][0]
 
-    def keep_one(self, dependents: list[int], relations: tuple[str, ...], other: str) -> None:
-        rivals = [w for w in dependents if self.relation(w) in relations]
-        rivals = [w for w in rivals if not self.deprel[w].endswith(":outer")]
-        for word in sorted(rivals, key=lambda w: self.words.head_probability[w - 1] or 0)[:-1]:
-            self.deprel[word] = other
+    def keep_one(self, relations: tuple[str, ...], other: str) -> None:
+        """Each head keeps its likeliest dependent of these relations."""
+        rivals = [w for w, label in self.deprel.items() if universal(label) in relations]
+        rivals = [w for w in rivals if self.head[w] and not self.deprel[w].endswith(":outer")]
+        rivals.sort(key=lambda w: self.words.head_probability[w - 1] or 0)
+        kept = {self.head[word]: word for word in rivals}
+        self.deprel |= {word: other for word in rivals if kept[self.head[word]] != word}
 
     def fit_obliques(self, head: int, dependents: list[int]) -> None:
         """A noun has obliques only if it is a predicate."""
@@ -153,12 +157,13 @@ class _Tree:
 
     def analysis(self) -> Analysis:
         columns: Any = {name: list(vars(self)[name].values()) for name in _CHANGING}
-        words = replace(self.words, **columns)
-        return replace(words, head=projective_heads(words))
+        words = self.words.but(**columns)
+        return words.but(head=projective_heads(words))
 
     def _acts_as(self, word: int) -> str:
         """The tag of the expression that the word begins, or else its own."""
-        expression = self.feats[word].partition("ExtPos=")[2].partition("|")[0]
+        feats = self.feats[word]
+        expression = "ExtPos=" in feats and feats.partition("ExtPos=")[2].partition("|")[0]
         return expression or self.upos[word] or "X"
 
     def _may_follow(self, head: int, word: int) -> bool:

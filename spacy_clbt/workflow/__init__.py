@@ -2,5 +2,5 @@
 
 # The recipes that give multilingual weights: those in the package, and new ones.
 PRETRAINED, MULTILINGUAL = "pretrained", "multilingual"
-# The recipe of the shipped segmenter, which gives no pipeline.
-SEGMENTER = "segmenter"
+# The recipes of the shipped segmenter and of the shipped small parser, which give no pipeline.
+SEGMENTER, SMALL = "segmenter", "small"

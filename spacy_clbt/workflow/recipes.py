@@ -12,8 +12,9 @@ from ..pipeline.loading import load_stored, use_gpu
 from ..pipeline.saving import add_credits, save_pipeline
 from ..pretrained.building import build_pipeline
 from ..pretrained.weights import Weights, shipped_weights, write_weights
-from . import MULTILINGUAL, PRETRAINED, SEGMENTER
+from . import MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
 from .segmenter_recipe import train_segmenter
+from .small_recipe import train_small
 from .treebanks import listed_treebanks, stage_sources
 
 
@@ -27,10 +28,10 @@ class Folders(NamedTuple):
 def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: int) -> None:
     """Write `model-last`, and `credits.json` with the data that it does not credit itself.
 
-    The segmenter's recipe writes only `segmenter_weights`.
+    Two recipes write only weights: `segmenter_weights` and `small_weights`.
     """
     config, output = folders.configs / f"{name}.cfg", folders.output
-    if name not in (PRETRAINED, SEGMENTER) and not config.is_file():
+    if name not in (PRETRAINED, SEGMENTER, SMALL) and not config.is_file():
         known = ", ".join([PRETRAINED, *sorted(p.stem for p in folders.configs.glob("*.cfg"))])
         raise ClbtError(f"There is no {config}. The recipes are: {known}.")
     if own_treebanks and name != MULTILINGUAL:
@@ -38,6 +39,10 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
     output.mkdir(parents=True, exist_ok=True)
     if name == SEGMENTER:
         train_segmenter(folders.assets, output / "segmenter_weights")
+        return
+    if name == SMALL:
+        use_gpu(gpu_id)
+        train_small(folders.assets, output)
         return
     if name not in (PRETRAINED, MULTILINGUAL):
         _train(config, folders.corpus / "train.spacy", folders.corpus / "dev.spacy", output, gpu_id)

@@ -3,6 +3,7 @@
 import socket
 from dataclasses import replace
 
+import huggingface_hub
 import pytest
 import tiny
 from oracles import assert_valid, assert_well_formed, official_counts
@@ -29,7 +30,7 @@ def spanish(english):
     """Once one language has been loaded, no other needs the network."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", pytest.fail)
-        patch.setattr(base_model, "hf_hub_download", pytest.fail)
+        patch.setattr(huggingface_hub, "hf_hub_download", pytest.fail)
         return spacy_clbt.load("spa")
 
 
@@ -142,7 +143,7 @@ def test_script_with_no_spaces_needs_no_other_package(english, clbt, tmp_path):
 
 def test_changed_base_model_is_refused(monkeypatch, tmp_path):
     (tmp_path / "file").write_text("other weights")
-    monkeypatch.setattr(base_model, "hf_hub_download", lambda *_, **__: tmp_path / "file")
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: tmp_path / "file")
     with pytest.raises(ClbtError, match="is damaged"):
         shipped_weights().encoder()
 

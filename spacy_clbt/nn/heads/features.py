@@ -66,7 +66,7 @@ class Features(Head):
                 feats and ("|".join(p for p in feats.split("|") if f"{tag} {p}" in tagged) or None)
                 for tag, feats in zip(words.upos, choice, strict=True)
             ]
-        return replace(words, feats=choice)
+        return words.but(feats=choice)
 
 
 HEAD = Features

@@ -71,7 +71,7 @@ class EnhancedGraph(ArcHead):
             for dependent, head, label, sure in zip(*choice, strict=True):
                 if not only_extra or head != words.head[dependent - 1]:
                     deps[dependent - 1] += (Dep(str(head), label, sure),)
-            words = expand_graph(replace(words, deps=deps))
+            words = expand_graph(words.but(deps=deps))
         words = enhance(words) if decoding.ud_rules or from_tree else words
         words = valid_graph(words) if self.labels.languages else words
         if OWN not in self.labels.conventions:  # A user's own treebank has the last word.

@@ -1,7 +1,6 @@
 """LEMMA, from the tags and features before it. It has no weights, and keeps a given lemma."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...decode.arcs import Decoding
 from ...decode.conventions import Conventions
@@ -19,7 +18,7 @@ class Lemmas(Head):
     def label(self, words: Analysis, choice: None, decoding: Decoding) -> Analysis:
         if not decoding.lemmatize:
             return words
-        lexicon = self.labels.for_language(decoding.lang).conventions.lexicon
+        lexicon = self.labels.for_language(decoding.lang).conventions.plain_lexicon
         lemmatize = lemmatizer_for(lexicon, decoding.lang or "xx").lemma
         # A multilingual parser fills the column in every language, at worst with the form.
         fill = bool(self.labels.languages)
@@ -27,7 +26,7 @@ class Lemmas(Head):
             given or as_column(lemmatize(word) or (word.form if fill else None))
             for given, word in zip(words.lemma, tagged_words(words), strict=True)
         ]
-        return replace(words, lemma=lemmas)
+        return words.but(lemma=lemmas)
 
 
 HEAD = Lemmas

@@ -1,7 +1,6 @@
 """UPOS."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from torch import Tensor, nn
 
@@ -36,7 +35,7 @@ class Tags(Head):
 
     def label(self, words: Analysis, choice: list[int], decoding: Decoding) -> Analysis:
         tags = [self.labels.names[tag] for tag in choice[: len(words)]]
-        return words if decoding.keep_tags else replace(words, upos=tags)
+        return words if decoding.keep_tags else words.but(upos=tags)
 
 
 HEAD = Tags

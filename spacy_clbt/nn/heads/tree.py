@@ -1,7 +1,6 @@
 """HEAD and DEPREL: the basic tree."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from torch import Tensor
 
@@ -42,14 +41,14 @@ class Tree(ArcHead):
     def label(self, words: Analysis, choice: Arcs, decoding: Decoding) -> Analysis:
         """The tree also stands in for the enhanced graph, until a head gives one."""
         _, heads, labels, sure = choice
-        words = replace(words, head=heads, deprel=labels, head_probability=sure)
+        words = words.but(head=heads, deprel=labels, head_probability=sure)
         if self.labels.languages and not decoding.keep_tags:
             if self.labels.is_unseen(decoding.lang):
                 words = join_prepositions(words, language_facts(decoding.lang or "").prepositions)
                 words = as_most_treebanks(valid_tree(words))
             words = valid_tree(words)
         deps = map(Dep, map(str, words.head), map(str, words.deprel), sure)
-        return replace(words, deps=[(dep,) for dep in deps])
+        return words.but(deps=[(dep,) for dep in deps])
 
 
 HEAD = Tree

@@ -38,6 +38,10 @@ class BatchedPipe(TrainablePipe):
         losses[self.name] = losses.get(self.name, 0.0) + self.learn(list(examples), sgd, **settings)
         return losses
 
+    def __call__(self, doc: Doc) -> Doc:
+        with collector_paused():
+            return super().__call__(doc)
+
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in doc_batches(stream, batch_size):
             try:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any
 
@@ -39,7 +38,7 @@ MAX_WORDS = 2000
 class DepGraphParser(StoredAsFiles, BatchedPipe):
     """Gives tags, features, lemmas, the tree and the enhanced graph, with arcs' probabilities."""
 
-    FORMAT = 3
+    FORMAT = 4
 
     def __init__(
         self,
@@ -150,7 +149,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
     def dump_files(self) -> dict[str, bytes]:
         if (parser := torch_shim(self.model).module) is None:
             return {}
-        heads = {name: asdict(labels) for name, labels in parser.labels.items()}
+        heads = {name: labels.to_json() for name, labels in parser.labels.items()}
         settings = {"heads": heads, "width": parser.n_in, "notice": self.notice}
         settings["calibration"] = self.calibration and self.calibration._asdict()
         weights = {name: weight.cpu() for name, weight in parser.state_dict().items()}

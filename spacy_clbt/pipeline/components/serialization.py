@@ -11,6 +11,7 @@ from safetensors.torch import load, load_file
 from torch import Tensor
 
 from ...errors import ClbtError, check_format
+from ...process import collector_paused
 
 _MANIFEST = "manifest.json"
 
@@ -80,6 +81,7 @@ class StoredAsFiles:
         manifest = {"format": self.FORMAT, "sizes": {n: len(data) for n, data in files.items()}}
         return {**files, _MANIFEST: json.dumps(manifest, indent=1).encode()}
 
+    @collector_paused()
     def _restore(self, files: Mapping[str, bytes], where: str, exclude: Iterable[str]) -> Self:
         self._check(exclude)
         try:

@@ -54,7 +54,8 @@ def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
 
 
 def find_sentence(tokens: list[Token]) -> Sentence | None:
-    if (record := tokens[0].doc.user_data.get(_key(tokens))) is None:
+    stored = tokens[0].doc.user_data
+    if not stored or (record := stored.get(_key(tokens))) is None:
         return None
     record = dict(record) if isinstance(record, dict) else migrate_sentence(record)
     check_format("The graph in this Doc", record.pop("format", None), FORMAT)

@@ -31,7 +31,11 @@ def split_words(
     """With no splitter, the tokens are the words. What a network has `found` goes before it."""
     # A token that a user made may hold whitespace that no CoNLL-U column can.
     forms = [as_written(token.text) for token in tokens]
-    gaps = [_gap_after(token) for token in tokens]
+    places = [token.i for token in tokens]
+    gaps = [
+        token.whitespace_ if place + 1 == following else _gap_after(token)
+        for token, place, following in zip(tokens, places, [*places[1:], 0], strict=True)
+    ]
     rows: list[tuple[str | None, ...]] = []
     ranges: list[Range] = []
     word_tokens: list[int] = []
@@ -62,7 +66,7 @@ def split_words(
             rows.append((word, token.pos_ or None, *given, misc))
     columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
     analysis = Analysis.of_words(**columns, ranges=tuple(ranges))
-    return Sentence(analysis, [token.i for token in tokens], word_tokens)
+    return Sentence(analysis, places, word_tokens)
 
 
 def _cut(token: Token, found: Boundaries) -> list[str]:
@@ -73,6 +77,8 @@ def _cut(token: Token, found: Boundaries) -> list[str]:
 
 
 def _given(token: Token) -> tuple[str | None, ...]:
+    if not (token.lemma or token.tag or token.has_morph()):
+        return None, None, None
     return given_lemma(token), given_tag(token), given_feats(token)
 
 
@@ -87,6 +93,8 @@ def _gap_after(token: Token) -> str | None:
 
 def _spacing(first: Token | None, form: str, gap: str | None, following: str) -> str | None:
     """The MISC column. `first` is the token if it starts its sentence."""
+    if gap == " " and first is None:
+        return None
     fields = []
     if gap == "":
         # CoNLL-U is in NFC, where an accent that starts a token would merge into the one before.

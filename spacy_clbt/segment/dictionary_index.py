@@ -1,0 +1,39 @@
+"""simplemma's dictionaries, each with the index that the cache keeps for it.
+
+simplemma indexes a dictionary by reading all of it, which takes seconds for Finnish or Polish.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+import simplemma
+import srsly
+from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
+
+from ..outputs import replacing
+from ..process import cache_folder, collector_paused
+
+
+class IndexedDictionaries:
+    """A `DictionaryFactory`."""
+
+    def get_dictionary(self, lang: str) -> Mapping[str, str]:
+        return _dictionary(lang)
+
+
+@lru_cache(maxsize=8)
+@collector_paused()
+def _dictionary(lang: str) -> Mapping[str, str]:
+    """Raises ValueError for a language that has none."""
+    name = "".join(filter(str.isalnum, lang))
+    path = cache_folder() / "dictionaries" / f"{name}-{simplemma.__version__}.msgpack"
+    with suppress(OSError, ValueError, TypeError):
+        dictionary, stored = StreamMap.__new__(StreamMap), srsly.read_msgpack(path, use_list=False)
+        for slot, value in zip(StreamMap.__slots__, stored, strict=True):
+            setattr(dictionary, slot, value)
+        return dictionary
+    dictionary = StreamMap(lang)
+    with suppress(OSError, TypeError), replacing(path) as scratch:
+        srsly.write_msgpack(scratch, [getattr(dictionary, slot) for slot in StreamMap.__slots__])
+    return dictionary
