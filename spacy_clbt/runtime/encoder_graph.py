@@ -27,12 +27,12 @@ def build_graph(transformer: Any, layers: Sequence[int], samples: Samples) -> by
     for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
         if depth in layers:
             read[depth] = graph.add("Gather", states, "read")
-        context, rows = attention(layer.attention.self, states), attention.places
+        (context, lacks), rows = attention(layer.attention.self, states), attention.places
         if depth + 1 == max(layers):
             # No piece attends to the last layer, so the rest of it is computed for words alone.
             states, rows = graph.add("Gather", states, "read"), graph.add("Gather", rows, "read")
         context = graph.add("Flatten", graph.add("Gather", context, rows))
-        joined = graph.side_by_side([layer.attention.output.dense], context)
+        joined = graph.side_by_side([layer.attention.output.dense], context, lacks)
         states = graph.normalised(layer.attention.output.LayerNorm, joined, states)
         states = graph.normalised(layer.output.LayerNorm, graph.feed_forward(layer, states), states)
     vectors = graph.add("Concat", *(read.get(k, states) for k in layers), axis=1)
@@ -58,27 +58,40 @@ class _Graph(GraphWriter):
         total = self.add("Add", "embedded", added)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def linear(self, weight: Tensor, bias: Tensor, states: str, sample: Tensor | None) -> Any:
-        """The product, and the bias for the next operator. With no sample it reads a GELU."""
-        # GELU's output is mostly zeros, which are exact only as long as they are left alone.
-        int8 = quantize_linear(weight, bias, sample)
-        if sample is None:
-            sizes, zero, least = states, _GELU_ZERO, _GELU_FLOOR * (255 / _GELU_ZERO - 1)
-        else:
-            states = self.add("Mul", self.add("Sub", states, int8.centre), int8.gain)
-            sizes, zero, least = self.add("Abs", states), 128, 1e-6
-        peak = self.add("Max", self.add("ReduceMax", sizes, [1]), np.float32(least))
-        step, origin = np.float32(1 / (255 - zero)), np.uint8(zero)
-        scaled = self.add("Mul", states, self.add("Reciprocal", peak))
-        rounded = self.add("QuantizeLinear", scaled, step, origin)
-        product = self.add("MatMulIntegerToFloat", rounded, int8.weight, step, int8.scale, origin)
-        return self.add("Mul", product, peak), int8.bias
+    def linear(
+        self, weight: Tensor, bias: Tensor, states: str, sample: Tensor | None, lacks: Any = 0
+    ) -> tuple[str, Tensor]:
+        """The product, and the bias for the next operator. With no sample it reads a GELU.
 
-    def side_by_side(self, layers: list[Any], states: str) -> Any:
+        `lacks` is a bias that has yet to be added to the states.
+        """
+        # GELU's output is mostly zeros, which are exact only as long as they are left alone.
+        int8, add = quantize_linear(weight, bias, sample), self.add
+        if sample is None:
+            zero, least = _GELU_ZERO, _GELU_FLOOR * (255 / _GELU_ZERO - 1)
+            peaks = [add("ReduceMax", states, [1])]
+        else:
+            # This operator subtracts and multiplies in one pass.
+            ones, centre = torch.ones_like(int8.gain), int8.centre - lacks
+            states = add(
+                "BatchNormalization", states, int8.gain, 0 * ones, centre, ones, epsilon=0.0
+            )
+            peaks = [add("ReduceMax", states, [1]), add("Neg", add("ReduceMin", states, [1]))]
+            zero, least = 128, 1e-6
+        steps = add("Div", add("Max", *peaks, np.float32(least)), np.float32(255 - zero))
+        by_row, origin = add("Squeeze", steps, [1]), np.uint8(zero)
+        origins = add("Expand", origin, add("Shape", by_row))
+        rounded = add("QuantizeLinear", states, by_row, origins, axis=0)
+        product = add(
+            "MatMulIntegerToFloat", rounded, int8.weight, np.float32(1), int8.scale, origin
+        )
+        return add("Mul", product, steps), int8.bias
+
+    def side_by_side(self, layers: list[Any], states: str, lacks: Any = 0) -> tuple[str, Tensor]:
         """Linear layers that read one input."""
         weight = torch.cat([layer.weight for layer in layers])
         bias = torch.cat([layer.bias for layer in layers])
-        return self.linear(weight, bias, states, self.samples[layers[0]])
+        return self.linear(weight, bias, states, self.samples[layers[0]], lacks)
 
     def feed_forward(self, layer: Any, states: str) -> Any:
         first, second, units = layer.intermediate.dense, layer.output.dense, live_units(layer)
@@ -109,12 +122,13 @@ class _Attention:
         # Each piece's rows in the result: [pieces, heads].
         self.places = add("Add", places, add("Mul", add("Add", earlier, np.arange(heads)), length))
 
-    def __call__(self, module: Any, states: str) -> str:
+    def __call__(self, module: Any, states: str) -> tuple[str, Tensor]:
+        """The result, and the values' bias, which it lacks. The keys' bias changes no weight."""
         add, shape = self.graph.add, [-1, self.width]
-        layers = [module.query, module.key, module.value]
-        joined = add("Add", *self.graph.side_by_side(layers, states))
-        by_head = add("Reshape", joined, shape)
+        joined, bias = self.graph.side_by_side([module.query, module.key, module.value], states)
+        by_head, (for_query, _, for_value) = add("Reshape", joined, shape), bias.chunk(3)
         query, key, value = (add("Gather", by_head, rows) for rows in self.rows)
+        query = add("Add", query, for_query.view(-1, 1, self.width))
         scores = add("FusedMatMul", query, key, transB=1, alpha=self.width**-0.5)
         weights = add("Softmax", add("Add", scores, self.mask))
-        return add("Reshape", add("MatMul", weights, value), shape)
+        return add("Reshape", add("MatMul", weights, value), shape), for_value

@@ -8,6 +8,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from ..nn.quantization import quantize_linear
+
 FLOAT, HALF, BOOL = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BOOL
 INTEGER, SMALL_INTEGER, BYTE = TensorProto.INT64, TensorProto.INT32, TensorProto.INT8
 
@@ -31,7 +33,7 @@ class GraphWriter:
         """Add a node, and return its output's name. An input that is no name is a constant."""
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         output = f"{operator}{len(self.nodes)}"
-        if operator.startswith(("Bias", "Fast", "Fused", "MatMulInteger")):
+        if operator.startswith(("Bias", "Dynamic", "Fast", "Fused", "MatMulInteger")):
             attributes["domain"] = _RUNTIME
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
@@ -40,11 +42,20 @@ class GraphWriter:
         return self.add("Add", self.add("MatMul", rows, layer.weight.T), layer.bias)
 
     def lstm(self, ways: Sequence[Sequence[Tensor]], rows: str, lengths: str = "") -> str:
-        """A layer over [position, sentence, feature]. Each way has torch's four weights."""
+        """A layer over [position, sentence, feature]. Each way has torch's four weights.
+
+        With no `lengths` there is one sentence, so 8 bits can be used with no effect on another.
+        """
         both = (torch.stack(weights).unflatten(1, (4, -1)) for weights in zip(*ways, strict=True))
         given, recurrent, *biases = (weights[:, _GATES].flatten(1, 2) for weights in both)
         shape = {"hidden_size": recurrent.shape[2], "direction": "bidirectional"}
-        states = self.add("LSTM", rows, given, recurrent, torch.cat(biases, 1), lengths, **shape)
+        bias = torch.cat(biases, 1)
+        if lengths:
+            states = self.add("LSTM", rows, given, recurrent, bias, lengths, **shape)
+        else:
+            (given, *scales), (recurrent, *more) = map(_rounded, (given, recurrent))
+            inputs = rows, given, recurrent, bias, "", "", "", "", *scales, *more
+            states = self.add("DynamicQuantizeLSTM", *inputs, **shape)
         return self.add("Reshape", self.add("Transpose", states, perm=[0, 2, 1, 3]), [0, 0, -1])
 
     def finish(self, outputs: Mapping[str, str]) -> bytes:
@@ -64,3 +75,10 @@ class GraphWriter:
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
         self.constants.append(numpy_helper.from_array(array, name))
         return name
+
+
+def _rounded(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Both ways' weights in 8 bits, their scales and their zero points."""
+    ways = [quantize_linear(way, torch.zeros(len(way))) for way in weights]
+    scales = torch.stack([way.scale for way in ways])
+    return torch.stack([way.weight for way in ways]), scales, torch.zeros_like(scales).char()

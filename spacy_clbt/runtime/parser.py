@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..decode.arcs import Scored
 from ..decode.spanning_trees import Heads, Scores, possible_arcs
-from ..nn.heads.base import ArcHead
+from ..nn.layers import LabelScorer
 from ..nn.parser import GraphParser, Score
 from ..nn.precision import uses_int8
 from .sessions import digest_of, exported_session
@@ -37,13 +37,9 @@ def fast_scorer(parser: GraphParser) -> Score | None:
 
 class _Scorer:
     def __init__(self, parser: GraphParser) -> None:
-        self.heads, digest = list(parser.heads), digest_of(parser, parser.shape)
-        self.session = exported_session(digest, partial(_export, parser))
-        self.labellers = {
-            name: exported_session(f"{digest}{name}", partial(_export, parser, name))
-            for name, head in parser.heads.items()
-            if isinstance(head, ArcHead)
-        }
+        self.parser, self.digest = proxy(parser), digest_of(parser, parser.shape)
+        self.session = exported_session(self.digest, partial(_export, parser))
+        self.labellers: dict[str, Any] = {}
         self.outputs = [output.name for output in self.session.get_outputs()]
 
     def __call__(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
@@ -62,7 +58,7 @@ class _Scorer:
         nothing = np.zeros((len(vectors), size, 0), np.float32)
         return {
             name: Scored(found.get(name, nothing), lengths, partial(self._labels, name, found))
-            for name in self.heads
+            for name in self.parser.heads
         }
 
     def _labels(self, head: str, found: dict[str, Any], arcs: Heads) -> Scores:
@@ -76,12 +72,25 @@ class _Scorer:
             left, right = (side.reshape(-1, *side.shape[2:]) for side in (dependents, right))
         blocks = (slice(i, i + _LABELLED_AT_ONCE) for i in range(0, len(left), _LABELLED_AT_ONCE))
         inputs = ({"dependents": left[block], "heads": right[block]} for block in blocks)
-        scores = [self.labellers[head].run(None, given)[0] for given in inputs]
-        return np.concatenate(scores).reshape(*shape, -1)
+        session = self._labeller(head, has_options=right.shape[1] > 1)
+        return np.concatenate([session.run(None, given)[0] for given in inputs]).reshape(*shape, -1)
+
+    def _labeller(self, head: str, has_options: bool) -> Any:
+        if (digest := f"{self.digest}{head}{has_options:d}") not in self.labellers:
+            export = partial(_export_labels, self.parser.heads[head].label_scorer, has_options)
+            self.labellers[digest] = exported_session(digest, export)
+        return self.labellers[digest]
 
 
 @torch.no_grad()
-def _export(parser: GraphParser, labels_of: str | None = None) -> bytes:
-    from .parser_graph import labels_graph, scores_graph
+def _export(parser: GraphParser) -> bytes:
+    from .parser_graph import scores_graph
 
-    return labels_graph(parser.heads[labels_of].label_scorer) if labels_of else scores_graph(parser)
+    return scores_graph(parser)
+
+
+@torch.no_grad()
+def _export_labels(scorer: LabelScorer, has_options: bool) -> bytes:
+    from .parser_graph import labels_graph
+
+    return labels_graph(scorer, has_options)

@@ -35,14 +35,22 @@ def scores_graph(parser: GraphParser) -> bytes:
     return graph.finish(outputs)
 
 
-def labels_graph(scorer: LabelScorer) -> bytes:
-    """Scores [word, option, label] from `dependents` [word, i] and `heads` [word, option, j]."""
-    graph, weight = GraphWriter(), scorer.weight.permute(1, 0, 2) * scorer.scale  # [i, label, j]
-    halves = graph.add("MatMul", graph.given("dependents"), weight.flatten(1))
-    halves = graph.add("Reshape", halves, [-1, *weight.shape[1:]])
-    return graph.finish(
-        {"scores": graph.add("FusedMatMul", graph.given("heads"), halves, transB=1)}
-    )
+def labels_graph(scorer: LabelScorer, has_options: bool) -> bytes:
+    """Scores [word, option, label] from `dependents` [word, i] and `heads` [word, option, j].
+
+    Several options cost little more than one, which a plainer product scores a little faster.
+    """
+    graph, weight = GraphWriter(), scorer.weight * scorer.scale  # [label, i, j]
+    add, dependents, heads = graph.add, graph.given("dependents"), graph.given("heads")
+    if has_options:
+        halves = add("MatMul", dependents, weight.transpose(0, 1).flatten(1))
+        scores = add(
+            "FusedMatMul", heads, add("Reshape", halves, [-1, *weight.shape[:2]]), transB=1
+        )
+    else:
+        pairs = add("Flatten", add("MatMul", add("Unsqueeze", dependents, [2]), heads))
+        scores = add("MatMul", pairs, weight.flatten(1).T)
+    return graph.finish({"scores": scores})
 
 
 def _states(graph: GraphWriter, parser: GraphParser) -> str:
