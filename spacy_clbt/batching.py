@@ -1,10 +1,13 @@
 """Batches: of similar lengths, so that little work goes into padding, or in order."""
 
 import random
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def batch_by_length(lengths: Sequence[int], budget: int, slack: int = 0) -> Iterator[list[int]]:
@@ -46,3 +49,19 @@ def bounded_batches(
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def in_threads(
+    work: Callable[[_Item], _Result], batches: Sequence[_Item], threads: int
+) -> Iterator[_Result]:
+    """As `map`, for work that releases the GIL. Only a few results wait at any time."""
+    if min(threads, len(batches)) < 2:
+        yield from map(work, batches)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        started: deque[Future[_Result]] = deque()
+        for batch in batches:
+            started.append(pool.submit(work, batch))
+            if len(started) > 2 * threads:
+                yield started.popleft().result()
+        yield from (result.result() for result in started)

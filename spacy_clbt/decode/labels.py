@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,6 +113,14 @@ class LanguageLabels:
         self.conventions, self.allowed = conventions, frozenset(conventions.labels)
         self.is_allowed = np.array([name in self.allowed for name in labels.names])
         self.tagged, self._all = frozenset(conventions.tagged), labels.names
+        self._fitting: dict[tuple[str | None, str], str | None] = {}
+
+    def fitting(self, tag: str | None, feats: str) -> str | None:
+        """Those of the features that a word with this tag can have."""
+        if (tag, feats) not in self._fitting:
+            pairs = (pair for pair in feats.split("|") if f"{tag} {pair}" in self.tagged)
+            self._fitting[tag, feats] = "|".join(pairs) or None
+        return self._fitting[tag, feats]
 
     @cached_property
     def relations(self) -> LabelSet:
@@ -123,15 +131,20 @@ class LanguageLabels:
         """Scores [..., label] for `relations`, each with the probability of all that became it."""
         if self.relations.names is self._all:
             return scores
-        rows = scores.reshape(-1, scores.shape[-1])
-        odds = np.exp(rows - rows.max(1, keepdims=True)).T  # [label, arc]
-        return np.log((self._members @ odds).T + np.float32(1e-30)).reshape(*scores.shape[:-1], -1)
+        order, starts = self._groups
+        rows = scores.reshape(-1, len(order)).T[order]  # Sums of whole rows are the fastest.
+        odds = np.exp(np.maximum(rows - rows.max(0), np.float32(-70)))
+        sums = odds[starts]
+        for group, (start, end) in enumerate(pairwise([*starts.tolist(), len(order)])):
+            if end > start + 1:
+                odds[start:end].sum(0, out=sums[group])
+        return np.log(sums).T.reshape(*scores.shape[:-1], -1)
 
     @cached_property
     def _renamed(self) -> list[str]:
         return in_conventions(self._all, self.allowed)
 
     @cached_property
-    def _members(self) -> NDArray[np.float32]:
-        """[relation, label]"""
-        return np.float32(1) * (np.array(self.relations.names)[:, None] == np.array(self._renamed))
+    def _groups(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        order = np.argsort(self._renamed)
+        return order, np.unique(np.array(self._renamed)[order], return_index=True)[1]

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..batching import batch_by_length
+from ..batching import batch_by_length, in_threads
 from ..decode.arcs import Decoding, Scored
 from ..decode.labels import LabelSet, Target
 from ..decode.names import with_opening_names
@@ -105,9 +105,13 @@ class GraphParser(nn.Module):
         """Score, decode and label, in batches of similar lengths. By default torch scores."""
         on_cpu = _BF16_BATCH if uses_bf16(self.root.device) and not score else _FP32_BATCH
         limits, results = on_cpu if self.root.is_cpu else (BUDGET, 0), list(sentences)
-        for batch in batch_by_length(list(map(len, vectors)), *limits):
+        batches = list(batch_by_length(list(map(len, vectors)), *limits))
+        inputs = [[vectors[i] for i in batch] for batch in batches]
+        # The other threads score ahead while this one decodes.
+        ahead = in_threads(score or self.score, inputs, torch.get_num_threads() if score else 1)
+        scores: Mapping[str, Scored]
+        for batch, scores in zip(batches, ahead, strict=True):
             given = [sentences[i] for i in batch]
-            scores: Mapping[str, Scored] = (score or self.score)([vectors[i] for i in batch])
             if np.isnan(scores["tree"].scores.sum()):
                 raise ClbtError(
                     "The parser's scores are not numbers. Its weights or its input vectors are "

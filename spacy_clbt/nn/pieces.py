@@ -76,8 +76,9 @@ class PieceTokenizer:
         return windows
 
     def _encode(self, words: Words) -> list[list[int]]:
-        if isinstance(self.tokenizer, Tokenizer):  # A copy forgets this.
-            self.tokenizer.encode_special_tokens = True
+        if not isinstance(self.tokenizer, Tokenizer):
+            return list(map(self.tokenizer.ids, words))
+        self.tokenizer.encode_special_tokens = True  # A copy forgets this.
         return [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
 
     def _tidy(self, word: str, pieces: list[int]) -> list[int]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
@@ -22,8 +21,8 @@ class Reader(Protocol):
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """Group the indices of windows that have these lengths."""
 
-    def read(self, windows: list[Window]) -> Tensor:
-        """The vectors at the positions that the windows read."""
+    def read_all(self, batches: list[list[Window]]) -> Iterator[Tensor]:
+        """For each batch, the vectors at the positions that its windows read."""
 
 
 def is_bert_like(config: Mapping[str, Any]) -> bool:
@@ -42,10 +41,14 @@ def read_sentences(
 def read_windows(reader: Reader, windows: list[Window], into: Tensor) -> Tensor:
     """Fill `into` with the vectors of any number of windows, in their order."""
     starts = [0, *accumulate(len(window.read) for window in windows)]
-    for batch in reader.batches([len(window.pieces) for window in windows]):
+    batches = list(reader.batches([len(window.pieces) for window in windows]))
+    read = reader.read_all([[windows[i] for i in batch] for batch in batches])
+    for batch, found in zip(batches, read, strict=True):
         rows = [row for i in batch for row in range(starts[i], starts[i + 1])]
-        found = reader.read([windows[i] for i in batch])
-        into.index_copy_(0, torch.from_numpy(np.array(rows, np.int64)).to(into.device), found)
+        if into.is_cpu and not found.requires_grad:
+            into.numpy()[rows] = found.numpy()  # torch would wake threads that then spin.
+        else:
+            into[rows] = found
     return into
 
 
@@ -78,6 +81,9 @@ class PaddedReader:
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         budget = _CPU_BUDGET if self.device.type == "cpu" else _GPU_BUDGET
         return batch_by_length(lengths, budget, budget // 12)
+
+    def read_all(self, batches: list[list[Window]]) -> Iterator[Tensor]:
+        return map(self.read, batches)
 
     def read(self, windows: list[Window]) -> Tensor:
         batch = self._batch(windows)

@@ -57,6 +57,13 @@ class UnigramTokenizer:
         encoding = words.to_encoding()
         return self._steps.post_process(encoding) if add_special_tokens else encoding
 
+    def ids(self, text: str) -> list[int]:
+        """Those of `encode` with no special tokens. Without offsets it takes half the time."""
+        words = self._steps.pre_tokenizer.pre_tokenize_str(
+            self._steps.normalizer.normalize_str(text)
+        )
+        return [token.id for word, _ in words for token in self._split(word)]
+
     def _tokens(self, word: str) -> list[Token]:
         """With offsets in bytes. A run of unknown characters is one token."""
         tokens, start = [], 0
@@ -76,8 +83,9 @@ class UnigramTokenizer:
                 continue  # No split that goes on from here can beat one that was found.
             if word[start] not in ids and (score := so_far + self._unknown_score) > best[start + 1]:
                 best[start + 1], starts[start + 1] = score, start
-            for end in range(start + 1, min(start + self._longest, len(word)) + 1):
-                number = ids.get(word[start:end], size)
+            end, piece = start, ""
+            for letter in word[start : start + self._longest]:
+                number, end = ids.get(piece := piece + letter, size), end + 1
                 if number < size and (score := so_far + scores[number]) > best[end]:
                     best[end], starts[end] = score, start
         pieces, end, after_unknown = list[str](), len(word), False

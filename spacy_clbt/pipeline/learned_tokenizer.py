@@ -11,6 +11,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..errors import warn
+from ..process import collector_paused
 from ..segment.boundaries import Boundaries
 from ..segment.facts import language_facts
 from .tokenizer import rule_tokenizer, unsplit_cases
@@ -30,6 +31,7 @@ class LearnedTokenizer(Tokenizer):
     nlp: Language
     lang: str
 
+    @collector_paused()
     def __call__(self, text: str) -> Doc:
         finders = (getattr(pipe, "finder", None) for _, pipe in self.nlp.components)
         if not (finder := next(filter(None, finders), None)):

@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,7 +14,6 @@ from torch import Tensor
 from ..nn.encoder import WordEncoder
 from ..nn.pieces import PieceTokenizer, Words
 from ..nn.precision import uses_int8
-from ..nn.quantization import Int8Embedding
 from ..nn.readers import read_sentences
 from ..nn.unigram import shared_tokenizer
 from ..runtime.encoder import RuntimeEncoder
@@ -81,12 +81,9 @@ class StoredEncoder:
         skipped = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
         self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
         digest = self.settings["fingerprint"]
-        if not (session := kept_session(digest, torch.get_num_threads())):
-            transformer = self._built(self.weights).transformer
-            if not (reader := Int8Reader.of(transformer, self.pieces, self.layers, digest)):
-                return None
-            session = reader.session
-        table, scale = self.weights[f"{_TABLE}.weight"], self.weights.get(f"{_TABLE}.scale")
-        if scale is None:
-            return Int8Reader(session, lambda pieces: table[pieces].float())
-        return Int8Reader(session, Int8Embedding(table, scale))
+        tables = self.weights[f"{_TABLE}.weight"], self.weights.get(f"{_TABLE}.scale")
+        reader = Int8Reader(partial(kept_session, digest), *tables)
+        if reader.session(torch.get_num_threads()):
+            return reader
+        transformer = self._built(self.weights).transformer
+        return Int8Reader.of(transformer, self.pieces, self.layers, digest)

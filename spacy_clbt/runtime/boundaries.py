@@ -25,7 +25,7 @@ def predict_cuts(network: BoundaryNetwork, positions: Positions) -> NDArray[np.f
     own = _sessions.setdefault(network, {})
     if os.getpid() not in own:
         digest = digest_of(network, without=("pieces", "features"))
-        own[os.getpid()] = exported_session(digest, partial(_export, network), threads=1)
+        own[os.getpid()] = exported_session(digest, partial(_export, network))
     table: Any = network.pieces
     tables = {"table": table.weight, "scales": table.scale, "feature_table": network.features}
     inputs = positions._asdict() | {name: rows.detach().numpy() for name, rows in tables.items()}

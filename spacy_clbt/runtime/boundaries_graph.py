@@ -5,19 +5,15 @@ from typing import Any
 import numpy as np
 
 from ..nn.boundaries.network import BoundaryNetwork
-from .graph_writer import BYTE, FLOAT, HALF, INTEGER, GraphWriter
+from .graph_writer import INTEGER, GraphWriter
 
 
 def cuts_graph(network: BoundaryNetwork) -> bytes:
     graph = GraphWriter()
-    add, dense = graph.add, graph.dense
+    add, dense, vectors = graph.add, graph.dense, graph.looked_up
 
     def numbers(name: str) -> str:
         return graph.given(name, INTEGER)
-
-    def vectors(pieces: str) -> str:
-        tables = graph.given("table", BYTE), graph.given("scales", HALF)
-        return add("Mul", *(add("Cast", add("Gather", t, pieces), to=FLOAT) for t in tables))
 
     def embedded(features: str) -> str:
         rows = add("Gather", graph.given("feature_table"), add("Reshape", features, [0, 2, -1]))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..nn.pruning import live_units
-from ..nn.quantization import quantize_linear
+from ..nn.quantization import Int8Embedding, quantize_linear
 from .graph_writer import BOOL, INTEGER, GraphWriter
 
 Samples = Mapping[nn.Module, Tensor]  # typical inputs of each linear layer
@@ -43,10 +43,9 @@ class _Graph(GraphWriter):
     def __init__(self, samples: Samples) -> None:
         super().__init__()
         self.samples = samples
-        self.given("embedded")
-        # The others are as in a `Batch`.
+        # These are as in a `Batch`, but `pieces` has no padding.
         self.given("mask", BOOL)
-        for name in ("rows", "places", "read"):
+        for name in ("pieces", "rows", "places", "read"):
             self.given(name, INTEGER)
 
     def embeddings(self, module: Any) -> str:
@@ -55,7 +54,8 @@ class _Graph(GraphWriter):
         rows = table.weight[0 if table.padding_idx is None else table.padding_idx + 1 :]
         positions = self.add("Mod", "places", self.add("Shape", "rows", start=1))
         added = self.add("Gather", rows + module.token_type_embeddings.weight[0], positions)
-        total = self.add("Add", "embedded", added)
+        is_rounded = isinstance(module.word_embeddings, Int8Embedding)
+        total = self.add("Add", self.looked_up("pieces", is_rounded), added)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def linear(

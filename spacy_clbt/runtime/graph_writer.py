@@ -41,6 +41,16 @@ class GraphWriter:
     def dense(self, layer: nn.Linear, rows: str) -> str:
         return self.add("Add", self.add("MatMul", rows, layer.weight.T), layer.bias)
 
+    def looked_up(self, pieces: str, is_rounded: bool = True) -> str:
+        """Rows of the input `table`, in half precision, or in 8 bits and with the input `scales`.
+
+        The table is no constant, so that it stays mapped from disk.
+        """
+        parts = {"table": BYTE, "scales": HALF} if is_rounded else {"table": HALF}
+        gathered = (self.add("Gather", self.given(*part), pieces) for part in parts.items())
+        rows = [self.add("Cast", own, to=FLOAT) for own in gathered]
+        return self.add("Mul", *rows) if is_rounded else rows[0]
+
     def lstm(self, ways: Sequence[Sequence[Tensor]], rows: str, lengths: str = "") -> str:
         """A layer over [position, sentence, feature]. Each way has torch's four weights.
 

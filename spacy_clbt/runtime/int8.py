@@ -4,11 +4,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
+from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
 from ..nn.readers import Batch, is_bert_like
 from ..process import one_thread
@@ -27,7 +29,7 @@ _BUDGET = 512
 _LENGTH_STEP = 8
 
 # Building hooks into a model and sets the number of threads, which are both shared.
-_building = threading.Lock()
+_building, _opening = threading.Lock(), threading.Lock()
 
 
 def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
@@ -38,9 +40,20 @@ def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
 
 
 class Int8Reader:
-    def __init__(self, session: Any, table: Callable[[Tensor], Tensor]) -> None:
-        """`table` gives the pieces' embeddings."""
-        self.session, self.table = session, table
+    def __init__(self, opener: Callable[[int], Any], table: Tensor, scales: Tensor | None) -> None:
+        """`opener` gives a session with so many threads, or None if the graph is gone.
+
+        `table` has the pieces' embeddings. It has `scales` if it is in 8 bits.
+        """
+        self.opener, self.tables = opener, {"table": table, "scales": scales}
+        self._sessions: dict[int, Any] = {}
+
+    def session(self, threads: int) -> Any:
+        with _opening:
+            if threads not in self._sessions:
+                spare = next(iter(self._sessions.values()), None)
+                self._sessions[threads] = self.opener(threads) or spare
+        return self._sessions[threads]
 
     @classmethod
     def of(
@@ -60,8 +73,8 @@ class Int8Reader:
             with one_thread():
                 exact, inputs = _observe(transformer.eval(), sample)
                 graph = build_graph(transformer, layers, inputs)
-            session = open_session(graph, torch.get_num_threads())
-            fast = cls(session, transformer.get_input_embeddings())
+            table = transformer.get_input_embeddings()
+            fast = cls(partial(open_session, graph), table.weight, getattr(table, "scale", None))
             wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
             error = (fast.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm()
         if not error <= _MAX_ERROR:
@@ -83,12 +96,20 @@ class Int8Reader:
             count = min(len(group), -(-len(group) * length // _BUDGET))
             yield from (group[start::count] for start in range(count))
 
-    def read(self, windows: list[Window]) -> Tensor:
+    def read_all(self, batches: list[list[Window]]) -> Iterator[Tensor]:
+        """Threads gain most by taking a batch each. A lone batch they share."""
+        threads = torch.get_num_threads()
+        return in_threads(
+            partial(self.read, threads=1 if batches[1:] else threads), batches, threads
+        )
+
+    def read(self, windows: list[Window], threads: int = 1) -> Tensor:
         longest = max(len(window.pieces) for window in windows)
         batch = Batch.of(windows, longest + -longest % _LENGTH_STEP, 0, torch.device("cpu"))
-        inputs = {**batch._asdict(), "embedded": self.table(batch.pieces[batch.mask])}
-        arrays = {name: rows.numpy() for name, rows in inputs.items() if name != "pieces"}
-        return torch.from_numpy(self.session.run(None, arrays)[0])
+        inputs = batch._asdict() | self.tables
+        arrays = {name: rows.numpy() for name, rows in inputs.items() if rows is not None}
+        arrays["pieces"] = arrays["pieces"][arrays["mask"]]
+        return torch.from_numpy(self.session(threads).run(None, arrays)[0])
 
 
 def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Module, Tensor]]:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..batching import in_threads
 from ..decode.arcs import Scored
 from ..decode.spanning_trees import Heads, Scores, possible_arcs
 from ..nn.layers import LabelScorer
@@ -71,9 +72,10 @@ class _Scorer:
             shape, right = arcs.shape, heads[np.arange(len(heads))[:, None, None], arcs]
             left, right = (side.reshape(-1, *side.shape[2:]) for side in (dependents, right))
         blocks = (slice(i, i + _LABELLED_AT_ONCE) for i in range(0, len(left), _LABELLED_AT_ONCE))
-        inputs = ({"dependents": left[block], "heads": right[block]} for block in blocks)
-        session = self._labeller(head, has_options=right.shape[1] > 1)
-        return np.concatenate([session.run(None, given)[0] for given in inputs]).reshape(*shape, -1)
+        inputs = [{"dependents": left[block], "heads": right[block]} for block in blocks]
+        run = partial(self._labeller(head, has_options=right.shape[1] > 1).run, None)
+        found_in_blocks = in_threads(run, inputs, torch.get_num_threads())
+        return np.concatenate([scores for (scores,) in found_in_blocks]).reshape(*shape, -1)
 
     def _labeller(self, head: str, has_options: bool) -> Any:
         if (digest := f"{self.digest}{head}{has_options:d}") not in self.labellers:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import nn
 
 from ..about import __version__
@@ -14,7 +13,7 @@ from ..outputs import replacing
 from ..process import cache_folder, sessions
 
 # Raised with any change to what an export writes.
-_VERSION = 3
+_VERSION = 4
 # Past this many bytes, the graphs that were used longest ago are removed.
 _ROOM = 2**30
 
@@ -33,12 +32,11 @@ def open_session(graph: bytes | Path, threads: int) -> Any:
     return session
 
 
-def exported_session(digest: str, export: Callable[[], bytes], threads: int = 0) -> Any:
-    """For the graph that the cache keeps, which is first exported if need be."""
-    threads = threads or torch.get_num_threads()
-    if not (session := kept_session(digest, threads)):
+def exported_session(digest: str, export: Callable[[], bytes]) -> Any:
+    """For a small graph that the cache keeps, which is first exported if need be."""
+    if not (session := kept_session(digest, 1)):
         keep_graph(digest, graph := export())
-        session = open_session(graph, threads)
+        session = open_session(graph, 1)
     return session
 
 

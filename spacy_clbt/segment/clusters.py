@@ -98,12 +98,13 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
     for start, end in pairwise(cuts):
         part = text[start:end].lstrip()
         if clusters := _CLUSTER.findall(part.rstrip()):
-            sizes = np.fromiter(map(len, clusters), np.int64)
-            ends = sizes.cumsum() + end - len(part)
-            forms, kinds, codes = zip(*map(_describe, clusters), strict=True)
-            yield Paragraph(
-                ends - sizes, ends, forms, _with_wraps(np.array(kinds)), np.array(codes)
-            )
+            numbers = {cluster: i for i, cluster in enumerate(set(clusters))}
+            which = np.fromiter(map(numbers.__getitem__, clusters), np.intp)
+            forms, kinds, codes = zip(*map(_describe, numbers), strict=True)
+            columns = np.array([list(map(len, numbers)), kinds, codes], np.int64)[:, which]
+            ends = columns[0].cumsum() + end - len(part)
+            written = tuple(np.array(forms, object)[which])
+            yield Paragraph(ends - columns[0], ends, written, _with_wraps(columns[1]), columns[2])
 
 
 @lru_cache(maxsize=2**14)

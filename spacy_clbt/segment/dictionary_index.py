@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 import simplemma
-import srsly
 from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
+from srsly import msgpack  # Its `read_msgpack` would end a pause of the collector.
 
 from ..outputs import replacing
 from ..process import cache_folder, collector_paused
@@ -29,11 +29,12 @@ def _dictionary(lang: str) -> Mapping[str, str]:
     name = "".join(filter(str.isalnum, lang))
     path = cache_folder() / "dictionaries" / f"{name}-{simplemma.__version__}.msgpack"
     with suppress(OSError, ValueError, TypeError):
-        dictionary, stored = StreamMap.__new__(StreamMap), srsly.read_msgpack(path, use_list=False)
+        stored = msgpack.loads(path.read_bytes(), use_list=False)
+        dictionary = StreamMap.__new__(StreamMap)
         for slot, value in zip(StreamMap.__slots__, stored, strict=True):
             setattr(dictionary, slot, value)
         return dictionary
     dictionary = StreamMap(lang)
     with suppress(OSError, TypeError), replacing(path) as scratch:
-        srsly.write_msgpack(scratch, [getattr(dictionary, slot) for slot in StreamMap.__slots__])
+        scratch.write_bytes(msgpack.dumps([getattr(dictionary, s) for s in StreamMap.__slots__]))
     return dictionary

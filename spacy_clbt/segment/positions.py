@@ -91,7 +91,7 @@ def read_positions(
 
     flags = np.zeros(len(forms), np.int64)
     flags[starts] = 1
-    for dotted in _DOTTED.finditer(plain):
+    for dotted in _DOTTED.finditer(plain) if orthography.abbreviations else ():
         if not orthography.abbreviations.isdisjoint((dotted[0], dotted[0].lower())):
             flags[cluster_at[dotted.end() - 1]] += 2
     shapes = np.where(kinds <= Kind.DIGIT, kinds, paragraph.codes)
@@ -105,15 +105,20 @@ def read_positions(
     beside = np.stack([clusters - 1 - is_gap(kinds)[clusters - 1], clusters], 1)
     edge = tokenizer.token_to_id("</s>") or 0
     alone = {form: tokenizer.token_to_id(form) or edge for form in set(forms)}
+    opening = np.concatenate([[len(forms)], starts, [len(forms)]])
+    # Most pieces start at one of the positions, and share its features.
+    places, rows = np.unique(np.concatenate([opening, clusters]), return_inverse=True)
+    features = _features(streams, places)[rows]
+    letters = [alone[forms[i]] for i in beside.ravel().tolist()]
     return Positions(
         pieces=np.array([edge, *encoding.ids, edge]),
         languages=np.full(len(starts) + 2, orthography.row),
-        piece_features=_features(streams, np.concatenate([[len(forms)], starts, [len(forms)]])),
+        piece_features=features[: len(opening)],
         clusters=clusters,
         allowed=allowed[clusters],
-        features=_features(streams, clusters),
+        features=features[len(opening) :],
         neighbours=starts.searchsorted(beside, "right"),
-        letters=np.array([alone[form] for form in forms])[beside],
+        letters=np.array(letters, np.int64).reshape(-1, 2),
     )
 
 

@@ -61,11 +61,9 @@ class Features(Head):
         """A sentence that was given any features keeps them as they are."""
         if any(words.feats):
             return words
-        if tagged := self.labels.for_language(decoding.lang).tagged:
-            choice = [
-                feats and ("|".join(p for p in feats.split("|") if f"{tag} {p}" in tagged) or None)
-                for tag, feats in zip(words.upos, choice, strict=True)
-            ]
+        if (own := self.labels.for_language(decoding.lang)).tagged:
+            pairs = zip(words.upos, choice, strict=True)
+            choice = [feats and own.fitting(tag, feats) for tag, feats in pairs]
         return words.but(feats=choice)
 
 

@@ -70,7 +70,8 @@ class Segmenter(StoredAsFiles, Pipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         has_warned = False
-        for docs in doc_batches(stream, batch_size):
+        # Only a tagger gains by batches. Without them the encoder can start sooner.
+        for docs in doc_batches(stream, 1 if self.finder else batch_size):
             has_warned = has_warned or any(map(_warn_if_damaged, docs))
             try:
                 self._segment(docs)
