@@ -7,7 +7,8 @@ import typer
 
 from spacy_clbt import Graph
 from spacy_clbt.evaluation.scoring import Comparison, percentages
-from spacy_clbt.pipeline.loading import load_stored, parse_gold_words
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained.loading import load_pipeline
 
 from .data import treebank
 
@@ -16,8 +17,8 @@ def decisions(graph: Graph) -> list[object]:
     return [(n.upos, n.head, n.deprel, [dep[:2] for dep in n.deps]) for n in graph.nodes]
 
 
-def main(pipeline: str = "pipelines/en_clbt_dep", precisions: str = "fp32,auto") -> None:
-    nlp = load_stored(pipeline)
+def main(pipeline: str = "en", precisions: str = "fp32,auto") -> None:
+    nlp = load_pipeline(pipeline)
     gold = treebank(nlp.meta["lang"], "2.16", "test")
     for precision in precisions.split(","):
         os.environ["CLBT_PRECISION"] = precision

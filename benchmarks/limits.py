@@ -10,9 +10,7 @@ from .commands import measured_clbt
 from .data import paragraphs, treebank
 
 
-def main(
-    pipeline: str = "pipelines/en_clbt_dep", words: int = 25_000, lengths: str = "25,250,2000"
-) -> None:
+def main(pipeline: str = "en", words: int = 25_000, lengths: str = "25,250,2000") -> None:
     gold = treebank("en", "2.16", "test")
     running = " ".join(paragraphs(gold)).split()
     forms = list(islice((word.form for graph in gold for word in graph.words), words))

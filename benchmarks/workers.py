@@ -10,7 +10,7 @@ from .commands import measured_clbt
 from .data import paragraphs, treebank
 
 
-def main(pipeline: str = "pipelines/en_clbt_dep", workers: str = "1,2", copies: int = 3) -> None:
+def main(pipeline: str = "en", workers: str = "1,2", copies: int = 3) -> None:
     gold = treebank("en", "2.16", "train") * copies
     words = sum(len(graph.words) for graph in gold)
     with TemporaryDirectory() as scratch:

@@ -6,6 +6,7 @@ normalises, splits at spaces and tracks the offsets, and a dict takes the place 
 
 import json
 from array import array
+from collections.abc import Mapping
 from functools import lru_cache
 from math import inf
 from typing import Any
@@ -45,6 +46,9 @@ class UnigramTokenizer:
 
     def to_str(self) -> str:
         return self._stored.decode()
+
+    def get_vocab(self) -> Mapping[str, int]:
+        return self._ids
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
         return {token["id"]: AddedToken(token["content"], special=True) for token in self._added}

@@ -61,6 +61,8 @@ def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
 
 def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
     """Return the encoder's files. Without its frozen weights it needs its base model to load."""
+    # A wheel's table is no longer the base model's.
+    omit_frozen = omit_frozen and not getattr(encoder.transformer.config, "coarse_table", False)
     weights = {
         name: as_stored(weight)
         for name, weight in encoder.transformer.named_parameters()

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from thinc.api import get_torch_default_device
 from torch import Tensor
@@ -15,6 +16,7 @@ from ..nn.encoder import WordEncoder
 from ..nn.pieces import PieceTokenizer, Words
 from ..nn.precision import uses_int8
 from ..nn.readers import read_sentences
+from ..nn.split_table import SplitTable
 from ..nn.unigram import shared_tokenizer
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
@@ -22,7 +24,7 @@ from ..runtime.sessions import kept_session
 from .components.serialization import tensors_in
 from .encoder_io import restore_transformer
 
-_TABLE = "embeddings.word_embeddings"
+TABLE = "embeddings.word_embeddings"
 
 _opening = threading.Lock()
 
@@ -56,7 +58,7 @@ class StoredEncoder:
 
     def built(self) -> WordEncoder:
         """One that can learn, and that needs the files no longer."""
-        own = {n: w.clone() if n.startswith(_TABLE) else w for n, w in self.weights.items()}
+        own = {n: w.clone() if n.startswith(TABLE) else w for n, w in self.weights.items()}
         encoder = self._built(own)
         return encoder.requires_grad_(False) if self.frozen else encoder
 
@@ -75,15 +77,22 @@ class StoredEncoder:
         return read_sentences(reader, windows, self.width, self.device)
 
     def _built(self, weights: Mapping[str, Tensor]) -> WordEncoder:
+        if "coarse" in (parts := _table_of(weights)):
+            table = SplitTable(**{name: part.numpy() for name, part in parts.items()})
+            rows = torch.from_numpy(table.rows(np.arange(len(table.places))))
+            weights = {**weights, f"{TABLE}.weight": rows}
         return RuntimeEncoder(restore_transformer(self.config, weights), self.pieces, self.layers)
 
     def _open(self) -> Int8Reader | None:
         skipped = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
         self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
         digest = self.settings["fingerprint"]
-        tables = self.weights[f"{_TABLE}.weight"], self.weights.get(f"{_TABLE}.scale")
-        reader = Int8Reader(partial(kept_session, digest), *tables)
+        reader = Int8Reader(partial(kept_session, digest), _table_of(self.weights))
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer
         return Int8Reader.of(transformer, self.pieces, self.layers, digest)
+
+
+def _table_of(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.rpartition(".")[2]: w for name, w in weights.items() if name.startswith(TABLE)}

@@ -7,17 +7,22 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
 from ..nn.readers import Batch, is_bert_like
+from ..nn.split_table import SplitTable
 from ..process import one_thread
 from .sessions import keep_graph, open_session
 
+# The parts of an `Embedding`, an `Int8Embedding` or a `SplitTable`, by name.
+Table = Mapping[str, Tensor]
+
 # Any ordinary text shows which features are large. They are the same in all languages.
-_SAMPLE = (
+SAMPLE = (
     "When the ferry did n't come , Ana ( who was 27 ) walked to the old mill and bought bread . "
     "¿ Dónde está la estación de el pueblo ? Wir haben gestern lange darüber gesprochen ! "
     "Завтра будет дождь ."
@@ -40,12 +45,9 @@ def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
 
 
 class Int8Reader:
-    def __init__(self, opener: Callable[[int], Any], table: Tensor, scales: Tensor | None) -> None:
-        """`opener` gives a session with so many threads, or None if the graph is gone.
-
-        `table` has the pieces' embeddings. It has `scales` if it is in 8 bits.
-        """
-        self.opener, self.tables = opener, {"table": table, "scales": scales}
+    def __init__(self, opener: Callable[[int], Any], table: Table) -> None:
+        """`opener` gives a session with so many threads, or None if the graph is gone."""
+        self.opener, self.table = opener, table
         self._sessions: dict[int, Any] = {}
 
     def session(self, threads: int) -> Any:
@@ -67,14 +69,14 @@ class Int8Reader:
             return None
         from .encoder_graph import build_graph
 
-        (words,) = pieces.split([_SAMPLE.split()])
+        (words,) = pieces.split([SAMPLE.split()])
         sample = pieces.windows(words, every_piece=True)[0]
         with _building, torch.no_grad():
             with one_thread():
                 exact, inputs = _observe(transformer.eval(), sample)
                 graph = build_graph(transformer, layers, inputs)
-            table = transformer.get_input_embeddings()
-            fast = cls(partial(open_session, graph), table.weight, getattr(table, "scale", None))
+            table = dict(transformer.get_input_embeddings().named_parameters())
+            fast = cls(partial(open_session, graph), table)
             wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
             error = (fast.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm()
         if not error <= _MAX_ERROR:
@@ -106,10 +108,18 @@ class Int8Reader:
     def read(self, windows: list[Window], threads: int = 1) -> Tensor:
         longest = max(len(window.pieces) for window in windows)
         batch = Batch.of(windows, longest + -longest % _LENGTH_STEP, 0, torch.device("cpu"))
-        inputs = batch._asdict() | self.tables
-        arrays = {name: rows.numpy() for name, rows in inputs.items() if rows is not None}
-        arrays["pieces"] = arrays["pieces"][arrays["mask"]]
+        arrays = {name: rows.numpy() for name, rows in batch._asdict().items()}
+        arrays |= _table_inputs(self.table, arrays["pieces"][arrays["mask"]])
         return torch.from_numpy(self.session(threads).run(None, arrays)[0])
+
+
+def _table_inputs(table: Table, pieces: Any) -> dict[str, Any]:
+    parts = {name: part.numpy() for name, part in table.items()}
+    if "coarse" in parts:
+        rows = {"table": SplitTable(**parts).rows(pieces), "scales": parts["scale"][pieces]}
+        return rows | {"pieces": np.arange(len(pieces))}
+    scales = {"scales": parts["scale"]} if "scale" in parts else {}
+    return {"pieces": pieces, "table": parts["weight"], **scales}
 
 
 def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Module, Tensor]]:

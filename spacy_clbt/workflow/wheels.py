@@ -13,6 +13,7 @@ from spacy.cli.package import package
 from ..errors import ClbtError
 from ..files import sha256
 from ..pipeline.meta import record_scores
+from .slimming import slim_pipeline
 
 
 def build_wheel(
@@ -26,6 +27,8 @@ def build_wheel(
         projects.mkdir()
         package(pipeline.resolve(), projects, meta, version=version, create_sdist=False)
         (project,) = projects.iterdir()
+        for config in project.glob("*/*/config.cfg"):
+            slim_pipeline(config.parent, _meta(pipeline, None)["lang"])
         _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))
         (wheel,) = Path(scratch).glob("*.whl")
         return wheel.replace(folder / wheel.name)

@@ -33,7 +33,7 @@ _TOKENS_AHEAD = 2048
 class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     """Computes one vector per syntactic word, for the listeners that name this component."""
 
-    FORMAT = 2
+    FORMAT = 3
 
     def __init__(self, vocab: Vocab, model: Model, name: str, frozen: bool) -> None:
         super().__init__(vocab, model, name)
