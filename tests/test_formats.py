@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 import spacy
+import torch
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 from spacy.util import load_config
@@ -20,7 +21,7 @@ from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
 
-V1, V2, V3 = (FIXTURES / f"format-{version}" for version in (1, 2, 3))
+V1, V2, V3, V4 = (FIXTURES / f"format-{version}" for version in (1, 2, 3, 4))
 EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])
 
 
@@ -105,10 +106,26 @@ def test_parser_of_format_2_parses_as_it_did(tmp_path):
     ]
 
 
-def test_parser_of_format_3_keeps_each_languages_conventions():
-    text = "Ana likes tea"
+def test_encoder_of_format_3_has_its_coarse_rows(tmp_path):
+    folder = shutil.copytree(V2 / "pipeline", tmp_path / "pipeline")
+    shutil.copytree(V3 / "clbt_word_encoder", folder / "clbt_word_encoder", dirs_exist_ok=True)
+    exact, coarse = (
+        spacy.load(path).get_pipe("clbt_word_encoder").encoder.transformer.get_input_embeddings()
+        for path in (V2 / "pipeline", folder)
+    )
+    pieces = torch.arange(len(exact.weight))
+    errors = (coarse(pieces) - exact(pieces)).norm(dim=1) / exact(pieces).norm(dim=1).clamp(
+        min=1e-6
+    )
+    assert errors[::2].max() == 0 < errors[1::2].min() <= errors.max() < 0.4
+
+
+@pytest.mark.parametrize("stored", [V3 / "parser/dep_graph", V4 / "dep_graph"], ids=["3", "4"])
+def test_parser_of_formats_3_and_4_keeps_each_languages_conventions(stored, tmp_path):
+    text, folder = "Ana likes tea", shutil.copytree(V3 / "parser", tmp_path / "parser")
+    shutil.copytree(stored, folder / "dep_graph", dirs_exist_ok=True)
     english, finnish = (
-        spacy.load(V3 / "parser", config={"components.dep_graph.lang": lang})(text)
+        spacy.load(folder, config={"components.dep_graph.lang": lang})(text)
         for lang in ("en", "fi")
     )
     assert english._.conllu + finnish._.conllu == (V3 / "parsed.conllu").read_text(encoding="utf-8")

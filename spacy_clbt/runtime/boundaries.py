@@ -20,7 +20,7 @@ _sessions: WeakKeyDictionary[BoundaryNetwork, dict[int, Any]] = WeakKeyDictionar
 
 def predict_cuts(network: BoundaryNetwork, positions: Positions) -> NDArray[np.float32]:
     """For a network that no longer learns. Its large tables stay outside the graph."""
-    if not uses_int8(network.features.device):
+    if not (uses_int8(network.features.device) and len(positions.clusters)):
         return in_torch(network, positions)
     own = _sessions.setdefault(network, {})
     if os.getpid() not in own:

@@ -58,6 +58,7 @@ def _states(graph: GraphWriter, parser: GraphParser) -> str:
     if isinstance(parser.project, nn.Linear):
         inputs = graph.dense(parser.project, inputs)
     states = inputs = graph.add("Where", graph.given("is_root", BOOL), parser.root, inputs)
+    both: Any
     for both in zip(parser.lstm.forwards, parser.lstm.backwards, strict=True):
         states = graph.lstm([way.all_weights[0] for way in both], states, lengths)
     states = graph.add("Add", states, inputs) if parser.shape.residual else states

@@ -160,6 +160,7 @@ class _WordClass:
 
     def _commonest_casing(self, shape: str | None) -> _Casing | None:
         """Among the forms of a shape, or among all."""
+        votes: list[_Casing]
         if shape is None:
             capitals = (entry.lemma[0].isupper() for entry in self.entries)
             votes = [_with_a_capital if capital else _in_lower_case for capital in capitals]

@@ -164,7 +164,7 @@ def test_language_codes(code, standard):
     [
         ("nepali", "Did you mean ne, for Nepali?"),
         ("Deutsch", "Did you mean de, for German?"),
-        ("gl_sm", "Did you mean gl, for Galician?"),
+        ("gl_small9", "Did you mean gl, for Galician?"),
         ("pipelines/my_tin", "Did you mean pipelines/my_tiny?"),
         ("zzzz9", "`clbt languages` lists the codes."),
     ],

@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from simplemma.strategies import DefaultDictionaryFactory
 
+from spacy_clbt.segment import dictionary_index
 from spacy_clbt.segment.lemma_edits import Edit
 from spacy_clbt.segment.lemmatizer import lemmatizer_for
 from spacy_clbt.segment.lexicon import TaggedWord, write_lexicon
@@ -75,3 +77,23 @@ def test_dictionary_bears_witness_only_for_what_looks_like_a_lemma():
 )
 def test_noun_and_verb_that_are_spelled_alike_get_their_own_lemmas(lang, form, upos, wanted):
     assert lemma("", lang, form, upos) == wanted
+
+
+def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monkeypatch):
+    def look_up():
+        dictionary_index._dictionary.cache_clear()
+        dictionary = dictionary_index.IndexedDictionaries().get_dictionary("ms")
+        assert {word: dictionary.get(word) for word in wanted} == wanted
+
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
+    wanted = dict(list(DefaultDictionaryFactory().get_dictionary("ms").items())[::50])
+    wanted["no such word"] = None
+    look_up()
+    with monkeypatch.context() as patch:
+        patch.setattr(dictionary_index.StreamMap, "__init__", pytest.fail)
+        look_up()
+    (index,) = tmp_path.rglob("*.msgpack")
+    index.write_bytes(index.read_bytes()[:-99])
+    look_up()
+    monkeypatch.setenv("CLBT_CACHE", str(index / "cannot be written"))
+    look_up()

@@ -1,0 +1,84 @@
+"""The small weights in the package, on the real MiniLM and on ONNX Runtime."""
+
+import subprocess
+import sys
+
+import pytest
+import spacy
+import tiny
+from oracles import assert_valid, official_counts
+
+import spacy_clbt
+from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained.base_model import base_model
+from spacy_clbt.pretrained.weights import shipped_weights
+
+TEXT = "The kids have gone, and she left because it’s late."
+
+
+@pytest.fixture(scope="module")
+def english():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLBT_PRECISION", "auto")
+        yield spacy_clbt.load("en", size="small")
+
+
+def test_it_is_small_measured_and_credits_its_encoder(english):
+    weights = shipped_weights("small")
+    assert sum(path.stat().st_size for path in weights.folder.iterdir()) <= 12e6
+    assert weights.scores.keys() == shipped_weights().scores.keys()
+    assert weights.calibrations.keys() == shipped_weights().calibrations.keys()
+    assert base_model()["small"]["credit"] in english.meta["sources"]
+    assert (english.meta["name"], english.meta["scores"]) == ("clbt_dep_sm", weights.scores["en"])
+
+
+def test_it_fills_every_column(english):
+    gone = english(TEXT)[3]
+    assert (gone.lemma_, gone.pos_, gone.dep_) == ("go", "VERB", "ROOT")
+    assert str(gone.morph) == "Tense=Past|VerbForm=Part"
+    assert {"conj:and", "advcl:because"} <= {arc.label for arc in gone.doc._.dep_graph.arcs}
+
+
+def test_accuracy_on_real_spanish(english, mirror):
+    (path,) = mirror.glob("*/UD_Spanish-GSD/r2.16/*-dev.conllu")
+    gold, nlp = list(read_conllu(path))[:40], spacy_clbt.load("es_sm")
+    texts = ("".join(map(format_conllu, gs)) for gs in (gold, parse_gold_words(nlp, gold)))
+    counts = official_counts(*texts)
+    assert all(counts[name][0] > 0.72 * counts[name][1] for name in ("UPOS", "Lemmas", "LAS"))
+
+
+def test_parse_does_not_depend_on_its_batch(english):
+    lines = ["Yes", *(tiny.SAMPLE / "en.txt").read_text(encoding="utf-8").splitlines()[::4]]
+    together = [doc._.conllu for doc in english.pipe(lines)]
+    assert together == [english(line)._.conllu for line in lines]
+    assert_valid(english("\n\n".join(lines))._.conllu)
+
+
+def test_runtime_splits_and_parses_nearly_as_torch(english, monkeypatch):
+    text = " ".join((tiny.SAMPLE / "en.txt").read_text(encoding="utf-8").splitlines()[::4])
+    fast = english(text)
+    monkeypatch.setenv("CLBT_PRECISION", "fp32")
+    exact = spacy_clbt.load("en_sm")(text)
+    assert [(t.text, t.is_sent_start) for t in fast] == [(t.text, t.is_sent_start) for t in exact]
+    same = [(a.head.i, a.dep_) == (b.head.i, b.dep_) for a, b in zip(fast, exact, strict=True)]
+    assert sum(same) > 0.98 * len(same)
+
+
+def test_commands_take_it_by_name_and_by_size(english, clbt, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.txt").write_text(TEXT, encoding="utf-8")
+    assert clbt("build", "en", "--size", "small").error is None
+    assert spacy.load("en_clbt_dep_sm")(TEXT)._.conllu == english(TEXT)._.conllu
+    assert clbt("parse", "en_sm", "in.txt").out == clbt("parse", "en_clbt_dep_sm", "in.txt").out
+    assert f"{english.meta['scores']['LAS']:.1f}" in clbt("languages", "en", "--size", "small").out
+    assert "The sizes are base and small" in clbt("build", "en", "--size", "big").error
+    with pytest.raises(ClbtError, match="not a language code"):
+        spacy_clbt.load("en_sm_sm")
+
+
+def test_later_process_neither_exports_nor_imports_transformers(english):
+    english(TEXT)
+    code = f"import sys, spacy_clbt; spacy_clbt.load('en_sm')({TEXT!a}); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"transformers", "onnx", "onnxruntime"} & set(modules) == {"onnxruntime"}
