@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakSet
 
-import torch
 from platformdirs import user_cache_path
 
 CACHE_VARIABLE = "CLBT_CACHE"
@@ -41,6 +40,8 @@ def prepare_process() -> None:
 
 def _after_fork() -> None:
     """Threads do not survive a fork, and a child that waits for them hangs for good."""
+    import torch
+
     torch.set_num_threads(1)  # It is also what the workers of `nlp.pipe(n_process=...)` want.
     for session in sessions:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
@@ -62,6 +63,8 @@ def collector_paused() -> Iterator[None]:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """For sums that must not depend on the number of threads."""
+    import torch
+
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -21,6 +21,7 @@ from ..nn.unigram import shared_tokenizer
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
 from ..runtime.sessions import kept_session
+from ..runtime.tables import stored_table
 from .components.serialization import tensors_in
 from .encoder_io import restore_transformer
 
@@ -87,7 +88,7 @@ class StoredEncoder:
         skipped = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
         self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
         digest = self.settings["fingerprint"]
-        reader = Int8Reader(partial(kept_session, digest), _table_of(self.weights))
+        reader = Int8Reader(partial(kept_session, digest), stored_table(_table_of(self.weights)))
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer

@@ -7,19 +7,15 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
 from ..nn.readers import Batch, is_bert_like
-from ..nn.split_table import SplitTable
 from ..process import one_thread
 from .sessions import keep_graph, open_session
-
-# The parts of an `Embedding`, an `Int8Embedding` or a `SplitTable`, by name.
-Table = Mapping[str, Tensor]
+from .tables import Table, live_table
 
 # Any ordinary text shows which features are large. They are the same in all languages.
 SAMPLE = (
@@ -75,7 +71,7 @@ class Int8Reader:
             with one_thread():
                 exact, inputs = _observe(transformer.eval(), sample)
                 graph = build_graph(transformer, layers, inputs)
-            table = dict(transformer.get_input_embeddings().named_parameters())
+            table = live_table(transformer.get_input_embeddings())
             fast = cls(partial(open_session, graph), table)
             wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
             error = (fast.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm()
@@ -109,17 +105,8 @@ class Int8Reader:
         longest = max(len(window.pieces) for window in windows)
         batch = Batch.of(windows, longest + -longest % _LENGTH_STEP, 0, torch.device("cpu"))
         arrays = {name: rows.numpy() for name, rows in batch._asdict().items()}
-        arrays |= _table_inputs(self.table, arrays["pieces"][arrays["mask"]])
+        arrays |= self.table(arrays["pieces"][arrays["mask"]])
         return torch.from_numpy(self.session(threads).run(None, arrays)[0])
-
-
-def _table_inputs(table: Table, pieces: Any) -> dict[str, Any]:
-    parts = {name: part.numpy() for name, part in table.items()}
-    if "coarse" in parts:
-        rows = {"table": SplitTable(**parts).rows(pieces), "scales": parts["scale"][pieces]}
-        return rows | {"pieces": np.arange(len(pieces))}
-    scales = {"scales": parts["scale"]} if "scale" in parts else {}
-    return {"pieces": pieces, "table": parts["weight"], **scales}
 
 
 def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Module, Tensor]]:

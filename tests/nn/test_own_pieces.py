@@ -7,7 +7,11 @@ from spacy_clbt.pipeline.components.word_encoder import encoders_of
 
 
 @pytest.mark.parametrize("rounded", [False, True])
-def test_only_the_pieces_of_the_text_learn_and_only_in_the_twin(pipeline, rounded):
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_only_the_pieces_of_the_text_learn_and_only_in_the_twin(
+    pipeline, rounded, precision, monkeypatch
+):
+    monkeypatch.setenv("CLBT_PRECISION", precision)
     source = encoders_of(spacy.load(pipeline))[0].encoder
     if rounded:
         source.quantize_table()

@@ -36,7 +36,9 @@ def _tall(matrix: Tensor) -> Tensor:
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     if not state:
         state["covariance"], state["step"] = gradient.T @ gradient, torch.zeros(())
-        state["basis"] = torch.linalg.eigh(state["covariance"].double())[1].flip(1).float()
+        state["basis"] = (
+            torch.linalg.eigh(state["covariance"].double())[1].flip(1).float().contiguous()
+        )
         state["mean"], state["squares"] = gradient.new_zeros(2, *gradient.shape)
     step = int(state["step"].add_(1))
     rotated = gradient @ state["basis"]
@@ -56,6 +58,6 @@ def _turn_basis(state: dict[str, Tensor]) -> None:
     old = state["basis"]
     image = state["covariance"] @ old
     order = (old * image).sum(0).argsort(descending=True)
-    state["basis"] = torch.linalg.qr(image[:, order])[0]
+    state["basis"] = torch.linalg.qr(image[:, order])[0].contiguous()
     state["mean"] = state["mean"] @ (old.T @ state["basis"])
     state["squares"] = state["squares"][:, order]
