@@ -62,7 +62,7 @@ def narrowed(transformer: Any, units: Mapping[str, Tensor]) -> Iterator[None]:
             whole.append((module, part, axis, kept.to(weight.device), weight))
             narrow = weight.data.index_select(axis, kept.to(weight.device))
             setattr(module, part, nn.Parameter(narrow, weight.requires_grad))
-        whole[-1][-1].data.zero_()
+            weight.data.zero_()  # With zeros on both sides, a unit gets no gradient.
     try:
         yield
     finally:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
@@ -63,14 +65,20 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, windows: list[Window], length: int, padding: int, device: torch.device) -> "Batch":
-        lengths = [len(window.pieces) for window in windows]
-        padded = [window.pieces + [padding] * (length - len(window.pieces)) for window in windows]
-        mask = torch.arange(length) < torch.tensor(lengths)[:, None]
-        starts = accumulate(lengths, initial=0)
-        read = [start + i for w, start in zip(windows, starts, strict=False) for i in w.read]
-        places, rows = mask.flatten().nonzero()[:, 0], mask.flatten().cumsum(0).view_as(mask) - 1
-        parts = torch.tensor(padded), mask, places, rows, torch.tensor(read, dtype=torch.long)
-        return cls(*(part.to(device) for part in parts))
+        return cls(
+            *(torch.from_numpy(part).to(device) for part in arrays_of(windows, length, padding))
+        )
+
+
+def arrays_of(windows: list[Window], length: int, padding: int) -> list[NDArray[Any]]:
+    """The parts of a `Batch`. Each of torch's operations would let go of the GIL, and wait for it."""
+    lengths = [len(window.pieces) for window in windows]
+    padded = [window.pieces + [padding] * (length - len(window.pieces)) for window in windows]
+    mask = np.arange(length) < np.array(lengths)[:, None]
+    starts = accumulate(lengths, initial=0)
+    read = [start + i for w, start in zip(windows, starts, strict=False) for i in w.read]
+    places, rows = np.flatnonzero(mask), mask.cumsum().reshape(mask.shape) - 1
+    return [np.array(padded, np.int64), mask, places, rows, np.array(read, np.int64)]
 
 
 class PaddedReader:

@@ -12,6 +12,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 from tokenizers import AddedToken, Encoding, PreTokenizedString, Token, Tokenizer
 
 from ..process import collector_paused
@@ -116,7 +117,7 @@ def prepared(tokenizer: Tokenizer) -> Tokenizer:
 @collector_paused()
 def shared_tokenizer(stored: bytes) -> AnyTokenizer:
     """Both the segmenter and the encoder read it."""
-    settings = json.loads(stored)
+    settings = from_json(stored, cache_strings=False)  # twice as fast as `json`
     model, steps = settings["model"], (settings["normalizer"], settings["pre_tokenizer"])
     is_plain = all(steps) and all(token["special"] for token in settings["added_tokens"])
     is_unigram = model["type"] == "Unigram" and not model.get("byte_fallback")

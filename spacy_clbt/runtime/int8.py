@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
-from ..nn.readers import Batch, is_bert_like
+from ..nn.readers import Batch, arrays_of, is_bert_like
 from ..process import one_thread
 from .sessions import keep_graph, open_session
 from .tables import Table, live_table
@@ -103,8 +103,8 @@ class Int8Reader:
 
     def read(self, windows: list[Window], threads: int = 1) -> Tensor:
         longest = max(len(window.pieces) for window in windows)
-        batch = Batch.of(windows, longest + -longest % _LENGTH_STEP, 0, torch.device("cpu"))
-        arrays = {name: rows.numpy() for name, rows in batch._asdict().items()}
+        parts = arrays_of(windows, longest + -longest % _LENGTH_STEP, 0)
+        arrays = dict(zip(Batch._fields, parts, strict=True))
         arrays |= self.table(arrays["pieces"][arrays["mask"]])
         return torch.from_numpy(self.session(threads).run(None, arrays)[0])
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from spacy_clbt.decode.labels import LabelSet
 from spacy_clbt.decode.spanning_trees import possible_arcs
 from spacy_clbt.nn.heads.base import ParserShape
 from spacy_clbt.nn.parser import GraphParser
-from spacy_clbt.pipeline.components import word_encoder
+from spacy_clbt.pipeline.components import batched, word_encoder
 from spacy_clbt.runtime import parser as runtime
 
 SHAPE = ParserShape(5, 1, True, 7, 3, 0.1, 0.5, ["tags", "features", "lemmas", "tree", "graph"])
@@ -24,7 +25,7 @@ def on_the_runtime(monkeypatch):
 
 @pytest.fixture
 def three_threads(monkeypatch):
-    monkeypatch.setattr(word_encoder, "_TOKENS_AHEAD", 30)
+    monkeypatch.setattr(batched, "_TOKENS_PER_THREAD", 2)
     torch.set_num_threads(3)
     yield
     torch.set_num_threads(1)
@@ -90,7 +91,7 @@ def test_threads_change_no_parse(pipeline, request):
 
 def test_threads_read_no_further_than_the_batch(pipeline, three_threads):
     texts = iter(TEXTS)
-    next(spacy.load(pipeline).pipe(texts, batch_size=7))
+    assert len(list(islice(spacy.load(pipeline).pipe(texts, batch_size=7), 7))) == 7
     assert len(list(texts)) == len(TEXTS) - 7
 
 

@@ -1,5 +1,6 @@
 """The recipe of the small parser, on a tiny teacher, and the parts that it is made of."""
 
+import copy
 from itertools import islice
 
 import pytest
@@ -84,6 +85,7 @@ def test_student_ships_pruned_and_parses_as_its_teacher(
     same = [own == right for own, right in zip(arcs(shipped), wanted, strict=True)]
     assert sum(same) > 0.9 * len(same)
     layers = shipped.get_pipe("clbt_word_encoder").encoder.transformer.encoder.layer
+    tiny.train(shipped, 2)  # Learning brings no unit back.
     assert [len(live_units(layer)) for layer in layers] == [12, 12]
 
 
@@ -93,10 +95,12 @@ def test_pruning_drops_a_unit_that_another_can_stand_in_for(encoder):
     (layer,) = model.transformer.encoder.layer
     first, second = (part.dense.weight.data.mul_(10) for part in (layer.intermediate, layer.output))
     first[7] = first[3]
-    before = torch.cat(model.predict(SENTENCES))
+    before, plain = torch.cat(model.predict(SENTENCES)), copy.deepcopy(model)
+    plain.transformer.encoder.layer[0].output.dense.weight.data[:, 7] = 0
     prune(model, 31, SENTENCES)
     assert (~second.any(0)).nonzero().item() in (3, 7)
-    assert (torch.cat(model.predict(SENTENCES)) - before).norm() < 0.003 * before.norm()
+    errors = [(torch.cat(own.predict(SENTENCES)) - before).norm() for own in (model, plain)]
+    assert errors[0] < errors[1] / 5
 
 
 def test_8_bits_leave_pruned_units_out(encoder, monkeypatch, tmp_path):

@@ -1,19 +1,25 @@
 """A pipe around a torch module, whose batches are bounded in tokens as well as in Docs."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
+import torch
 from spacy import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from thinc.api import Optimizer, set_dropout_rate
+from thinc.api import Optimizer, get_torch_default_device, set_dropout_rate
 
 from ...batching import bounded_batches
 from ...process import collector_paused
 
 # Enough to sort sentences into batches with little padding; about 50 MB of word vectors.
 MAX_TOKENS = 16_384
+_TOKENS_PER_THREAD, _PARTS_AHEAD = 1024, 3
 
 
 Examples = Callable[[], Iterable[Example]]
@@ -43,15 +49,44 @@ class BatchedPipe(TrainablePipe):
             return super().__call__(doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in doc_batches(stream, batch_size):
-            try:
-                with collector_paused():
-                    self.set_annotations(docs, self.predict(docs))
-            except Exception as error:
-                self.get_error_handler()(self.name, self, docs, error)
-            else:
-                yield from docs
+        # In short batches it takes turns with an encoder that works ahead.
+        is_short = torch.get_num_threads() > 1 and get_torch_default_device().type == "cpu"
+        tokens = min(2 * _part_size(), MAX_TOKENS) if is_short else MAX_TOKENS
+        for docs in bounded_batches(stream, batch_size, tokens, len):
+            yield from self._annotated(docs, partial(self.predict, docs))
+
+    def pipe_ahead(
+        self, stream: Iterable[Doc], batch_size: int, predict: Callable[[list[Doc]], Any]
+    ) -> Iterator[Doc]:
+        """Another thread predicts, part by part, while this one runs the other components.
+
+        After every `batch_size` Docs it catches up, as the stream may be waiting for them.
+        """
+        started: deque[tuple[list[Doc], Callable[[], Any]]] = deque()
+        stream, size = iter(stream), _part_size()
+        with ThreadPoolExecutor(1) as pool:
+            for first in stream:
+                batch = chain([first], islice(stream, batch_size - 1))
+                for docs in bounded_batches(batch, batch_size, size, len):
+                    started.append((docs, pool.submit(predict, docs).result))
+                    if len(started) > _PARTS_AHEAD:
+                        yield from self._annotated(*started.popleft())
+                while started:
+                    yield from self._annotated(*started.popleft())
+
+    def _annotated(self, docs: list[Doc], predict: Callable[[], Any]) -> list[Doc]:
+        try:
+            with collector_paused():
+                self.set_annotations(docs, predict())
+        except Exception as error:
+            self.get_error_handler()(self.name, self, docs, error)
+            return []
+        return docs
 
 
 def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
     return bounded_batches(stream, batch_size, MAX_TOKENS, len)
+
+
+def _part_size() -> int:
+    return min(_TOKENS_PER_THREAD * torch.get_num_threads(), MAX_TOKENS)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,10 @@ from ..doc.handover import sentences_of, vectors_of
 from ..encoder_io import dump_encoder, load_pretrained, restore_checkpoint, with_layers
 from ..folders import find_encoder
 from ..stored_encoder import StoredEncoder
-from .batched import BatchedPipe, Examples, doc_batches
+from .batched import BatchedPipe, Examples
 from .serialization import StoredAsFiles
 
 _Encode = Callable[[list[Words]], list[Tensor]]
-_TOKENS_AHEAD = 2048
 
 
 class WordEncoderPipe(StoredAsFiles, BatchedPipe):
@@ -81,7 +80,7 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         stored = torch_shim(self.model).stored
         if torch.get_num_threads() > 1 and stored and stored.can_predict():
-            return self._pipe_in_threads(stream, batch_size, stored.predict)
+            return self.pipe_ahead(stream, batch_size, partial(self._encode, encode=stored.predict))
         return super().pipe(stream, batch_size=batch_size)
 
     def predict(self, docs: Iterable[Doc]) -> list[Tensor]:
@@ -133,35 +132,6 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     def set_encoder(self, encoder: WordEncoder) -> None:
         torch_shim(self.model).module = encoder.requires_grad_(False) if self.frozen else encoder
         self.cache = None
-
-    def _pipe_in_threads(
-        self, stream: Iterable[Doc], batch_size: int, encode: _Encode
-    ) -> Iterator[Doc]:
-        """Encode the start of a batch while the components before this one make the rest."""
-        with ThreadPoolExecutor(1) as pool:
-            waiting: list[Doc] = []
-            started: list[Future[list[Tensor]]] = []
-
-            def start() -> None:
-                started.append(pool.submit(self._encode, waiting.copy(), encode))
-                waiting.clear()
-
-            def watched() -> Iterator[Doc]:
-                for doc in stream:
-                    waiting.append(doc)
-                    if sum(map(len, waiting)) >= _TOKENS_AHEAD:
-                        start()
-                    yield doc
-
-            for docs in doc_batches(watched(), batch_size):
-                start()
-                try:
-                    self.set_annotations(docs, [rows for s in started for rows in s.result()])
-                except Exception as error:
-                    self.get_error_handler()(self.name, self, docs, error)
-                else:
-                    yield from docs
-                started.clear()
 
     def _encode(self, docs: list[Doc], encode: _Encode) -> list[Tensor]:
         by_doc = list(map(_words, docs))
