@@ -71,7 +71,7 @@ class Batch(NamedTuple):
 
 
 def arrays_of(windows: list[Window], length: int, padding: int) -> list[NDArray[Any]]:
-    """The parts of a `Batch`. Each of torch's operations would let go of the GIL, and wait for it."""
+    """The parts of a `Batch`. Each of torch's operations would give up the GIL."""
     lengths = [len(window.pieces) for window in windows]
     padded = [window.pieces + [padding] * (length - len(window.pieces)) for window in windows]
     mask = np.arange(length) < np.array(lengths)[:, None]

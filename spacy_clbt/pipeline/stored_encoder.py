@@ -21,8 +21,8 @@ from ..nn.unigram import shared_tokenizer
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
 from ..runtime.sessions import kept_session
-from ..runtime.tables import stored_table
-from .components.serialization import tensors_in
+from ..runtime.tables import DiskRows, table_of
+from .components.serialization import path_in, tensors_in
 from .encoder_io import restore_transformer
 
 TABLE = "embeddings.word_embeddings"
@@ -31,7 +31,7 @@ _opening = threading.Lock()
 
 
 class StoredEncoder:
-    """Its weights stay mapped from disk, where processes share them.
+    """Its weights stay on disk, where processes share them.
 
     The 8-bit graph comes from the cache, so only the first use imports `transformers`.
     """
@@ -41,13 +41,18 @@ class StoredEncoder:
         self.settings: dict[str, Any] = json.loads(files["encoder.json"])
         self.config, self.layers = self.settings["transformer"], self.settings["layers"]
         self.weights = tensors_in(files, "weights.safetensors")
+        self._on_disk: dict[str, Any] = {}
+        if (path := path_in(files, "weights.safetensors")) and hasattr(os, "pread"):
+            parts = _table_parts(self.weights)
+            large = parts.keys() & {"weight", "exact", "coarse"}
+            self._on_disk = {k: DiskRows(path, f"{TABLE}.{k}", parts[k]) for k in large}
         sizes = self.settings["unknown_piece"], self.settings["max_pieces"]
         self.pieces = PieceTokenizer(shared_tokenizer(files["tokenizer.json"]), *sizes)
         # A runtime's threads do not survive a fork.
         self._by_process: dict[int, Int8Reader | None] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_by_process": {}}
+        return self.__dict__ | {"_by_process": {}, "_on_disk": {}}
 
     @property
     def width(self) -> int:
@@ -78,7 +83,7 @@ class StoredEncoder:
         return read_sentences(reader, windows, self.width, self.device)
 
     def _built(self, weights: Mapping[str, Tensor]) -> WordEncoder:
-        if "coarse" in (parts := _table_of(weights)):
+        if "coarse" in (parts := _table_parts(weights)):
             table = SplitTable(**{name: part.numpy() for name, part in parts.items()})
             rows = torch.from_numpy(table.rows(np.arange(len(table.places))))
             weights = {**weights, f"{TABLE}.weight": rows}
@@ -88,12 +93,13 @@ class StoredEncoder:
         skipped = 0 if self.config["model_type"] == "bert" else self.config["pad_token_id"] + 1
         self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
         digest = self.settings["fingerprint"]
-        reader = Int8Reader(partial(kept_session, digest), stored_table(_table_of(self.weights)))
+        parts = {name: part.numpy() for name, part in _table_parts(self.weights).items()}
+        reader = Int8Reader(partial(kept_session, digest), table_of(parts | self._on_disk))
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer
         return Int8Reader.of(transformer, self.pieces, self.layers, digest)
 
 
-def _table_of(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def _table_parts(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.rpartition(".")[2]: w for name, w in weights.items() if name.startswith(TABLE)}

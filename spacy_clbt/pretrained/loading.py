@@ -57,9 +57,8 @@ def checked_code(lang: str) -> str:
 
 
 def _code(name: str) -> str | None:
-    """`gl_sm` is not the Galician of San Marino."""
-    code = standard_code(name.removesuffix(SMALL))
-    return None if code and code.endswith(SMALL) else code
+    """`gl_sm` is not the Galician of San Marino, which is `gl-SM`."""
+    return None if name.endswith(2 * SMALL) else standard_code(name.removesuffix(SMALL))
 
 
 def _advice(name: str) -> str:

@@ -44,7 +44,7 @@ class GraphWriter:
     def looked_up(self, pieces: str, is_rounded: bool = True) -> str:
         """Rows of the input `table`, in half precision, or in 8 bits and with the input `scales`.
 
-        The table is no constant, so that it stays mapped from disk.
+        The table is no constant, so that the graph holds no copy of it.
         """
         parts = {"table": BYTE, "scales": HALF} if is_rounded else {"table": HALF}
         gathered = (self.add("Gather", self.given(*part), pieces) for part in parts.items())

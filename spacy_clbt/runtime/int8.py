@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -105,7 +106,9 @@ class Int8Reader:
         longest = max(len(window.pieces) for window in windows)
         parts = arrays_of(windows, longest + -longest % _LENGTH_STEP, 0)
         arrays = dict(zip(Batch._fields, parts, strict=True))
-        arrays |= self.table(arrays["pieces"][arrays["mask"]])
+        # The graph gets a table of just these pieces, in their order.
+        pieces = arrays["pieces"][arrays["mask"]]
+        arrays |= self.table(pieces) | {"pieces": np.arange(len(pieces))}
         return torch.from_numpy(self.session(threads).run(None, arrays)[0])
 
 

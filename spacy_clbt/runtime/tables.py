@@ -1,8 +1,12 @@
-"""Word embeddings as the inputs of a graph, so that a table on disk is never copied."""
+"""Word embeddings as the inputs of a graph. The table itself stays where it is, even on disk."""
 
+import json
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
+from weakref import finalize
 
 import numpy as np
 import torch
@@ -11,31 +15,44 @@ from torch import Tensor, nn
 from ..nn.quantization import Int8Embedding
 from ..nn.split_table import SplitTable
 
-# From the pieces' numbers to the inputs that `GraphWriter.looked_up` reads.
+# From some pieces' numbers to their `table`, and their `scales` if it is in 8 bits.
 Table = Callable[[Any], dict[str, Any]]
 
 
-def stored_table(parts: Mapping[str, Tensor]) -> Table:
-    """`parts` are those of an `Embedding`, an `Int8Embedding` or a `SplitTable`, by name."""
-    arrays = {name: part.detach().numpy() for name, part in parts.items()}
-    if "coarse" in arrays:
-        return partial(_split_rows, SplitTable(**arrays))
-    scales = {"scales": arrays["scale"]} if "scale" in arrays else {}
-    return lambda pieces: {"pieces": pieces, "table": arrays["weight"], **scales}
+def table_of(parts: Mapping[str, Any]) -> Table:
+    """`parts` are the arrays of an `Embedding`, an `Int8Embedding` or a `SplitTable`, by name."""
+    rows = SplitTable(**parts).rows if "coarse" in parts else parts["weight"].__getitem__
+    if "scale" not in parts:
+        return lambda pieces: {"table": rows(pieces)}
+    return lambda pieces: {"table": rows(pieces), "scales": parts["scale"][pieces]}
 
 
 def live_table(module: nn.Module) -> Table:
     if type(module) in (nn.Embedding, Int8Embedding):
-        return stored_table(dict(module.named_parameters()))
+        return table_of({name: part.detach().numpy() for name, part in module.named_parameters()})
     return partial(_computed_rows, module)
 
 
-def _split_rows(table: SplitTable, pieces: Any) -> dict[str, Any]:
-    rows = {"table": table.rows(pieces), "scales": table.scale[pieces]}
-    return rows | {"pieces": np.arange(len(pieces))}
+class DiskRows:
+    """A matrix in a safetensors file, whose rows are read from the system's cache of that file.
+
+    A mapping would do too, but the system maps 64 KB around each row, and so soon the whole table.
+    """
+
+    def __init__(self, path: Path, name: str, like: Tensor) -> None:
+        self.shape, self.dtype = like.shape, like.numpy().dtype
+        self.file = os.open(path, os.O_RDONLY)
+        finalize(self, os.close, self.file)
+        size = int.from_bytes(os.pread(self.file, 8, 0), "little")
+        self.start = 8 + size + json.loads(os.pread(self.file, size, 8))[name]["data_offsets"][0]
+
+    def __getitem__(self, rows: Any) -> Any:
+        size, wanted = self.shape[1] * self.dtype.itemsize, rows.tolist()
+        read = {row: os.pread(self.file, size, self.start + row * size) for row in set(wanted)}
+        joined = b"".join([read[row] for row in wanted])
+        return np.frombuffer(joined, self.dtype).reshape(len(wanted), self.shape[1])
 
 
 @torch.no_grad()
 def _computed_rows(module: nn.Module, pieces: Any) -> dict[str, Any]:
-    rows = module(torch.from_numpy(pieces)).half().numpy()
-    return {"table": rows, "pieces": np.arange(len(pieces))}
+    return {"table": module(torch.from_numpy(pieces)).half().numpy()}

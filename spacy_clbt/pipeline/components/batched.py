@@ -17,7 +17,7 @@ from thinc.api import Optimizer, get_torch_default_device, set_dropout_rate
 from ...batching import bounded_batches
 from ...process import collector_paused
 
-# Enough to sort sentences into batches with little padding; about 50 MB of word vectors.
+# Enough for a GPU, or for many threads; about 50 MB of word vectors.
 MAX_TOKENS = 16_384
 _TOKENS_PER_THREAD, _PARTS_AHEAD = 1024, 3
 
@@ -49,9 +49,9 @@ class BatchedPipe(TrainablePipe):
             return super().__call__(doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        # In short batches it takes turns with an encoder that works ahead.
-        is_short = torch.get_num_threads() > 1 and get_torch_default_device().type == "cpu"
-        tokens = min(2 * _part_size(), MAX_TOKENS) if is_short else MAX_TOKENS
+        # Short batches take less memory, and take turns with an encoder that works ahead.
+        on_cpu = get_torch_default_device().type == "cpu"
+        tokens = min(2 * _part_size(), MAX_TOKENS) if on_cpu else MAX_TOKENS
         for docs in bounded_batches(stream, batch_size, tokens, len):
             yield from self._annotated(docs, partial(self.predict, docs))
 
@@ -89,4 +89,4 @@ def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
 
 
 def _part_size() -> int:
-    return min(_TOKENS_PER_THREAD * torch.get_num_threads(), MAX_TOKENS)
+    return min(_TOKENS_PER_THREAD * max(torch.get_num_threads(), 2), MAX_TOKENS)

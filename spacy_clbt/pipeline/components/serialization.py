@@ -38,9 +38,13 @@ class _Folder(Mapping[str, bytes]):
         return len(self.sizes)
 
 
+def path_in(files: Mapping[str, bytes], name: str) -> Path | None:
+    return files.path / name if isinstance(files, _Folder) else None
+
+
 def tensors_in(files: Mapping[str, bytes], name: str) -> dict[str, Tensor]:
     """From a folder they are mapped, and so read only as far as they are used."""
-    return load_file(files.path / name) if isinstance(files, _Folder) else load(files[name])
+    return load_file(path) if (path := path_in(files, name)) else load(files[name])
 
 
 class StoredAsFiles:
