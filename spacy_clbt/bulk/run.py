@@ -18,8 +18,7 @@ from ..files import sha256
 from ..nn.precision import chosen_precision, uses_bf16, uses_int8
 from ..outputs import found_no_sentence, writing
 from ..pipeline.folders import is_pipeline, pipeline_folder
-from ..pretrained.codes import SMALL, standard_code
-from ..pretrained.loading import weights_named
+from ..pretrained.loading import code_in, weights_named
 from .documents import Document, read_documents
 from .finished_parts import Finished, PartStore
 from .inputs import Input
@@ -170,7 +169,6 @@ def _content(document: Document) -> tuple[str | None, ...]:
 def _identity(pipeline: str) -> str:
     if not is_pipeline(pipeline):
         # It is a language, or only the workers have it.
-        is_language = standard_code(pipeline.removesuffix(SMALL))
-        return f"{pipeline} {weights_named(pipeline).digest}" if is_language else pipeline
+        return f"{pipeline} {weights_named(pipeline).digest}" if code_in(pipeline) else pipeline
     files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
     return " ".join(sha256(path) for path in files if path.stat().st_size < _SMALL_FILE)

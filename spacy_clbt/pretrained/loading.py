@@ -40,7 +40,7 @@ def language_of(name: str) -> str | None:
     """The language that a PIPELINE names, or None for a stored pipeline. It refuses all else."""
     if is_pipeline(name):
         return None
-    if code := _code(name):
+    if code := code_in(name):
         return code
     beside = (str(file.parent) for file in Path(name).parent.glob("*/config.cfg"))
     nearest = get_close_matches(name, [*get_installed_models(), *beside], 1, 0.7)
@@ -51,12 +51,12 @@ def language_of(name: str) -> str | None:
 
 
 def checked_code(lang: str) -> str:
-    if code := _code(lang):
+    if code := code_in(lang):
         return code
     raise ClbtError(f"{lang!r} is not a language code. {_advice(lang)}")
 
 
-def _code(name: str) -> str | None:
+def code_in(name: str) -> str | None:
     """`gl_sm` is not the Galician of San Marino, which is `gl-SM`."""
     return None if name.endswith(2 * SMALL) else standard_code(name.removesuffix(SMALL))
 

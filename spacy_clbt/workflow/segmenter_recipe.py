@@ -1,7 +1,6 @@
 """Training the shipped segmenter, on the source treebanks and on NTREX's lines."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter
 from ..ud import Graph
 from .assets import download, facts, parallel_file
-from .treebanks import listed_treebanks
+from .treebanks import listed_treebanks, source_sentences
 
 RECIPE = Recipe(steps=3600, rate=0.003, rows=32, anonymous=0.3)
 # A treebank is drawn by the square root of its size, times these where its words are hard to find.
@@ -38,9 +37,7 @@ _UNDONE = 1 / 3
 
 def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None:
     sources = [bank for bank in listed_treebanks() if bank.learn]
-    treebanks: dict[str, list[Graph]] = defaultdict(list)
-    for bank in sources:
-        treebanks[bank.lang] += bank.for_training(assets)[0]
+    treebanks = source_sentences(assets)
     languages = {
         lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
     }

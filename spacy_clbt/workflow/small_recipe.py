@@ -1,7 +1,6 @@
 """Training the shipped small parser: the large one teaches it, on its treebanks and on NTREX."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +30,7 @@ from ..training.student.learning import Pool, Schedule, Student, learn
 from ..training.student.lessons import Lesson, ask_teacher, read_lessons, write_lessons
 from ..ud import Analysis, Graph
 from .assets import download, facts, parallel_file
-from .treebanks import listed_treebanks
+from .treebanks import source_sentences
 
 # The words of NTREX that are read in English, in a language with a treebank, and in any other.
 _ENGLISH_TEXT, _SOURCE_TEXT, _OTHER_TEXT = 50_000, 10_000, 3_000
@@ -90,7 +89,7 @@ def _new_student(teacher: GraphParser, pools: list[Pool], recipe: SmallRecipe) -
 def _pools(teacher: Language, assets: Path, folder: Path) -> Iterator[Pool]:
     """The teacher's answers are kept in `folder`, so that it is asked only once."""
     folder.mkdir(parents=True, exist_ok=True)
-    treebanks = _treebanks(assets)
+    treebanks = source_sentences(assets)
     for lang, treebank in treebanks.items():
         lessons = _gold_lessons(teacher, treebank, folder / f"{lang}.treebank.safetensors")
         yield _pool(lessons, _ENGLISH if lang == "en" else 1)
@@ -102,14 +101,6 @@ def _pools(teacher: Language, assets: Path, folder: Path) -> Iterator[Pool]:
 
 def _pool(lessons: list[Lesson], boost: float) -> Pool:
     return Pool(lessons, boost * sum(len(lesson.words) for lesson in lessons) ** 0.5)
-
-
-def _treebanks(assets: Path) -> dict[str, list[Graph]]:
-    treebanks: dict[str, list[Graph]] = defaultdict(list)
-    for bank in listed_treebanks():
-        if bank.learn:
-            treebanks[bank.lang] += bank.for_training(assets)[0]
-    return dict(treebanks)
 
 
 def _text_languages() -> list[str]:

@@ -61,6 +61,15 @@ def listed_treebanks() -> list[Treebank]:
     return [Treebank(code, **{"lang": code.split("_")[0]} | s) for code, s in sections.items()]
 
 
+def source_sentences(assets: Path) -> dict[str, list[Graph]]:
+    """What there is to learn from, by language."""
+    sentences: dict[str, list[Graph]] = {}
+    for bank in listed_treebanks():
+        if bank.learn:
+            sentences.setdefault(bank.lang, []).extend(bank.for_training(assets)[0])
+    return sentences
+
+
 def stage_sources(
     assets: Path, folder: Path, treebanks: Iterable[Treebank], own: Path | None
 ) -> None:
