@@ -63,6 +63,7 @@ setup(
         "filetype>=1.2,<2",
         "huggingface-hub>=1.0",
         "langcodes[data]>=3.5,<4",
+        "marisa-trie>=1.2,<2",
         "networkx>=3.2,<4",
         "numpy>=2.0,<3",
         "onnx>=1.17,<2",

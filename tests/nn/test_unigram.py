@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tiny import SAMPLE
 from tokenizers import Tokenizer
 
+from spacy_clbt.nn import vocabulary
 from spacy_clbt.nn.unigram import UnigramTokenizer, prepared, shared_tokenizer
 
 PARTS = ["<s>", "</s>", "<unk>", "<mask>", " ", "\n", "▁", "\u0301", "ﬁ", "…", "𐀀", "私は", "the"]
@@ -44,3 +45,14 @@ def test_it_is_stored_and_copied_as_it_came(both):
     ours, theirs = both
     assert pickle.loads(pickle.dumps(ours)).to_str() == theirs.to_str()
     assert [*map(ours.token_to_id, PARTS)] == [*map(theirs.token_to_id, PARTS)]
+    assert ours.get_vocab() == theirs.get_vocab()
+
+
+def test_vocabulary_comes_from_the_cache_unless_that_is_damaged(both, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
+    built = vocabulary.read_vocabulary(stored := both[0].to_str().encode())
+    (kept,) = tmp_path.rglob("*.msgpack")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert vocabulary.read_vocabulary(stored) == built
+    monkeypatch.setattr(vocabulary, "from_json", pytest.fail)
+    assert vocabulary.read_vocabulary(stored) == built
