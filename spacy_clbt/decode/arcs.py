@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .calibration import Calibration
-from .labels import LabelSet
+from .labels import LabelSet, Numbers
 from .spanning_trees import Heads, Lengths, Scores, decode_graphs, decode_trees
 
 _OPTIONS = 4
@@ -18,8 +18,8 @@ class Scored(NamedTuple):
 
     scores: Scores  # [sentence, position, label], or [sentence, dependent, head]
     lengths: Lengths  # in words
-    # The labels' scores for chosen arcs. Scoring every pair of words would take far longer.
-    score_labels: Callable[[Heads], Scores]
+    # Some labels' scores for chosen arcs. Scoring every pair of words would take far longer.
+    score_labels: Callable[[Heads, Numbers], Scores]
 
 
 class Decoding(NamedTuple):
@@ -54,7 +54,7 @@ def labelled_trees(scored: Scored, labels: LabelSet, decoding: Decoding) -> list
         ranked, count = -scores, min(_OPTIONS, scores.shape[1])
         np.put_along_axis(ranked, options, -1, axis=2)
         options = ranked.argpartition(count - 1)[..., :count]
-    joint = _log_probabilities(own.merge(score_labels(options)), options, labels)
+    joint = _log_probabilities(own.merge(score_labels(options, own.scored)), options, labels)
     joint += np.take_along_axis(scores, options, 2)[..., None]  # as options, and then by label
     option, label = np.zeros_like(options[..., 0]), joint[:, :, 0].argmax(-1)
     if decoding.ud_rules:
@@ -70,7 +70,8 @@ def labelled_graphs(scored: Scored, labels: LabelSet, decoding: Decoding) -> lis
     """The scores are log-odds. Labels are scored for arcs [3, arcs]: sentence, dependent, head."""
     arcs = np.stack(decode_graphs(scored.scores, scored.lengths).nonzero())
     own = labels.for_language(decoding.lang)
-    scores = _log_probabilities(own.merge(scored.score_labels(arcs)), arcs[2], own.relations)
+    merged = own.merge(scored.score_labels(arcs, own.scored))
+    scores = _log_probabilities(merged, arcs[2], own.relations)
     sure = np.exp(scores.max(-1) - np.logaddexp(0, -scored.scores[*arcs]))
     return _by_sentence(np.stack([*arcs, scores.argmax(-1)]), sure, own.relations, decoding)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..ud import Analysis, universal
 from .arcs import Scored
-from .spanning_trees import Scores
+from .labels import Numbers
+from .spanning_trees import Heads, Scores
 
 
 def matches(columns: Sequence[Sequence[Hashable]], options: Sequence[Hashable]) -> Scores:
@@ -28,8 +29,9 @@ def favour_trees(
     heads = matches([words.head for words in given], range(scored.scores.shape[1]))
     relations = matches([words.deprel for words in given], list(map(universal, labels)))
     scores = scored.scores + trust * heads
-    return Scored(
-        scores - np.logaddexp.reduce(scores, -1, keepdims=True),
-        scored.lengths,
-        lambda options: scored.score_labels(options) + trust * relations[:, :, None],
-    )
+
+    def score_labels(options: Heads, numbers: Numbers) -> Scores:
+        return scored.score_labels(options, numbers) + trust * relations[:, :, None, numbers]
+
+    scores -= np.logaddexp.reduce(scores, -1, keepdims=True)
+    return Scored(scores, scored.lengths, score_labels)

@@ -14,6 +14,7 @@ from .conventions import OWN, Conventions, in_conventions, shared_labels
 from .spanning_trees import Scores
 
 UNKNOWN = -100
+Numbers = NDArray[np.intp]  # of some labels, among a head's
 
 
 class Target(NamedTuple):
@@ -68,7 +69,8 @@ class LabelSet:
 
     def for_language(self, lang: str | None) -> "LanguageLabels":
         if lang not in self._by_language:
-            self._by_language[lang] = LanguageLabels(self, self._conventions_of(lang))
+            taught = lang in self.languages and OWN not in self.conventions
+            self._by_language[lang] = LanguageLabels(self, self._conventions_of(lang), taught)
         return self._by_language[lang]
 
     @cached_property
@@ -109,10 +111,17 @@ class LabelSet:
 class LanguageLabels:
     """A head's labels, narrowed to those of one language."""
 
-    def __init__(self, labels: LabelSet, conventions: Conventions) -> None:
+    def __init__(self, labels: LabelSet, conventions: Conventions, is_source: bool) -> None:
+        """In a source language a multilingual parser hardly says other languages' labels."""
         self.conventions, self.allowed = conventions, frozenset(conventions.labels)
         self.is_allowed = np.array([name in self.allowed for name in labels.names])
-        self.tagged, self._all = frozenset(conventions.tagged), labels.names
+        # So they are not even scored there.
+        is_scored = self.is_allowed | (not (is_source and conventions.annotated))
+        self.scored: Numbers = np.flatnonzero(is_scored)
+        self.tagged, self._all = (
+            frozenset(conventions.tagged),
+            [labels.names[i] for i in self.scored],
+        )
         self._fitting: dict[tuple[str | None, str], str | None] = {}
 
     def fitting(self, tag: str | None, feats: str) -> str | None:
@@ -125,10 +134,11 @@ class LanguageLabels:
     @cached_property
     def relations(self) -> LabelSet:
         """Every relation, as the language would put it."""
-        return LabelSet(self._all if self.is_allowed.all() else sorted(set(self._renamed)))
+        as_scored = self.allowed.issuperset(self._all)
+        return LabelSet(self._all if as_scored else sorted(set(self._renamed)))
 
     def merge(self, scores: Scores) -> Scores:
-        """Scores [..., label] for `relations`, each with the probability of all that became it."""
+        """From scores [..., label] for `scored` to those for `relations`, which sum their parts."""
         if self.relations.names is self._all:
             return scores
         order, starts = self._groups

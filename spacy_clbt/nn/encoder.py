@@ -94,7 +94,8 @@ class WordEncoder(nn.Module):
         if stack := next((layers for layers in lists if len(layers) == height), None):
             self.requires_grad_(False)
             stack[depth:].requires_grad_(True)
-        if 0 < depth <= min(height - 1, *self.layers) and (fast := self._fast_reader([depth])):
+        has_base = 0 < depth <= min(height - 1, *self.layers)
+        if has_base and (fast := self._fast_reader([depth], reads_all=True)):
             self._base = Base(fast, depth)
 
     def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
@@ -138,7 +139,7 @@ class WordEncoder(nn.Module):
         in_bf16 = uses_bf16(self.device)
         return self._in_torch(self._bf16_transformer if in_bf16 else self.transformer.eval())
 
-    def _fast_reader(self, layers: list[int]) -> Reader | None:
+    def _fast_reader(self, layers: list[int], reads_all: bool = False) -> Reader | None:
         """A faster way than torch to read these layers, if a subclass has one."""
         return None
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..batching import batch_by_length, in_threads
 from ..decode.arcs import Decoding, Scored
-from ..decode.labels import LabelSet, Target
+from ..decode.labels import LabelSet, Numbers, Target
 from ..decode.names import with_opening_names
 from ..decode.spanning_trees import Heads, Scores
 from ..errors import ClbtError
@@ -132,9 +132,10 @@ class GraphParser(nn.Module):
     def score(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
         states, scores = self.eval()(vectors)
 
-        def score_labels(head: ArcHead, arcs: Heads) -> Scores:
+        def score_labels(head: ArcHead, arcs: Heads, numbers: Numbers) -> Scores:
             with torch.no_grad(), autocast(device := self.root.device):
-                return head.score_labels(states, torch.from_numpy(arcs).to(device)).cpu().numpy()
+                found = head.score_labels(states, torch.from_numpy(arcs).to(device))
+            return found.cpu().numpy()[..., numbers]
 
         lengths = np.array(list(map(len, vectors)))
         return {

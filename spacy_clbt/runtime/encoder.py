@@ -32,7 +32,7 @@ class RuntimeEncoder(WordEncoder):
             self._by_process[process] = self._fast_reader(self.layers)
         return self._by_process[process] or super()._for_inference()
 
-    def _fast_reader(self, layers: list[int]) -> Reader | None:
+    def _fast_reader(self, layers: list[int], reads_all: bool = False) -> Reader | None:
         if not uses_int8(self.device):
             return None
-        return Int8Reader.of(self.transformer, self.pieces, layers)
+        return Int8Reader.of(self.transformer, self.pieces, layers, reads_all=reads_all)

@@ -8,7 +8,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from ..nn.quantization import quantize_linear
+from ..nn.quantization import Int8Linear, quantize_linear
 
 FLOAT, HALF, BOOL = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BOOL
 INTEGER, SMALL_INTEGER, BYTE = TensorProto.INT64, TensorProto.INT32, TensorProto.INT8
@@ -16,6 +16,9 @@ INTEGER, SMALL_INTEGER, BYTE = TensorProto.INT64, TensorProto.INT32, TensorProto
 _RUNTIME = "com.microsoft"
 # ONNX has an LSTM's gates in the order input, output, forget, cell.
 _GATES = [0, 3, 1, 2]
+# Of the 256 values, those for negative numbers where these are all small.
+_NEGATIVES = 16
+_WORTH_ROUNDING = 2**13  # weights
 
 
 class GraphWriter:
@@ -23,6 +26,7 @@ class GraphWriter:
         self.inputs: dict[str, Any] = {}
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self._rounded: dict[str, tuple[str, str, np.uint8]] = {}
 
     def given(self, name: str, kind: int = FLOAT) -> str:
         """Declare an input."""
@@ -39,15 +43,30 @@ class GraphWriter:
         return output
 
     def dense(self, layer: nn.Linear, rows: str) -> str:
-        return self.add("Add", self.add("MatMul", rows, layer.weight.T), layer.bias)
+        return self.add("Add", self.product(rows, layer.weight), layer.bias)
 
-    def looked_up(self, pieces: str, is_rounded: bool = True) -> str:
+    def product(self, rows: str, weight: Tensor) -> str:
+        """Of a matrix of rows and a weight [outputs, inputs]. It is in 8 bits where that pays."""
+        if weight.numel() < _WORTH_ROUNDING or weight.shape[1] % 2:
+            return self.add("MatMul", rows, weight.T)
+        return self.rounded_product(rows, quantize_linear(weight, torch.zeros(len(weight))))
+
+    def rounded_product(self, rows: str, int8: Int8Linear, floor: float | None = None) -> str:
+        """In 8 bits, with a scale for each row, and no bias. No input is below any `floor`."""
+        if rows not in self._rounded:
+            self._rounded[rows] = self._round(rows, floor)
+        rounded, steps, zero = self._rounded[rows]
+        inputs = rounded, int8.weight, np.float32(1), int8.scale, zero
+        return self.add("Mul", self.add("MatMulIntegerToFloat", *inputs), steps)
+
+    def looked_up(self, pieces: str | None, is_rounded: bool = True) -> str:
         """Rows of the input `table`, in half precision, or in 8 bits and with the input `scales`.
 
-        The table is no constant, so that the graph holds no copy of it.
+        The table is no constant, so that the graph holds no copy of it. With no `pieces`, all rows.
         """
         parts = {"table": BYTE, "scales": HALF} if is_rounded else {"table": HALF}
-        gathered = (self.add("Gather", self.given(*part), pieces) for part in parts.items())
+        tables = (self.given(*part) for part in parts.items())
+        gathered = (self.add("Gather", table, pieces) if pieces else table for table in tables)
         rows = [self.add("Cast", own, to=FLOAT) for own in gathered]
         return self.add("Mul", *rows) if is_rounded else rows[0]
 
@@ -79,6 +98,18 @@ class GraphWriter:
         versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=10)
         return bytes(model.SerializeToString())
+
+    def _round(self, rows: str, floor: float | None) -> tuple[str, str, np.uint8]:
+        add, peaks = self.add, [self.add("ReduceMax", rows, [1])]
+        if floor is None:
+            zero, least = np.uint8(128), 1e-6
+            peaks.append(add("Neg", add("ReduceMin", rows, [1])))
+        else:
+            zero, least = np.uint8(_NEGATIVES), -floor * (255 / _NEGATIVES - 1)
+        steps = add("Div", add("Max", *peaks, np.float32(least)), np.float32(255 - zero))
+        by_row = add("Squeeze", steps, [1])
+        zeros = add("Expand", zero, add("Shape", by_row))
+        return add("QuantizeLinear", rows, by_row, zeros, axis=0), steps, zero
 
     def _constant(self, value: object) -> str:
         name = f"constant{len(self.constants)}"

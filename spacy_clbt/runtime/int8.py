@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -24,8 +23,13 @@ SAMPLE = (
     "¿ Dónde está la estación de el pueblo ? Wir haben gestern lange darüber gesprochen ! "
     "Завтра будет дождь ."
 )
-# Of the vectors' spread. XLM-R is at a quarter of this, and loses less than 0.1 LAS.
+# The rounding is tried on other text than it was fitted to.
+_TRIALS = "Kissa nukkui , mutta 3 koiraa haukkui ; 我们 明天 去 北京 。", "Yes"
+# Of the vectors' spread. XLM-R is at less than half of this, and loses less than 0.1 LAS.
 _MAX_ERROR = 0.2
+# In some models `<s>` is much the same in any sentence, and need not be computed for each. No
+# piece may then move by more than this. A lone word moves most.
+_HARMLESS = 0.3
 # Pieces in one call. Larger batches fall out of the cache.
 _BUDGET = 512
 _LENGTH_STEP = 8
@@ -56,26 +60,35 @@ class Int8Reader:
 
     @classmethod
     def of(
-        cls, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int], digest: str = ""
+        cls,
+        transformer: Any,
+        pieces: PieceTokenizer,
+        layers: Sequence[int],
+        digest: str = "",
+        reads_all: bool = False,
     ) -> Self | None:
         """None for a transformer that has another architecture, or that 8 bits would harm.
 
-        With the `digest` of its weights, the cache keeps the graph.
+        With the `digest` of its weights, the cache keeps the graph. If it `reads_all` pieces, then
+        also the special ones.
         """
         if not fits(transformer.config.to_dict(), layers):
             return None
         from .encoder_graph import build_graph
 
-        (words,) = pieces.split([SAMPLE.split()])
-        sample = pieces.windows(words, every_piece=True)[0]
+        texts = pieces.split([text.split() for text in (SAMPLE, *_TRIALS)])
+        sample, *trials = (pieces.windows(words, every_piece=True)[0] for words in texts)
         with _building, torch.no_grad():
             with one_thread():
-                exact, inputs = _observe(transformer.eval(), sample)
-                graph = build_graph(transformer, layers, inputs)
+                inputs = _observe(transformer.eval(), sample)
+                opening = [states[0] for states in _states(transformer, inputs)]
+                wanted, rough = (_vectors(transformer, layers, trials, o) for o in ([], opening))
+                if reads_all or 0 in sample.read or _errors(rough, wanted).max() > _HARMLESS:
+                    opening = []
+                graph = build_graph(transformer, layers, inputs, opening)
             table = live_table(transformer.get_input_embeddings())
             fast = cls(partial(open_session, graph), table)
-            wanted = torch.cat([exact[layer][sample.read] for layer in layers], 1)
-            error = (fast.read([sample]) - wanted).norm() / (wanted - wanted.mean(0)).norm()
+            error = _errors(fast.read(trials), wanted).square().mean().sqrt()
         if not error <= _MAX_ERROR:
             return None
         if digest:
@@ -106,21 +119,44 @@ class Int8Reader:
         longest = max(len(window.pieces) for window in windows)
         parts = arrays_of(windows, longest + -longest % _LENGTH_STEP, 0)
         arrays = dict(zip(Batch._fields, parts, strict=True))
-        # The graph gets a table of just these pieces, in their order.
-        pieces = arrays["pieces"][arrays["mask"]]
-        arrays |= self.table(pieces) | {"pieces": np.arange(len(pieces))}
+        arrays |= self.table(arrays.pop("pieces")[arrays["mask"]])
         return torch.from_numpy(self.session(threads).run(None, arrays)[0])
 
 
-def _observe(transformer: Any, sample: Window) -> tuple[list[Tensor], dict[nn.Module, Tensor]]:
-    """The states of each layer and the inputs of each linear layer, in full precision."""
-    inputs: dict[nn.Module, Tensor] = {}
+def _observe(transformer: Any, text: Window, opening: Sequence[Tensor] = ()) -> dict[Any, Tensor]:
+    """The inputs of each linear layer, and the transformer's own result, in full precision."""
+    found: dict[Any, Tensor] = {}
+
+    def open_with(state: Tensor, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        inputs[0][0, 0] = state
+
     with ExitStack() as stack:
+        for layer, state in zip(transformer.encoder.layer, opening, strict=False):
+            stack.enter_context(layer.register_forward_pre_hook(partial(open_with, state)))
         for module in transformer.modules():
             if isinstance(module, nn.Linear):
-                hook = module.register_forward_pre_hook(lambda m, x: inputs.update({m: x[0][0]}))
-                stack.callback(hook.remove)
+                hook = module.register_forward_pre_hook(lambda m, x: found.update({m: x[0][0]}))
+                stack.enter_context(hook)
         # `output_hidden_states` would leave hooks behind that cannot be pickled.
-        last = transformer(torch.tensor([sample.pieces])).last_hidden_state[0]
-    below = (inputs[layer.attention.self.query] for layer in transformer.encoder.layer)
-    return [*below, last], inputs
+        found[transformer] = transformer(torch.tensor([text.pieces])).last_hidden_state[0]
+    return found
+
+
+def _states(transformer: Any, observed: Mapping[Any, Tensor]) -> list[Tensor]:
+    below = (observed[layer.attention.self.query] for layer in transformer.encoder.layer)
+    return [*below, observed[transformer]]
+
+
+def _vectors(
+    transformer: Any, layers: Sequence[int], texts: list[Window], opening: Sequence[Tensor]
+) -> Tensor:
+    found = []
+    for text in texts:
+        states = _states(transformer, _observe(transformer, text, opening))
+        found.append(torch.cat([states[layer][text.read] for layer in layers], 1))
+    return torch.cat(found)
+
+
+def _errors(found: Tensor, wanted: Tensor) -> Tensor:
+    """Of each piece, as a share of the vectors' spread."""
+    return (found - wanted).norm(dim=1) / wanted.var(0, correction=0).sum().sqrt()

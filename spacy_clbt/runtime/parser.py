@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Any
 from weakref import WeakKeyDictionary, proxy
 
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from ..batching import in_threads
 from ..decode.arcs import Scored
+from ..decode.labels import Numbers
 from ..decode.spanning_trees import Heads, Scores, possible_arcs
 from ..nn.layers import LabelScorer
 from ..nn.parser import GraphParser, Score
@@ -62,7 +64,7 @@ class _Scorer:
             for name in self.parser.heads
         }
 
-    def _labels(self, head: str, found: dict[str, Any], arcs: Heads) -> Scores:
+    def _labels(self, head: str, found: dict[str, Any], arcs: Heads, numbers: Numbers) -> Scores:
         """For arcs [3, arcs], or for heads [sentence, dependent, option]."""
         dependents, heads = found[f"{head} dependents"], found[f"{head} heads"]
         if arcs.ndim == 2:
@@ -73,13 +75,15 @@ class _Scorer:
             left, right = (side.reshape(-1, *side.shape[2:]) for side in (dependents, right))
         blocks = (slice(i, i + _LABELLED_AT_ONCE) for i in range(0, len(left), _LABELLED_AT_ONCE))
         inputs = [{"dependents": left[block], "heads": right[block]} for block in blocks]
-        run = partial(self._labeller(head, has_options=right.shape[1] > 1).run, None)
+        run = partial(self._labeller(head, numbers, has_options=right.shape[1] > 1).run, None)
         found_in_blocks = in_threads(run, inputs, torch.get_num_threads())
         return np.concatenate([scores for (scores,) in found_in_blocks]).reshape(*shape, -1)
 
-    def _labeller(self, head: str, has_options: bool) -> Any:
-        if (digest := f"{self.digest}{head}{has_options:d}") not in self.labellers:
-            export = partial(_export_labels, self.parser.heads[head].label_scorer, has_options)
+    def _labeller(self, head: str, numbers: Numbers, has_options: bool) -> Any:
+        digest = f"{self.digest}{head}{has_options:d}{sha256(numbers.data).hexdigest()[:12]}"
+        if digest not in self.labellers:
+            scorer = self.parser.heads[head].label_scorer
+            export = partial(_export_labels, scorer, numbers, has_options)
             self.labellers[digest] = exported_session(digest, export)
         return self.labellers[digest]
 
@@ -92,7 +96,7 @@ def _export(parser: GraphParser) -> bytes:
 
 
 @torch.no_grad()
-def _export_labels(scorer: LabelScorer, has_options: bool) -> bytes:
+def _export_labels(scorer: LabelScorer, numbers: Numbers, has_options: bool) -> bytes:
     from .parser_graph import labels_graph
 
-    return labels_graph(scorer, has_options)
+    return labels_graph(scorer, numbers, has_options)

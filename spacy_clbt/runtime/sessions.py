@@ -13,7 +13,7 @@ from ..outputs import replacing
 from ..process import cache_folder, sessions
 
 # Raised with any change to what an export writes.
-_VERSION = 4
+_VERSION = 5
 # Past this many bytes, the graphs that were used longest ago are removed.
 _ROOM = 2**30
 

@@ -52,12 +52,24 @@ def test_each_language_has_its_own_subtypes_and_an_unseen_one_the_shared():
     assert subtypes(adapted.without_own_language(), "gl") == ["nsubj:pass"]
 
 
+def test_source_language_has_only_its_own_labels_scored_until_it_is_adapted():
+    assert [RELATIONS.names[i] for i in RELATIONS.for_language("ja").scored] == [
+        "nsubj",
+        "obl",
+        "root",
+    ]
+    adapted = RELATIONS.extended(LabelSet(["obl"], True, {OWN: Conventions(["obl"])}))
+    for own in (RELATIONS.for_language("gl"), adapted.for_language("ja")):
+        assert len(own.scored) == len(RELATIONS.names)
+
+
 @given(st.lists(st.floats(-20, 20), min_size=6, max_size=6))
 def test_relation_gets_the_probability_of_its_dropped_subtypes(scores):
-    own = RELATIONS.for_language("ja")
+    own = RELATIONS.for_language("gl")
     merged = np.exp(own.merge(np.array([scores], np.float32)))[0]
     odds = dict(zip(RELATIONS.names, np.exp(scores), strict=True))
-    wanted = [sum(v for k, v in odds.items() if k.startswith(r)) for r in own.relations.names]
+    odds["obl"] += odds.pop("obl:arg") + odds.pop("obl:unmarked")
+    wanted = [odds[relation] for relation in own.relations.names]
     assert merged / merged.sum() == pytest.approx(np.array(wanted) / sum(wanted), rel=1e-3)
 
 

@@ -44,6 +44,20 @@ def test_real_encoder_is_close_to_fp32_and_blind_to_the_batch():
         assert torch.equal(model.predict([words])[0], vectors)
 
 
+@pytest.mark.parametrize("layers", [[0, 1, 2], [2]])
+def test_first_piece_is_left_out_only_where_that_is_harmless(layers, monkeypatch):
+    def vectors(harmless):
+        monkeypatch.setattr(int8, "_HARMLESS", harmless)
+        model.weights_changed()
+        return model.predict(sentences)
+
+    model = load_pretrained("FacebookAI/xlm-roberta-base", layers)
+    sentences = [["Yes"], *SENTENCES[:9], [word for words in SENTENCES * 2 for word in words]]
+    skipping, whole = vectors(1), vectors(0)
+    assert 0 < error(skipping, whole) < 0.06
+    assert error(vectors(0.01), whole) == 0
+
+
 def test_long_sentences_copies_and_new_weights(encoder):
     model, sentences = load_pretrained(encoder, [0, 2]), [["tea"], [], ["books", "Lima"] * 90]
     before = model.predict(sentences)

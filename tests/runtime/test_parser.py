@@ -44,16 +44,17 @@ def assert_scores_as_torch(parser):
     found, wanted = runtime.fast_scorer(parser)(vectors), parser.score(vectors)
     possible = possible_arcs(71, wanted["tree"].lengths)
     is_word, arcs = possible.any(2), np.stack(possible.nonzero())[:, ::20]
+    some = np.array([0, 2, len(parser.labels["tree"].names) - 1])
     assert list(found) == list(wanted)
     for name, (scores, lengths, score_labels) in wanted.items():
         where = possible if name in ("tree", "graph") else is_word
         pairs = [(found[name].scores[where], scores[where])]
         if name == "graph":
-            pairs.append((found[name].score_labels(arcs), score_labels(arcs)))
+            pairs.append((found[name].score_labels(arcs, some), score_labels(arcs, some)))
         for count in (1, 3) if name == "tree" else ():
             options = draw.integers(0, lengths[:, None, None] + 1, (4, 71, count))
             pairs.append(
-                [own(options)[is_word] for own in (found[name].score_labels, score_labels)]
+                [own(options, some)[is_word] for own in (found[name].score_labels, score_labels)]
             )
         for own, right in pairs:
             np.testing.assert_allclose(own, right, rtol=1e-3, atol=1e-3)
@@ -108,3 +109,12 @@ def test_error_in_a_thread_reaches_the_handler_and_costs_only_its_batch(
     nlp.set_error_handler(lambda name, pipe, docs, error: errors.append(str(error)))
     docs = nlp.pipe(["tea", "bad", "Ana", "Luis"], batch_size=2)
     assert ([doc.text for doc in docs], errors) == (["Ana", "Luis"], ["bad"])
+
+
+def test_wide_parser_is_rounded_a_little_and_blind_to_the_batch():
+    parser = random_parser(replace(SHAPE, lstm_width=64, arc_width=128))
+    vectors, score = [torch.randn(length, 6) for length in (9, 1, 30)], runtime.fast_scorer(parser)
+    found, wanted = (own(vectors)["tree"].scores[0, 1:10, :10] for own in (score, parser.score))
+    assert np.array_equal(found, score(vectors[:1])["tree"].scores[0, 1:])
+    possible = wanted > -1e8
+    assert 1e-4 < np.abs(found - wanted)[possible].mean() / wanted[possible].std() < 0.03
