@@ -1,5 +1,6 @@
 """From a batch's scores to each word's FEATS."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,13 +12,19 @@ from .labels import LabelSet
 def best_features(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[list[str | None]]:
     """Each feature gets its best value, if that scores above zero and the language may have it."""
     positions = np.arange(scored.scores.shape[1])
-    rows = scored.scores[(positions > 0) & (positions <= scored.lengths[:, None])]
-    chosen: list[dict[str, str]] = [{} for _ in rows]
-    allowed = labels.for_language(decoding.lang).is_allowed & labels.annotated
-    words, found = ((rows > 0) & allowed).nonzero()
-    order = rows[words, found].argsort(kind="stable")  # The best value of a feature comes last.
-    for word, label in zip(words[order].tolist(), found[order].tolist(), strict=True):
-        chosen[word][labels.names[label].partition("=")[0].lower()] = labels.names[label]
-    # UD orders features by name, whatever their case.
-    feats = ["|".join([pairs[name] for name in sorted(pairs)]) or None for pairs in chosen]
+    words = (positions > 0) & (positions <= scored.lengths[:, None])
+    allowed = np.flatnonzero(labels.for_language(decoding.lang).is_allowed & labels.annotated)
+    rows = scored.scores[words][:, allowed]
+    owners, found = (rows > 0).nonzero()
+    order = np.lexsort((rows[owners, found], owners))
+    names = tuple([labels.names[label] for label in allowed[found[order]].tolist()])
+    ends = np.bincount(owners, minlength=len(rows)).cumsum().tolist()
+    feats = [_column(names[start:end]) for start, end in pairwise([0, *ends])]
     return [feats[start:end] for start, end in pairwise([0, *scored.lengths.cumsum().tolist()])]
+
+
+@lru_cache(maxsize=2**13)
+def _column(pairs: tuple[str, ...]) -> str | None:
+    """The best value of a feature comes last. UD orders features by name, whatever their case."""
+    by_name = {pair.partition("=")[0].lower(): pair for pair in pairs}
+    return "|".join([by_name[name] for name in sorted(by_name)]) or None

@@ -1,5 +1,6 @@
 """Running text as paragraphs of grapheme clusters, between which all boundaries fall."""
 
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -65,6 +66,7 @@ _PATTERNS = {
 _KIND = regex.compile("|".join(f"(?P<{kind.name}>{own})" for kind, own in _PATTERNS.items()))
 # An invisible character or Tibetan's syllable dot goes with the cluster before it.
 _CLUSTER = regex.compile(r"[\s\x1c-\x1f]+|\p{GCB=Prepend}+(?=[\s\x1c-\x1f])|\X[\p{Cf}\u0f0b]*")
+_ASCII_CLUSTER = re.compile(r"\s+|.")  # the same, in half the time
 _INVISIBLE = regex.compile(r"(?<=.)[^\P{Cf}\u200c]")
 _LONGEST_CLUSTER = 16
 # A line of wrapped text has about this many clusters, and this share of the longest line's.
@@ -97,7 +99,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
     cuts = [0, *(blank.start() for blank in BLANK_LINE.finditer(text)), len(text)]
     for start, end in pairwise(cuts):
         part = text[start:end].lstrip()
-        if clusters := _CLUSTER.findall(part.rstrip()):
+        if clusters := (_ASCII_CLUSTER if part.isascii() else _CLUSTER).findall(part.rstrip()):
             numbers = {cluster: i for i, cluster in enumerate(set(clusters))}
             which = np.fromiter(map(numbers.__getitem__, clusters), np.intp)
             forms, kinds, codes = zip(*map(_describe, numbers), strict=True)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class Edit(NamedTuple):
     def between(cls, form: str, lemma: str) -> "Edit":
         """It keeps the longest part that they share."""
         if form.startswith(lemma):
-            return cls("", "", form[len(lemma) :], "")
+            return _dropping(form[len(lemma) :])
         start, other, size = 0, 0, len(commonprefix([form, lemma]))
         if 2 * size < len(lemma):
             start, other, size = SequenceMatcher(None, form, lemma).find_longest_match()
@@ -44,6 +44,14 @@ class Edit(NamedTuple):
         return None
 
 
+@lru_cache(maxsize=1024)
+def _dropping(suffix: str) -> Edit:
+    return Edit("", "", suffix, "")
+
+
+_Example = tuple[str, str, Edit]  # a form, its features and its edit
+
+
 class EditRules:
     """The rules of one part of speech. Forms and lemmas are in lower case.
 
@@ -51,10 +59,11 @@ class EditRules:
     """
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        examples = []
-        for form, _, feats, lemma, _ in entries:
-            examples.append(_Example(form := lower(form), feats, Edit.between(form, lower(lemma))))
-        self._times = Counter(example.edit for example in examples)
+        examples = [
+            (plain := lower(form), feats, Edit.between(plain, lower(lemma)))
+            for form, _, feats, lemma, _ in entries
+        ]
+        self._times = Counter([edit for _, _, edit in examples])
         self._shortest = _Ending(examples, 0)
 
     def candidates(self, form: str, feats: str) -> dict[str, float]:
@@ -85,12 +94,6 @@ class EditRules:
         return ending.shares[feats]
 
 
-class _Example(NamedTuple):
-    form: str
-    feats: str
-    edit: Edit
-
-
 class _Ending:
     """The examples that share their last `size` letters."""
 
@@ -102,7 +105,7 @@ class _Ending:
     @cached_property
     def edits(self) -> dict[str | None, list[Edit]]:
         """By features, or None for any."""
-        edits: dict[str | None, list[Edit]] = {None: [example.edit for example in self.examples]}
+        edits: dict[str | None, list[Edit]] = {None: [edit for _, _, edit in self.examples]}
         for _, feats, edit in self.examples:
             edits.setdefault(feats, []).append(edit)
         return edits
@@ -112,6 +115,6 @@ class _Ending:
         """By the letter before."""
         groups, size = defaultdict(list), self.size + 1
         for example in self.examples:
-            if len(example.form) >= size:
-                groups[example.form[-size]].append(example)
+            if len(form := example[0]) >= size:
+                groups[form[-size]].append(example)
         return {letter: _Ending(group, size) for letter, group in groups.items()}

@@ -21,8 +21,8 @@ _KNOWN, _LISTED, _OF_THE_FORM = 10.0, 4.0, 4.0
 _LISTED_VERB = 64.0
 # The probability of the dictionary's lemma if no rule gives it.
 _IRREGULAR = 0.05
-# The words on which the dictionary is compared with the lexicon.
-_SAMPLE = 80
+# The words on which the dictionary is compared with the lexicon, and those that vote on capitals.
+_SAMPLE, _CASING_SAMPLE = 80, 300
 
 
 def _in_lower_case(lemma: str, form: str) -> str:
@@ -141,10 +141,17 @@ class _WordClass:
     @cached_property
     def trust(self) -> float:
         """How often the dictionary's lemma is the treebank's."""
-        sample = self.entries[:: len(self.entries) // _SAMPLE + 1]
+        sample = _spread(self.entries, _SAMPLE)
         pairs = [(self._listed(entry.form), lower(entry.lemma)) for entry in sample]
         agree = [listed == lemma for listed, lemma in pairs if listed]
         return (sum(agree) + 1) / (len(agree) + 1)
+
+    @cached_property
+    def _by_shape(self) -> dict[str, list[Entry]]:
+        groups = defaultdict(list)
+        for entry in self.entries:
+            groups["lower" if entry.form.islower() else _shape(entry.form)].append(entry)
+        return groups
 
     def _listed(self, form: str) -> str | None:
         lemma = listed_lemma(form, self.lang)
@@ -162,14 +169,18 @@ class _WordClass:
         """Among the forms of a shape, or among all."""
         votes: list[_Casing]
         if shape is None:
-            capitals = (entry.lemma[0].isupper() for entry in self.entries)
+            capitals = (e.lemma[0].isupper() for e in _spread(self.entries, _CASING_SAMPLE))
             votes = [_with_a_capital if capital else _in_lower_case for capital in capitals]
         else:
-            pairs = [(e.lemma, e.form) for e in self.entries if _shape(e.form) == shape]
+            pairs = [(e.lemma, e.form) for e in _spread(self._by_shape[shape], _CASING_SAMPLE)]
             # A form in lower case has no capitals to give.
             casings = _CASINGS[:2] if shape == "lower" else _CASINGS
             votes = [c for lemma, form in pairs for c in casings if c(lower(lemma), form) == lemma]
         return Counter(votes).most_common(1)[0][0] if votes else None
+
+
+def _spread(entries: list[Entry], count: int) -> list[Entry]:
+    return entries[:: len(entries) // count + 1]
 
 
 def _word_class(upos: str) -> str:

@@ -109,7 +109,6 @@ def read_positions(
     # Most pieces start at one of the positions, and share its features.
     places, rows = np.unique(np.concatenate([opening, clusters]), return_inverse=True)
     features = _features(streams, places)[rows]
-    letters = [alone[forms[i]] for i in beside.ravel().tolist()]
     return Positions(
         pieces=np.array([edge, *encoding.ids, edge]),
         languages=np.full(len(starts) + 2, orthography.row),
@@ -118,7 +117,7 @@ def read_positions(
         allowed=allowed[clusters],
         features=features[len(opening) :],
         neighbours=starts.searchsorted(beside, "right"),
-        letters=np.array(letters, np.int64).reshape(-1, 2),
+        letters=np.fromiter(map(alone.__getitem__, forms), np.int64)[beside],
     )
 
 
@@ -136,7 +135,7 @@ def _listed(paragraph: Paragraph, tokenizer: PieceReader) -> NDArray[np.int64]:
 
 def _allowed(kinds: NDArray[np.int64], orthography: Orthography) -> NDArray[np.int64]:
     """What may start at each position."""
-    before, letter = np.roll(kinds, 1), is_letter(kinds)
+    before, letter = np.append(kinds[-1:], kinds[:-1]), is_letter(kinds)
     inside = NOTHING | TOKEN | (WORD if orthography.cuts_letters else 0)
     allowed = np.where(is_gap(before), TOKEN | SENTENCE, inside | SENTENCE)
     among_letters = letter & is_letter(before)
@@ -152,11 +151,10 @@ def _allowed(kinds: NDArray[np.int64], orthography: Orthography) -> NDArray[np.i
 
 def _features(streams: NDArray[np.uint64], positions: NDArray[np.int64]) -> NDArray[np.int64]:
     # A feature reads only a few places of the window, so the other products are left out.
-    read = (streams + np.uint64(1)).take(positions[:, None] * len(_STREAMS) + _PLACES)
-    read *= _MULTIPLIERS[_PLACES, _OWNERS]
-    # Differences of running sums, which wrap around as the sums of the parts would.
-    hashes = np.diff(read.cumsum(1)[:, _LASTS], prepend=np.uint64(0))
-    return (hashes >> np.uint64(48)).astype(np.int64)
+    cells = np.arange(len(_MULTIPLIERS))[:, None] + positions * len(_STREAMS)
+    read = (streams + np.uint64(1)).take(cells).take(_PLACES, 0)  # [term, position]
+    read *= _MULTIPLIERS[_PLACES, _OWNERS, None]
+    return (np.add.reduceat(read, _FIRSTS) >> np.uint64(48)).T.astype(np.int64)
 
 
 def _multipliers(features: list[str]) -> NDArray[np.uint64]:
@@ -172,4 +170,4 @@ def _multipliers(features: list[str]) -> NDArray[np.uint64]:
 
 _MULTIPLIERS = _multipliers([*_SPELLING.split(","), *_FORM.split(",")])
 _OWNERS, _PLACES = _MULTIPLIERS.T.nonzero()
-_LASTS = np.bincount(_OWNERS).cumsum() - 1
+_FIRSTS = np.unique(_OWNERS, return_index=True)[1]

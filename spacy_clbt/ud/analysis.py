@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -44,7 +44,7 @@ class Analysis:
     def of_words(cls, form: Sequence[str], **known: Any) -> "Analysis":
         """Words that have only the `known` columns."""
         blank: Any = dict.fromkeys(COLUMNS, (None,) * len(form)) | {"deps": ((),) * len(form)}
-        return cls(**blank | {"id": [str(i + 1) for i in range(len(form))], "form": form} | known)
+        return cls(**blank | {"id": _ids(len(form)), "form": form} | known)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "Analysis":
@@ -56,11 +56,14 @@ class Analysis:
 
     def to_arrays(self) -> dict[str, Any]:
         """Nothing but tuples, strings and numbers. An empty column is left out."""
-        columns = {name: tuple(getattr(self, name)) for name in COLUMNS}
-        columns["deps"] = tuple([deps and tuple(map(tuple, deps)) for deps in self.deps])
-        known = {name: rows for name, rows in columns.items() if not _BLANK.issuperset(rows)}
-        rest = {name: value for name, value in vars(self).items() if name not in columns}
-        return known | rest | {"ranges": tuple(map(tuple, self.ranges))}
+        arrays = vars(self) | {"ranges": tuple(map(tuple, self.ranges))}
+        for name in COLUMNS:
+            if any(rows := arrays.pop(name)) or not _BLANK.issuperset(rows):
+                arrays[name] = tuple(rows)
+        if "deps" in arrays:  # A slice of a named tuple is a plain one.
+            plain = [(own[0][:],) if len(own) == 1 else tuple(map(tuple, own)) for own in self.deps]
+            arrays["deps"] = tuple(plain)
+        return arrays
 
     def but(self, **columns: Any) -> "Analysis":
         """As `dataclasses.replace`, in a tenth of its time."""
@@ -90,6 +93,11 @@ class Analysis:
 
     def by_id(self, column: Iterable[_Value]) -> dict[str, _Value]:
         return dict(zip(self.id, column, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _ids(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
 
 
 def transformed(graph: Graph, *steps: Callable[[Analysis], Analysis]) -> Graph:

@@ -56,11 +56,10 @@ def projective_heads(words: Analysis) -> list[int]:
 def _crosses(mark: int, heads: list[int]) -> bool:
     """Whether some arc has just one end between the mark and its head."""
     low, high = sorted((mark, heads[mark]))
-    return any(
-        (low < word < high and not low <= head <= high)
-        or (low < head < high and not low <= word <= high)
-        for word, head in enumerate(heads)
-    )
+    if not (inner := heads[low + 1 : high]):
+        return False
+    outer = {*heads[:low], *heads[high + 1 :]}
+    return min(inner) < low or max(inner) > high or not outer.isdisjoint(range(low + 1, high))
 
 
 class _Units:

@@ -1,6 +1,9 @@
 """The smallest changes after which a predicted analysis passes level 3 of the UD validator."""
 
 from collections import defaultdict
+from functools import lru_cache
+from itertools import count
+from operator import gt
 from typing import Any
 
 from .analysis import Analysis
@@ -23,6 +26,7 @@ _UNDER = {
 }
 _UNDER_POSSESSIVE = {"appos", "acl", "nmod"}
 _RIGHTWARD = {"conj", "fixed", "flat", "goeswith", "appos"}
+_ONE_OF = {"nsubj": "subject", "csubj": "subject", "obj": "object"}
 _NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
 _NOMINAL_RELATIONS = {"nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"}
 # The tags that go with a relation, the usual one first.
@@ -55,6 +59,8 @@ _RELATION_FOR_EXPRESSION = {"ADP": "case", "ADV": "advmod", "CCONJ": "cc", "SCON
 
 def valid_tree(words: Analysis) -> Analysis:
     """`words` has a tagged tree. Features stay as they are, since a user may have given them."""
+    if _is_plainly_valid(words):
+        return words.but(head=projective_heads(words))
     tree = _Tree(words)
     for word in tree.ids:
         tree.fit_relation(word)
@@ -83,6 +89,34 @@ def valid_graph(nodes: Analysis) -> Analysis:
         elif orphans := [dep for dep in own if universal(dep.label) == "orphan"]:
             deps[row] = sort_deps(d._replace(label="dep") if d in orphans else d for d in own)
     return nodes.but(deps=deps)
+
+
+def _is_plainly_valid(words: Analysis) -> bool:
+    """True of most trees, and much quicker to tell than finding nothing to change."""
+    heads: Any = words.head
+    if None in heads or None in words.deprel or "ExtPos=" in "".join(filter(None, words.feats)):
+        return False
+    above = [map((None, *column).__getitem__, heads) for column in (words.deprel, words.upos)]
+    if not all(map(_is_plain_arc, words.deprel, words.upos, *above, map(gt, count(1), heads))):
+        return False
+    roles = map(_ONE_OF.get, map(universal, words.deprel))
+    taken = [place for place in zip(roles, heads, strict=True) if place[0]]
+    return len(set(taken)) == len(taken)
+
+
+@lru_cache(maxsize=2**14)
+def _is_plain_arc(
+    label: str, tag: str | None, head_label: str | None, head_tag: str | None, rightward: bool
+) -> bool:
+    relation, above = universal(label), universal(head_label or "")
+    return (
+        tag in _TAGS.get(relation, (tag,))
+        and (tag != "PUNCT" or label == "punct")
+        and (rightward or relation not in _RIGHTWARD)
+        and relation not in ("fixed", "goeswith")
+        and relation in _UNDER.get(above, (relation,))
+        and not (relation == "obl" and head_tag in _NOMINAL_TAGS and above in _NOMINAL_RELATIONS)
+    )
 
 
 class _Tree:

@@ -5,7 +5,7 @@ import pytest
 from oracles import assert_valid
 
 from spacy_clbt import format_conllu
-from spacy_clbt.ud import Analysis, Dep
+from spacy_clbt.ud import Analysis, Dep, validity
 from spacy_clbt.ud.majority import as_most_treebanks
 from spacy_clbt.ud.prepositions import join_prepositions
 from spacy_clbt.ud.validity import valid_graph, valid_tree
@@ -43,6 +43,18 @@ def test_any_tree_comes_out_valid_with_its_features():
         comments = (f"# sent_id = {number}", f"# text = {' '.join(tree.form)}")
         sentences.append(valid_graph(replace(tree, deps=deps, comments=comments)).to_graph())
     assert_valid("".join(map(format_conllu, sentences)), level=3)
+
+
+def test_quick_check_passes_only_trees_that_need_no_change(monkeypatch):
+    rng = random.Random(1)
+    trees = [random_tree(rng) for _ in range(3000)]
+    trees += [valid_tree(tree.but(feats=[None] * len(tree))) for tree in trees]
+    trees += [tree.but(deprel=[*tree.deprel[:-1], "obj"]) for tree in trees if tree.head[-1]]
+    plain = list(filter(validity._is_plainly_valid, trees))
+    quickly = [valid_tree(tree).to_graph() for tree in plain]
+    monkeypatch.setattr(validity, "_is_plainly_valid", lambda words: False)
+    assert len(plain) > 2000
+    assert quickly == [valid_tree(tree).to_graph() for tree in plain]
 
 
 def tree_of(sentence):

@@ -3,6 +3,7 @@
 import unicodedata
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 from spacy.tokens import Doc, Token
 
@@ -14,7 +15,6 @@ from .attributes import given_feats, given_lemma, given_tag
 from .storage import Sentence, find_sentence, sentence_tokens
 
 _nfc = partial(unicodedata.normalize, "NFC")
-_COLUMNS = ("form", "upos", "lemma", "xpos", "feats", "misc")
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
@@ -36,37 +36,48 @@ def split_words(
         token.whitespace_ if place + 1 == following else _gap_after(token)
         for token, place, following in zip(tokens, places, [*places[1:], 0], strict=True)
     ]
-    rows: list[tuple[str | None, ...]] = []
-    ranges: list[Range] = []
-    word_tokens: list[int] = []
     by_token = splitter.split(forms) if splitter else [[form] for form in forms]
     joins = splitter.joins if splitter else lambda left, right: False
-    cuts = [i for i in range(1, len(forms)) if gaps[i - 1] or not joins(*forms[i - 1 : i + 1])]
+    joined = {i for i in range(1, len(forms)) if not gaps[i - 1] and joins(forms[i - 1], forms[i])}
     if found and (starts := found.words_between(tokens[0].idx, tokens[-1].idx + len(tokens[-1]))):
-        joined = set(starts)
-        cuts = [i for i in cuts if tokens[i].idx not in joined]
+        inner = set(starts)
+        joined |= {i for i, token in enumerate(tokens) if token.idx in inner}
         by_token = [_cut(token, found) or own for token, own in zip(tokens, by_token, strict=True)]
-    for start, end in pairwise([0, *cuts, len(forms)]):
-        following = forms[end] if end < len(forms) else ""
-        if end - start > 1:
-            words = forms[start:end]
-            word_tokens += range(start, end)
-        else:
-            words = by_token[start]
-            word_tokens += [start] * len(words)
-        misc = _spacing(tokens[0] if start == 0 else None, forms[end - 1], gaps[end - 1], following)
-        first = len(rows) + 1
-        if len(words) > 1:
-            ranges.append(Range(first, len(rows) + len(words), "".join(forms[start:end]), misc))
-            misc = None
-        for i, word in enumerate(words, first):
-            token = tokens[word_tokens[i - 1]]
-            # What another component has set describes the whole token.
-            given = _given(token) if len(words) == end - start else (None, None, None)
-            rows.append((word, token.pos_ or None, *given, misc))
-    columns = dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
-    analysis = Analysis.of_words(**columns, ranges=tuple(ranges))
-    return Sentence(analysis, places, word_tokens)
+    spacing = list(map(_spacing, forms, gaps, [*forms[1:], ""]))
+    if before := _spaces_before(tokens[0]):
+        last = next(i for i in range(len(forms)) if i + 1 not in joined)
+        spacing[last] = "|".join(filter(None, [spacing[last], f"SpacesBefore={_escape(before)}"]))
+    if not joined and sum(map(len, by_token)) == len(forms):
+        words, word_tokens, ranges = forms, list(range(len(forms))), list[Range]()
+    else:
+        words, word_tokens, spacing, ranges = _with_ranges(forms, by_token, joined, spacing)
+    columns: dict[str, Any] = {"misc": spacing, "ranges": tuple(ranges)}
+    if any(token.pos or token.lemma or token.tag or token.has_morph() for token in tokens):
+        # What another component has set describes the whole token.
+        is_whole = [i in joined or i + 1 in joined or not own[1:] for i, own in enumerate(by_token)]
+        rows = [_given(tokens[i], is_whole[i]) for i in word_tokens]
+        columns |= zip(("upos", "lemma", "xpos", "feats"), zip(*rows, strict=True), strict=True)
+    return Sentence(Analysis.of_words(words, **columns), places, word_tokens)
+
+
+def _with_ranges(
+    forms: list[str], by_token: list[list[str]], joined: set[int], spacing: list[str | None]
+) -> tuple[list[str], list[int], list[str | None], list[Range]]:
+    """The words, the token of each, their MISC column, and the multiword tokens.
+
+    A token that is `joined` continues the multiword token of the one before.
+    """
+    words, word_tokens, misc, ranges = list[str](), list[int](), list[str | None](), list[Range]()
+    cuts = (i for i in range(len(forms) + 1) if i not in joined)
+    for start, end in pairwise(cuts):
+        own = forms[start:end] if end - start > 1 else by_token[start]
+        word_tokens += range(start, end) if end - start > 1 else [start] * len(own)
+        after = spacing[end - 1]
+        if len(own) > 1:
+            ranges.append(Range(len(words) + 1, len(word_tokens), "".join(forms[start:end]), after))
+        words += own
+        misc += [None] * len(own) if len(own) > 1 else [after]
+    return words, word_tokens, misc, ranges
 
 
 def _cut(token: Token, found: Boundaries) -> list[str]:
@@ -76,10 +87,10 @@ def _cut(token: Token, found: Boundaries) -> list[str]:
     return [as_written(token.text[start:end]) for start, end in places]
 
 
-def _given(token: Token) -> tuple[str | None, ...]:
-    if not (token.lemma or token.tag or token.has_morph()):
-        return None, None, None
-    return given_lemma(token), given_tag(token), given_feats(token)
+def _given(token: Token, is_whole: bool) -> tuple[str | None, ...]:
+    if not is_whole:
+        return token.pos_ or None, None, None, None
+    return token.pos_ or None, given_lemma(token), given_tag(token), given_feats(token)
 
 
 def _gap_after(token: Token) -> str | None:
@@ -91,20 +102,22 @@ def _gap_after(token: Token) -> str | None:
     return gap if gap or i < len(doc) else None
 
 
-def _spacing(first: Token | None, form: str, gap: str | None, following: str) -> str | None:
-    """The MISC column. `first` is the token if it starts its sentence."""
-    if gap == " " and first is None:
+def _spaces_before(token: Token) -> str:
+    """The whitespace with which the text starts, if this token is the next."""
+    doc = token.doc
+    is_first = token.i and all(doc[i].text.isspace() for i in range(token.i))
+    return doc[: token.i].text_with_ws if is_first else ""
+
+
+def _spacing(form: str, gap: str | None, following: str) -> str | None:
+    """The MISC column, for what comes after a token."""
+    if gap is None or gap == " ":
         return None
-    fields = []
-    if gap == "":
-        # CoNLL-U is in NFC, where an accent that starts a token would merge into the one before.
-        if following[:1].isascii() or _nfc(form + following) == _nfc(form) + _nfc(following):
-            fields.append("SpaceAfter=No")
-    elif gap not in (" ", None):
-        fields.append(f"SpacesAfter={_escape(gap or '')}")
-    if first and first.i and all(token.text.isspace() for token in first.doc[: first.i]):
-        fields.append(f"SpacesBefore={_escape(first.doc[: first.i].text_with_ws)}")
-    return "|".join(fields) or None
+    if gap:
+        return f"SpacesAfter={_escape(gap)}"
+    # CoNLL-U is in NFC, where an accent that starts a token would merge into the one before.
+    is_apart = following[:1].isascii() or _nfc(form + following) == _nfc(form) + _nfc(following)
+    return "SpaceAfter=No" if is_apart else None
 
 
 def _escape(spaces: str) -> str:
