@@ -22,6 +22,9 @@ vars:
   # A supervised pipeline: the search's config under configs/, and CoNLL-U files of your own.
   search: ace
   search_steps: 30
+  # The pipeline that is adapted first, and more options for `clbt adapt`, such as --epochs=2.
+  start: ${vars.lang}
+  adapt: --seed=0
   train: ""
   dev: ""
   test: ""
@@ -195,24 +198,23 @@ commands:
     no_skip: true
 
   - name: ace-tune
-    help: Fine-tune XLM-R on the treebank, as one of the search's candidates
+    help: Adapt the shipped parser to the treebank, as the start of the search
     script:
-      - ${vars.spacy_train} configs/finetuned.cfg --output training/${vars.lang}_tuned
-        --nlp.lang xx ${vars.ace_paths} --steps.at_least 300
-        --paths.state training/${vars.lang}_tuned/state.safetensors
-    deps: [configs/finetuned.cfg, "${vars.ace_data}/train.conllu"]
-    outputs: ["training/${vars.lang}_tuned/model-last"]
+      - ${vars.clbt} adapt ${vars.start} ${vars.ace_data}/train.conllu --lang ${vars.lang}
+        ${vars.adapt} --credits ${vars.ace_data}/credits.json
+        --output training/${vars.lang}_adapted --gpu-id ${vars.gpu}
+    deps: ["${vars.ace_data}/train.conllu"]
+    outputs: ["training/${vars.lang}_adapted"]
 
   - name: ace-search
-    help: Search for the best embeddings, and assemble the supervised pipeline
+    help: Tune the candidates, search for the best of them, and assemble the supervised pipeline
     script:
       - ${vars.clbt} search configs/${vars.search}.cfg --output training/${vars.lang}_ace
         --nlp.lang ${vars.lang} ${vars.ace_paths} --gpu-id ${vars.gpu}
-        --search.steps ${vars.search_steps} --paths.tuned training/${vars.lang}_tuned/model-last
+        --search.steps ${vars.search_steps} --paths.tuned training/${vars.lang}_adapted
       - ${vars.clbt} assemble training/${vars.lang}_ace/model-best
         --output pipelines/${vars.lang}_ace_dep --credits ${vars.ace_data}/credits.json
-    deps:
-      ["configs/${vars.search}.cfg", "training/${vars.lang}_tuned/model-last", "${vars.ace_data}"]
+    deps: ["configs/${vars.search}.cfg", "training/${vars.lang}_adapted", "${vars.ace_data}"]
     outputs: ["pipelines/${vars.lang}_ace_dep"]
 
   - name: ace-evaluate

@@ -24,7 +24,8 @@ REGISTERED = {
     "loggers": {"progress": "training.logger:progress_logger"},
     "misc": {
         "count_steps": "training.corpus:count_steps",
-        "paper_encoders": "search.candidates:paper_encoders",
+        "own_encoder": "search.offering:own_encoder",
+        "paper_encoders": "search.offering:paper_encoders",
     },
     "tokenizers": {
         "learned_tokenizer": "pipeline.learned_tokenizer:learned_tokenizer",

@@ -91,6 +91,9 @@ def search_config(encoders, recipe="ace"):
     config = spacy.util.load_config(ROOT / f"configs/{recipe}.cfg", overrides(None, **short))
     config["search"].update(encoders=encoders, first_step=2)
     if recipe == "ace":
+        config["search"].update(
+            price=0.0, source_price=0.0, skip_unreadable=False, tuning_updates=6
+        )
         config["training"]["optimizer"]["learn_rate"].update(initial_rate=0.02, warmup_steps=1)
         for source in config["components"]["dep_graph"]["model"]["tok2vec"]["sources"].values():
             source["width"] = 8

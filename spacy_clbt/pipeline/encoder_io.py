@@ -26,7 +26,7 @@ _MAX_PIECES = 512
 
 def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
     """Load a model by its Hugging Face name or from a folder, cut above the highest layer."""
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoModel
 
     _check_layers(name, (config := published_config(name)).num_hidden_layers, layers)
     settings = {"num_hidden_layers": max(*layers, 1), "return_dict": True}
@@ -34,14 +34,21 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
         # On a CPU its random numbers cost more than the attention itself.
         settings["attention_probs_dropout_prob"] = 0
     with _explained(name), quiet_transformers():
-        tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
         config = published_config(name, **settings)
         # By default it would fetch kernels from the hub. A stored encoder has none of those.
         transformer = AutoModel.from_pretrained(name, config=config, use_kernels=False)
     transformer.pooler = None
+    transformer = transformer.to(get_torch_default_device()).float()
+    return RuntimeEncoder(transformer, published_pieces(name), layers)
+
+
+def published_pieces(name: str) -> PieceTokenizer:
+    from transformers import AutoTokenizer
+
+    with _explained(name), quiet_transformers():
+        tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
     sizes = tokenizer.unk_token_id or 0, min(tokenizer.model_max_length, _MAX_PIECES)
-    pieces = PieceTokenizer(prepared(tokenizer.backend_tokenizer), *sizes)
-    return RuntimeEncoder(transformer.to(get_torch_default_device()).float(), pieces, layers)
+    return PieceTokenizer(prepared(tokenizer.backend_tokenizer), *sizes)
 
 
 def published_config(name: str, **changes: object) -> Any:

@@ -74,11 +74,13 @@ def parse_encoded(
     nlp: Language, sentences: Iterable[Encoded], trust: float = 0.0
 ) -> Iterator[Graph]:
     """Parse from vectors, so that nothing is encoded twice. Hints gain `trust` in log-odds."""
-    maps = {pipe.upstream: pipe.apply for pipe in projectors_of(nlp)}
-
-    def mapped(sentence: Encoded) -> WordInput:
-        vectors = {k: maps.get(k, torch.as_tensor)(v.float()) for k, v in sentence.vectors.items()}
-        return WordInput(sentence.hints or Analysis.of_words(sentence.words), vectors, nlp.vocab)
-
-    for batch in bounded_batches(map(mapped, sentences), nlp.batch_size, MAX_TOKENS, len):
+    for batch in bounded_batches(encoded_inputs(nlp, sentences), nlp.batch_size, MAX_TOKENS, len):
         yield from (analysis.to_graph() for analysis in parser_of(nlp).analyse(batch, trust))
+
+
+def encoded_inputs(nlp: Language, sentences: Iterable[Encoded]) -> Iterator[WordInput]:
+    """What the parser's sources read, once the pipeline's maps have been applied."""
+    maps = {pipe.upstream: pipe.apply for pipe in projectors_of(nlp)}
+    for words, vectors, hints in sentences:
+        mapped = {k: maps.get(k, torch.as_tensor)(v.float()) for k, v in vectors.items()}
+        yield WordInput(hints or Analysis.of_words(words), mapped, nlp.vocab)

@@ -1,57 +1,56 @@
 """From a search's config to a pipeline that holds all of its candidate sources."""
 
 import json
-import tomllib
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import spacy
 from safetensors.torch import load_file
-from spacy import Language, registry
+from spacy import Language
 from spacy.training.initialize import init_nlp
+from spacy.util import resolve_dot_names
 from thinc.api import Config
 from transformers import AutoConfig
 
 from ..errors import ClbtError
 from ..pipeline import ENCODER
+from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.encoder_io import published_config
 from ..pipeline.folders import StoredEncoder, find_encoder, pipeline_folder
 from ..pipeline.languages import blank_pipeline, facts_code
 from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
+from ..ud import Graph
+from .offering import offered
 from .settings import Encoder, Settings
+from .start import configure_as, inherit, load_start
 
 _EMBEDDER = "spacy_clbt.ace_embedder.v1"
 
 
-@registry.misc("spacy_clbt.paper_encoders.v1")
-def paper_encoders(lang: str) -> dict[str, dict[str, str]]:
-    """For `[search.encoders]`: the ACE paper's candidates for one of its languages."""
-    table = tomllib.loads((files(__package__) / "candidates.toml").read_text(encoding="utf-8"))
-    if lang not in table["languages"]:
-        known = ", ".join(table["languages"])
-        raise ClbtError(f"The ACE paper lists no candidates for {lang!r}, only for {known}.")
-    names = table["all"] | table["languages"][lang]
-    return {key: {"name": name} for key, name in names.items()}
-
-
-def build_candidates(config: Config, settings: Settings, gpu_id: int) -> Language:
+def build_candidates(config: Config, settings: Settings, cache: Path, gpu_id: int) -> Language:
     """Initialise the config's pipeline, with a component and a source for each listed encoder."""
     config = config.interpolate()
     config.pop("search", None)
+    parser, lang, start = _parser_name(config), config["nlp"]["lang"], None
+    treebank = _treebank(config) if settings.start or settings.skip_unreadable else []
+    if settings.start:
+        configure_as(start := load_start(settings.start, lang, treebank), config, parser)
     tokenizer = config["nlp"].get("tokenizer", {}).get("@tokenizers")
-    blank = blank_pipeline(config["nlp"]["lang"], tokenizer)
+    blank = blank_pipeline(lang, tokenizer)
     config["nlp"]["lang"] = blank.lang
     for component in (*config["components"].values(), config["nlp"].get("tokenizer", {})):
         name = component.get("factory") or component.get("@tokenizers")
         if name in ("clbt_segmenter", "dep_graph", TOKENIZER):
             component["lang"] = component.get("lang") or facts_code(blank)
-    parser = _parser_name(config)
-    for name, encoder in settings.encoders.items():
+    encoders = offered(settings, treebank, cache)
+    for name, encoder in encoders.items():
         _add_encoder(config, parser, name, encoder)
     nlp = init_nlp(config, use_gpu=gpu_id)
     nlp.meta["lang"] = blank.meta["lang"]
-    for encoder in settings.encoders.values():
+    if start:
+        inherit(nlp, start, treebank)
+    for encoder in encoders.values():
         if encoder.pipeline:
             inherit_credits(nlp, pipeline_folder(encoder.pipeline))
     return nlp
@@ -66,6 +65,12 @@ def weight_files(nlp: Language) -> list[Path]:
     patterns = ("*/*.safetensors", "vocab/vectors")
     found = [path for folder in folders for p in patterns for path in sorted(folder.glob(p))]
     return found + [Path(path) for path in [config["paths"].get("vec")] if path]
+
+
+def _treebank(config: Config) -> list[Graph]:
+    """The training sentences, which are needed before there is a pipeline."""
+    (corpus,) = resolve_dot_names(config, [config["training"].get("train_corpus", "corpora.train")])
+    return [graph for eg in corpus(spacy.blank("xx")) for graph in annotated_graphs(eg.reference)]
 
 
 def _parser_name(config: Config) -> str:

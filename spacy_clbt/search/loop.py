@@ -1,6 +1,5 @@
 """The search: draw a mask, train under it, and tell the controller its score."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,14 @@ from ..pipeline.components.word_encoder import frozen_encoders
 from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.loading import parser_of
 from ..pipeline.migrations import without_added_defaults
-from ..training.state import collect_state, restore_state
+from ..training.state import State, collect_state, restore_state
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
 from .masking import prune, time_sources
 from .record import Record, Step, load_record, record_name
-from .report import write_reports
+from .report import say, write_reports
 from .settings import read_settings
+from .start import ADAPTED
 from .trainer import Trainer
 
 
@@ -28,8 +28,8 @@ class Search:
 
     def __init__(self, config: Config, folder: Path, gpu_id: int = -1) -> None:
         self.folder, self.settings = folder, read_settings(config)
-        self.nlp = build_candidates(config, self.settings, gpu_id)
-        cache = Path(self.nlp.config["paths"].get("cache") or folder / "cache")
+        cache = Path(config.interpolate()["paths"].get("cache") or folder / "cache")
+        self.nlp = build_candidates(config, self.settings, cache, gpu_id)
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
         train = (graph for eg in self.trainer.train for graph in annotated_graphs(eg.reference))
         data, files = [*train, *self.trainer.gold], weight_files(self.nlp)
@@ -38,7 +38,7 @@ class Search:
         self.path = next(filter(Path.exists, paths), paths[0])
         self.record = load_record(self.path) or self._new_record()
         if self.record.steps:
-            _say(f"Resuming after step {len(self.record.steps)}, saved in {self.path}")
+            say(f"Resuming after step {len(self.record.steps)}, saved in {self.path}")
 
     def run(self) -> None:
         record, settings = self.record, self.settings
@@ -46,17 +46,20 @@ class Search:
         controller = Controller(len(record.sources), *rates)
         for mask, score, _ in record.steps:
             controller.learn(mask, self._priced(mask, score))
+        opening = self._opening_masks()
         for number in range(len(record.steps), settings.steps):
             random = np.random.default_rng([self.trainer.seed, number])
-            mask = controller.draw(random, self._affordable)
-            score, record.last = self.trainer.run_step(number, mask, record.last)
+            mask = (
+                opening[number] if opening[number:] else controller.draw(random, self._affordable)
+            )
+            score, weights = self._try(number, mask)
             controller.learn(mask, self._priced(mask, score))
             record.steps.append(Step(mask, score, tuple(controller.probabilities.tolist())))
             if self.best_step() == number:
-                record.best = record.last
+                record.best = weights
             record.save(self.path)
             self._write_reports()
-            _say(f"Step {number + 1} of {settings.steps}: {self.describe(mask, score)}")
+            say(f"Step {number + 1} of {settings.steps}: {self.describe(mask, score)}")
 
     def finish(self) -> tuple[Language, str]:
         """Return the best pipeline, cut down to its sources, and a line that describes it."""
@@ -65,7 +68,7 @@ class Search:
         self._write_reports()
         (mask, score, _), weights = self.record.steps[best], self.record.best
         if len(self.trainer.sample) < len(self.trainer.train):
-            _say(f"Training step {best + 1}'s mask on all {len(self.trainer.train):,} sentences")
+            say(f"Training step {best + 1}'s mask on all {len(self.trainer.train):,} sentences")
             final = self.trainer.run_on_all(mask, weights)
             score, weights = final if final[0] > score else (score, weights)
         restore_state(self.nlp, weights)
@@ -87,25 +90,46 @@ class Search:
         names, time = " + ".join(self.record.names(mask)), self.record.time(mask)
         return f"development {self.trainer.metric} {score:.2f}, {time:.2f} s/1,000 words, {names}"
 
+    def _opening_masks(self) -> list[Mask]:
+        """With a start: its encoder alone, each other one alone, and all of them together.
+
+        So the result is never worse on the development set than any of these.
+        """
+        if not self.settings.start:
+            return []
+        sources, encoders = self.record.sources, self.nlp.component_names
+        names = [ADAPTED, *(name for name in sources if name in encoders and name != ADAPTED)]
+        groups = [*([name] for name in names), names]
+        masks = dict.fromkeys(tuple(name in group for name in sources) for group in groups)
+        return list(filter(self._affordable, masks))
+
+    def _try(self, number: int, mask: Mask) -> tuple[float, State]:
+        record = self.record
+        if not self.settings.start:
+            score, record.last = self.trainer.run_step(number, mask, record.last)
+            return score, record.last
+        # A mask that comes up again would score the same, so it cannot become the best.
+        known = (step.score for step in record.steps if step.mask == mask)
+        if (score_before := next(known, None)) is not None:
+            return score_before, record.best
+        return self.trainer.run_step(number, mask, record.last)
+
     def _new_record(self) -> Record:
         start = collect_state(self.nlp, moments=False)
         seconds = time_sources(self.nlp, self.trainer.gold)
         record = Record(list(sources_of(parser_of(self.nlp).embedder)), seconds, [], start)
         times = ", ".join(map("{} {:.3f}".format, record.sources, record.seconds))
-        _say(f"Seconds for 1,000 words: {times}")
+        say(f"Seconds for 1,000 words: {times}")
         if self.settings.budget and min(record.seconds) > self.settings.budget:
             raise ClbtError(f"No source keeps to the budget of {self.settings.budget} s: {times}.")
         return record
 
     def _priced(self, mask: Mask, score: float) -> float:
-        return score - self.settings.price * self.record.time(mask)
+        settings = self.settings
+        return score - settings.price * self.record.time(mask) - settings.source_price * sum(mask)
 
     def _affordable(self, mask: Mask) -> bool:
         return self.settings.budget is None or self.record.time(mask) <= self.settings.budget
 
     def _write_reports(self) -> None:
         write_reports(self.record, self.best_step(), self.trainer.metric, self.folder)
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)

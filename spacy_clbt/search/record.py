@@ -33,7 +33,7 @@ class Record:
     sources: list[str]
     seconds: list[float]  # of each source, for 1,000 words
     steps: list[Step] = field(default_factory=list)
-    # The weights after the last step, and after the best.
+    # The weights with which the next step starts, and those after the best.
     last: State = field(default_factory=dict)
     best: State = field(default_factory=dict)
 

@@ -1,6 +1,7 @@
-"""A search's masks, scores and selection probabilities, as a table and as a picture."""
+"""A search's masks, scores and selection probabilities, as a table and as pictures."""
 
 import csv
+import sys
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -9,7 +10,12 @@ from ..outputs import writing
 from .record import Record
 
 _CELL, _PLOT, _GAP = 22, 130, 34  # pixels
+_SHOWN = 8.0  # points of score
 _BLUE, _RED, _GREY = "#1f6fb2", "#c8442f", "#d9dde1"
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def write_reports(record: Record, best: int | None, metric: str, folder: Path) -> None:
@@ -20,8 +26,9 @@ def write_reports(record: Record, best: int | None, metric: str, folder: Path) -
         for i, (mask, score, after) in enumerate(record.steps):
             figures = [i + 1, f"{score:.2f}", f"{record.time(mask):.3f}", int(i == best)]
             table.writerow([*figures, *map(int, mask), *(f"{p:.3f}" for p in after)])
-    with writing(folder / "search.svg") as out:
-        out.writelines(line + "\n" for line in _picture(record, best, metric))
+    for name, picture in (("search.svg", _picture), ("speed.svg", _by_speed)):
+        with writing(folder / name) as out:
+            out.writelines(line + "\n" for line in picture(record, best, metric))
 
 
 def _picture(record: Record, best: int | None, metric: str) -> Iterator[str]:
@@ -30,10 +37,7 @@ def _picture(record: Record, best: int | None, metric: str) -> Iterator[str]:
     grid = 2 * _GAP + _PLOT
     bottom = grid + _CELL * len(record.sources)
     width, height = left + max(_CELL * len(record.steps), 480) + 16, bottom + _GAP
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="white"/>'
-    )
+    yield _opening(width, height)
     yield _text(left, _GAP - 14, f"Development {metric}. The chosen step is red.")
     yield _text(left, grid - 8, "Dot: the source is in the mask. Shade: its new probability.")
     yield from _scores([step.score for step in record.steps], best, left)
@@ -67,6 +71,44 @@ def _scores(scores: list[float], best: int | None, left: int) -> Iterator[str]:
     line = " ".join(f"{x},{y}" for x, y in points)
     yield f'<polyline points="{line}" fill="none" stroke="{_BLUE}"/>'
     yield from (_dot(x, y, _RED if i == best else _BLUE) for i, (x, y) in enumerate(points))
+
+
+def _by_speed(record: Record, best: int | None, metric: str) -> Iterator[str]:
+    """Each mask's best score against its time. Those that no faster one beats are named."""
+    scores = {mask: score for mask, score, _ in sorted(record.steps, key=lambda step: step.score)}
+    chosen = None if best is None else record.steps[best].mask
+    left, width, height = 60, 420, 2 * _PLOT
+    high, slowest = max(scores.values()), max(map(record.time, scores)) or 1.0
+    # Masks far below the best would squeeze those that matter together, so they lie on the axis.
+    low = min(max(min(scores.values()), high - _SHOWN), high - 1)
+
+    def place(seconds: float, score: float) -> tuple[float, float]:
+        down = (high - max(score, low)) / (high - low)
+        return round(left + width * seconds / slowest, 1), round(_GAP + height * down, 1)
+
+    yield _opening(left + width + 16 + 7 * len(" + ".join(record.sources)), height + 3 * _GAP)
+    yield _text(left, _GAP - 14, f"Development {metric} of each mask. The chosen one is red.")
+    for share in (0, 0.5, 1):
+        x, y = place(share * slowest, score := low + share * (high - low))
+        yield f'<path d="M{left} {y}h{width}M{x} {_GAP}v{height}" stroke="{_GREY}"/>'
+        yield _text(left - 8, y + 4, f"{score:.1f}", "end")
+        yield _text(x, _GAP + height + 18, f"{share * slowest:.2f}", "middle")
+    yield _text(left + width / 2, _GAP + height + 40, "Seconds for 1,000 words", "middle")
+    to_beat = low
+    for mask in sorted(scores, key=record.time):
+        x, y = place(record.time(mask), scores[mask])
+        yield _dot(x, y, _RED if mask == chosen else _BLUE)
+        if scores[mask] > to_beat or mask == chosen:
+            yield _text(x + 8, y + 4, " + ".join(record.names(mask)))
+        to_beat = max(to_beat, scores[mask])
+    yield "</svg>"
+
+
+def _opening(width: int, height: int) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="white"/>'
+    )
 
 
 def _dot(x: float, y: float, colour: str) -> str:

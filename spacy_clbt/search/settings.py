@@ -8,11 +8,9 @@ from thinc.api import Config
 
 from ..errors import ClbtError
 
-_UNSET = {"pipeline": None}
-
 
 class Encoder(BaseModel, extra="forbid", frozen=True):
-    """A frozen candidate: a Hugging Face model, or the encoder of a pipeline."""
+    """A Hugging Face model, or the encoder of a pipeline. It is frozen during the search."""
 
     name: str | None = None
     pipeline: str | None = None
@@ -20,6 +18,8 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
     layers: list[int] | None = None
     # Whether the pipeline's CLBT map is applied.
     map: bool = False
+    # So many of a model's top layers first learn from the treebank. That needs a `start`.
+    tune: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -27,6 +27,8 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
             raise ValueError("give either `name` or `pipeline`")
         if self.map and (self.name or self.layers):
             raise ValueError("a map comes from a `pipeline`, and fits only its layers")
+        if self.tune and self.pipeline:
+            raise ValueError("only a model that is given by `name` is tuned")
         return self
 
 
@@ -43,6 +45,14 @@ class Settings(BaseModel, extra="forbid", frozen=True):
     # points of score, and a mask that takes more than `budget` is not chosen.
     price: float = Field(0.0, ge=0)
     budget: float | None = Field(None, gt=0)
+    # Each source costs so many points too, as a gain below the noise is no reason to keep one.
+    source_price: float = Field(0.0, ge=0)
+
+    # A pipeline that has been adapted to the treebank. Every step then starts from its parser.
+    start: str | None = None
+    tuning_updates: int = Field(320, ge=1)
+    # Whether a model that hardly knows the treebank's script is left out.
+    skip_unreadable: bool = False
 
     # The first step starts from nothing, so it trains this many times as long as the others.
     first_step: float = Field(1.0, gt=0)
@@ -58,10 +68,17 @@ class Settings(BaseModel, extra="forbid", frozen=True):
 def read_settings(config: Config) -> Settings:
     section = registry.resolve({"search": config.interpolate().get("search", {})})["search"]
     if isinstance(encoders := section.get("encoders"), dict):
-        # A candidate is left out if it is null, or names only a path that was not given.
-        section["encoders"] = {k: e for k, e in encoders.items() if e not in (None, _UNSET)}
+        section["encoders"] = {key: own for key, own in encoders.items() if not _is_unset(own)}
     try:
         return Settings(**section)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise ClbtError(f"The config's [search] section is wrong: {'; '.join(problems)}.") from None
+
+
+def _is_unset(encoder: object) -> bool:
+    """A candidate is left out if it is null, or if its model or its pipeline is."""
+    if not isinstance(encoder, dict):
+        return encoder is None
+    given = [encoder[key] for key in ("name", "pipeline") if key in encoder]
+    return bool(given) and not any(given)

@@ -23,6 +23,7 @@ from ..ud.collapsing import collapse_graph
 from .controller import Mask
 from .masking import set_mask
 from .settings import Settings
+from .start import read_the_mean
 
 
 class Trainer:
@@ -48,6 +49,9 @@ class Trainer:
 
     def run_step(self, number: int, mask: Mask, start: State) -> tuple[float, State]:
         """Train on the sample. Return the best development score, and the weights that had it."""
+        if self.settings.start:
+            # With one start and one order of batches, two scores differ only by their masks.
+            return self._run(self.sample, self.updates, mask, start, self.seed, from_start=True)
         updates = round(self.updates * (self.settings.first_step if number == 0 else 1))
         return self._run(self.sample, max(updates, 1), mask, start, self.seed + number)
 
@@ -57,15 +61,24 @@ class Trainer:
         return self._run(self.train, updates, mask, start, self.seed)
 
     def _run(
-        self, examples: Sequence[Example], updates: int, mask: Mask, start: State, seed: int
+        self,
+        examples: Sequence[Example],
+        updates: int,
+        mask: Mask,
+        start: State,
+        seed: int,
+        from_start: bool = False,
     ) -> tuple[float, State]:
         restore_state(self.nlp, start)
         set_mask(self.nlp, mask)
         for encoder in frozen_encoders(self.nlp):
             encoder.fill_cache(self.cache, [*examples, *self._dev], parses=True)
+        best, weights = -1.0, start
+        if from_start:
+            read_the_mean(self.nlp)
+            best, weights = self._score(), collect_state(self.nlp, moments=False)
         fix_random_seed(seed)
         schedule = self._schedule(updates)
-        best, weights = -1.0, start
         progress = run_updates(self.nlp, examples, schedule)
         for done in tqdm(progress, "Training", updates, leave=False, disable=None):
             if done == updates or (schedule.eval_frequency and done % schedule.eval_frequency == 0):

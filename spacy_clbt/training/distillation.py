@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 from spacy import Language
-from spacy.pipeline import TrainablePipe
 from thinc.api import fix_random_seed
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
@@ -22,18 +21,17 @@ from ..nn.least_squares import Sums, fit_ridge
 from ..nn.parser import GraphParser, Targets
 from ..pipeline import ENCODER
 from ..pipeline.architectures.networks import word_encoder
-from ..pipeline.components.projector import projectors_of
-from ..pipeline.components.word_encoder import WordEncoderPipe, encoders_of
+from ..pipeline.components.word_encoder import WordEncoderPipe
 from ..pipeline.doc.conversion import graph_of_words, read_graphs
 from ..pipeline.folders import find_encoder
 from ..pipeline.languages import MAX_LINE, word_splitter
-from ..pipeline.loading import Encoded, full_name, parse_encoded, parser_of
+from ..pipeline.loading import parse_encoded, parser_of
 from ..pipeline.meta import record_scores
-from ..pipeline.saving import inherit_credits, remake
+from ..pipeline.saving import inherit_credits
 from ..ud import Analysis, Graph, has_tree
 from .corpus import is_treebank
+from .swapping import check_swappable, encoded, parser_inputs, swap_encoder
 
-_LISTENER = "encoder_listener"
 _WORDS_PER_BATCH = 500
 _ENCODER_RATE, _RATE = 4e-4, 1e-3
 _MASKED = 0.1
@@ -41,8 +39,6 @@ _MASKED = 0.1
 _STATE_WEIGHT = 4.0
 _SENTENCES_AT_ONCE = 1024
 _MAX_SENTENCE = 500
-# For later training, if the teacher's encoder was frozen and so had no rate to pass on.
-_RATE_SCALE = 0.06
 
 
 class _Example(NamedTuple):
@@ -54,18 +50,15 @@ class _Example(NamedTuple):
 def distill(
     nlp: Language, name: str, student: WordEncoder, data: list[Graph], epochs: float
 ) -> None:
-    """Put `student`, which is the model `name`, in the place of the pipeline's encoder.
+    """Put `student`, which is the model `name`, in the place of all that the parser reads.
 
-    A map from it into the old encoder's space becomes part of the parser, which so starts as it is.
+    A map from it into the space of those becomes part of the parser, which so starts as it is.
     Both then learn each sentence's gold graph, or else the pipeline's, and the parser's old states.
     """
-    pipe = _only_encoder(nlp)
+    check_swappable(nlp, "be distilled")
     fix_random_seed(0)
-    examples, weight = _ask_teacher(nlp, pipe, student, data)
-    model = nlp.get_pipe_config(pipe.name)["model"] | {"name": name, "layers": student.layers}
-    model |= {"rate_scale": _RATE_SCALE} if pipe.frozen else {}
-    remake(nlp, nlp, pipe.name, frozen=False, model=model).set_encoder(student)
-    _absorb_map(nlp, weight)
+    examples, weight = _ask_teacher(nlp, student, data)
+    swap_encoder(nlp, name, student, weight)
     record_scores(nlp.meta, None)  # They were the teacher's.
     with student.tuning(max(student.layers), _MASKED):
         _train(student, parser_of(nlp).network, examples, epochs)
@@ -81,35 +74,9 @@ def student_from(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, 
     return stored.base_name, pipe.encoder
 
 
-def _only_encoder(nlp: Language) -> WordEncoderPipe:
-    pipes = encoders_of(nlp)
-    layers = [layer.name for layer in parser_of(nlp).embedder.walk()]
-    if len(pipes) != 1 or layers not in ([_LISTENER], ["ace_embedder", _LISTENER]):
-        raise ClbtError(f"{full_name(nlp)} cannot be distilled: it must read one encoder alone.")
-    for name, pipe in nlp.components:
-        inner = pipe.model.walk() if isinstance(pipe, TrainablePipe) else ()
-        if pipe is not parser_of(nlp) and any(layer.name == _LISTENER for layer in inner):
-            raise ClbtError(
-                f"{full_name(nlp)} cannot be distilled: {name} reads its encoder too. "
-                "Remove that component, and train it again on the small pipeline."
-            )
-    return pipes[0]
-
-
-def _absorb_map(nlp: Language, weight: Tensor) -> None:
-    """Let the parser read the vectors from which `weight` maps, with no projector between."""
-    for projector in projectors_of(nlp):
-        nlp.remove_pipe(projector.name)
-    old = parser_of(nlp)
-    model = nlp.get_pipe_config(old.name).copy()["model"]
-    (listener,) = model["tok2vec"].get("sources", {"alone": model["tok2vec"]}).values()
-    listener["width"] = weight.shape[1]
-    remake(nlp, nlp, old.name, model=model).take_over(old, lambda w: w @ weight.to(w.device))
-
-
 @torch.no_grad()
 def _ask_teacher(
-    nlp: Language, pipe: WordEncoderPipe, student: WordEncoder, sentences: Sequence[Graph]
+    nlp: Language, student: WordEncoder, sentences: Sequence[Graph]
 ) -> tuple[list[_Example], Tensor]:
     """The examples, and a first map from the student's vectors to those that the parser reads."""
     parser, examples, weight = parser_of(nlp).network.eval(), [], None
@@ -120,13 +87,11 @@ def _ask_teacher(
     for start in tqdm(range(0, len(shuffled), _SENTENCES_AT_ONCE), "Asking the teacher"):
         graphs = shuffled[start : start + _SENTENCES_AT_ONCE]
         words = [[word.form for word in graph.words] for graph in graphs]
-        vectors = pipe.encoder.predict(words)
+        inputs = encoded(nlp, words)
         if bare := [i for i, graph in enumerate(graphs) if not has_tree(graph)]:
-            inputs = (Encoded(words[i], {pipe.name: vectors[i]}) for i in bare)
-            for i, parsed in zip(bare, parse_encoded(nlp, inputs), strict=True):
+            for i, parsed in zip(bare, parse_encoded(nlp, (inputs[i] for i in bare)), strict=True):
                 graphs[i] = parsed
-        for projector in projectors_of(nlp):
-            vectors = list(map(projector.apply, vectors))
+        vectors = parser_inputs(nlp, inputs)
         if weight is None:
             weight = fit_ridge(Sums.of(torch.cat(student.predict(words)), torch.cat(vectors)))
         for batch in batch_by_length(list(map(len, words)), 4 * _WORDS_PER_BATCH):

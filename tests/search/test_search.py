@@ -16,9 +16,9 @@ from spacy_clbt import ClbtError
 from spacy_clbt.nn.encoder import WordEncoder
 from spacy_clbt.pipeline.saving import save_pipeline
 from spacy_clbt.search import loop
-from spacy_clbt.search.candidates import paper_encoders
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import prune, set_mask
+from spacy_clbt.search.offering import own_encoder, paper_encoders
 from spacy_clbt.search.trainer import Trainer
 
 TEXT = "Ana likes tea and Luis reads the books of Ana. They know."
@@ -239,6 +239,12 @@ def test_papers_config_runs(encoder, tmp_path):
     assert "LF1" in table(tmp_path)[0]
     prune(search.nlp, (True, False, False, False))
     assert search.nlp.vocab.vectors_length == 0
+
+
+def test_a_languages_own_model_is_never_the_english_one():
+    assert own_encoder("fi") == "TurkuNLP/bert-base-finnish-cased-v1"
+    assert own_encoder("en") == "google-bert/bert-base-cased"
+    assert [own_encoder("ta"), own_encoder("gl"), own_encoder("fi", "mine")] == [None, None, "mine"]
 
 
 def test_papers_candidates_differ_by_language():

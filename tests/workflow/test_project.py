@@ -13,7 +13,6 @@ import pytest
 import spacy
 import tiny
 from oracles import assert_valid
-from spacy.util import load_config
 from tiny import ROOT
 
 from spacy_clbt import read_conllu
@@ -139,17 +138,16 @@ def test_small_workflow_skips_the_finished_steps_and_goes_on(python, project, tm
     assert_valid(done.stdout)
 
 
-def test_ace_workflow_on_a_users_treebank(python, encoder, tmp_path):
+def test_ace_workflow_on_a_users_treebank(python, encoder, pipeline, tmp_path):
     shutil.copy(ROOT / "project.yml", tmp_path)
     shutil.copy(tiny.TREEBANK, tmp_path / "Ana's trees.conllu")
     (tmp_path / "configs").mkdir()
-    tuning = load_config(ROOT / "configs/finetuned.cfg", tiny.overrides(encoder))
-    tuning.to_disk(tmp_path / "configs/finetuned.cfg", interpolate=False)
-    search = tiny.search_config({"tuned": {"pipeline": "${paths.tuned}"}})
+    search = tiny.search_config({"other": {"name": encoder, "tune": 1}})
     search.to_disk(tmp_path / "configs/ace.cfg", interpolate=False)
     variables = ["--vars.lang", "pcm", "--vars.train", "Ana's trees.conllu"]
+    variables += ["--vars.start", str(pipeline), "--vars.adapt", "--epochs=3"]
     command = ["-m", "spacy", "project", "run", "ace", ".", "--vars.search_steps", "1"]
-    assert "characters + tuned + words" in run(python, *command, *variables, cwd=tmp_path).stdout
+    assert "words, adapted\n" in run(python, *command, *variables, cwd=tmp_path).stdout
     assert "ELAS" in (tmp_path / "metrics/pcm_ace_dep_dev.json").read_text()
     load = "import spacy; print(spacy.load('pcm_ace_dep')('Ana likes tea.')._.conllu, end='')"
     assert_valid(run(python, "-c", load, cwd=tmp_path.parent).stdout)
