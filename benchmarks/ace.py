@@ -1,62 +1,64 @@
-"""The ACE search against its alternatives. Run the `ace` workflow for the language first."""
+"""The ACE search against each of its encoders alone. Run the `ace` workflow for the language first.
+
+The seeds share that run's adapted pipeline and tuned candidates, and differ in all that follows.
+"""
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import fmean, stdev
 
 import typer
 from spacy.util import load_config
-from thinc.api import Config
 
-from .commands import clbt, evaluate, kept
+from spacy_clbt import read_conllu
+from spacy_clbt.evaluation.scoring import Comparison
+from spacy_clbt.pipeline.loading import parse_gold_words, use_gpu
+from spacy_clbt.search.controller import Mask
+from spacy_clbt.search.loop import Search
+from spacy_clbt.search.masking import set_mask
+from spacy_clbt.training.state import restore_state
 
-CONFIG = Path("configs/ace.cfg")
-
-
-def trainable_sources(config: Config) -> dict[str, Any]:
-    return config["components"]["dep_graph"]["model"]["tok2vec"]["sources"]
-
-
-def variant(name: str, seed: int) -> Config:
-    """`name` is ace, random, all, or a source."""
-    config = load_config(CONFIG, {"system.seed": seed})
-    search = config["search"]
-    if name == "random":
-        search["learn_rate"] = 0.0
-    elif name != "ace":
-        # One mask, with as many updates and as many looks at the development set as a search has.
-        search.update(
-            steps=1, first_step=search["first_step"] + search["steps"] - 1 if name == "all" else 10
-        )
-        config["training"]["eval_frequency"] = config["training"]["max_steps"]
-    if name not in ("ace", "random", "all"):
-        for sources in (search["encoders"], trainable_sources(config)):
-            for other in set(sources) - {name}:
-                del sources[other]
-    return config
+from .commands import kept
 
 
-def measure(lang: str, name: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, Any]:
+def measure(lang: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, list[float]]:
+    """Development and test scores: of the masks that open the search, and of the chosen one."""
     data = Path("assets/ace", lang)
-    variant(name, seed).to_disk(scratch / "search.cfg", interpolate=False)
-    paths = ["--paths.train", data / "train.conllu", "--paths.dev", data / "dev.conllu"]
-    paths += ["--paths.tuned", f"training/{lang}_tuned/model-last"]
-    options = ["-o", scratch, "--nlp.lang", lang, "--gpu-id", gpu_id]
-    clbt("search", scratch / "search.cfg", *options, *paths)
-    best = scratch / "model-best"
-    scores = {s: evaluate(best, data / f"{s}.conllu", gpu_id)["ELAS"] for s in ("dev", "test")}
-    return {**scores, "sources": list(trainable_sources(load_config(best / "config.cfg")))}
+    settings = {f"paths.{split}": str(data / f"{split}.conllu") for split in ("train", "dev")}
+    settings |= {"paths.tuned": f"training/{lang}_adapted", "nlp.lang": lang}
+    config = load_config("configs/ace.cfg", settings | {"system.seed": seed})
+    search = Search(config, Path(f"training/{lang}_ace"), gpu_id)
+    search.run()
+    record, test = search.record, list(read_conllu(data / "test.conllu"))
+
+    def scores(mask: Mask) -> list[float]:
+        dev, weights = search.trainer.run_step(0, mask, record.last)
+        restore_state(search.nlp, weights)
+        set_mask(search.nlp, mask)
+        found = Comparison(test, parse_gold_words(search.nlp, test)).scores()
+        return [dev, 100 * found[search.trainer.metric].f1]
+
+    found = {" + ".join(record.names(mask)): scores(mask) for mask in search.opening_masks()}
+    singles = (found[name] for name in record.sources if name in found)
+    found["The best single source"] = max(singles, key=lambda both: both[0])
+    chosen = record.steps[search.best_step() or 0].mask
+    print(f"Seed {seed} chose {(name := ' + '.join(record.names(chosen)))}")
+    return found | {"The search": found.get(name) or scores(chosen)}
 
 
-def main(lang: str = "ta", only: str = "", seed: int = 0, gpu_id: int = -1) -> None:
-    config = load_config(CONFIG)
-    names = ["ace", "random", "all", *config["search"]["encoders"], *trainable_sources(config)]
-    for name in only.split(",") if only else names:
-        found = kept(f"ace/{lang}-{name}-{seed}", partial(measure, lang, name, seed, gpu_id))
-        print(
-            f"{name}: ELAS {found['dev']:.2f} on dev, {found['test']:.2f} on test",
-            *found["sources"],
+def main(lang: str = "ta", seeds: str = "0,1,2", gpu_id: int = -1) -> None:
+    use_gpu(gpu_id)
+    runs = [
+        kept(f"ace/{lang}-{seed}", partial(measure, lang, seed, gpu_id))
+        for seed in map(int, seeds.split(","))
+    ]
+    print("| | Development | Test |\n| --- | --: | --: |")
+    for name in runs[0]:
+        columns = zip(*(run[name] for run in runs), strict=True)
+        cells = (
+            f"{fmean(own):.2f}" + (f" ± {stdev(own):.2f}" if own[1:] else "") for own in columns
         )
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

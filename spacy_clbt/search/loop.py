@@ -46,7 +46,7 @@ class Search:
         controller = Controller(len(record.sources), *rates)
         for mask, score, _ in record.steps:
             controller.learn(mask, self._priced(mask, score))
-        opening = self._opening_masks()
+        opening = self.opening_masks()
         for number in range(len(record.steps), settings.steps):
             random = np.random.default_rng([self.trainer.seed, number])
             mask = (
@@ -90,7 +90,7 @@ class Search:
         names, time = " + ".join(self.record.names(mask)), self.record.time(mask)
         return f"development {self.trainer.metric} {score:.2f}, {time:.2f} s/1,000 words, {names}"
 
-    def _opening_masks(self) -> list[Mask]:
+    def opening_masks(self) -> list[Mask]:
         """With a start: its encoder alone, each other one alone, and all of them together.
 
         So the result is never worse on the development set than any of these.
