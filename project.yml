@@ -21,7 +21,7 @@ vars:
   paper_recipe: paper_small
   # A supervised pipeline: the search's config under configs/, and CoNLL-U files of your own.
   search: ace
-  search_steps: 30
+  search_steps: 12
   # The pipeline that is adapted first, and more options for `clbt adapt`, such as --epochs=2.
   start: ${vars.lang}
   adapt: --seed=0

@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import json
-import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .layers import FastDropout
-from .pieces import Draw, Pieces, PieceTokenizer, Words
+from .pieces import Pieces, PieceTokenizer, Words
 from .precision import uses_bf16
 from .quantization import Int8Embedding
 from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_sentences
@@ -29,7 +28,7 @@ class WordEncoder(nn.Module):
     def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
         super().__init__()
         self.transformer, self.pieces, self.layers = transformer.eval(), pieces, list(layers)
-        self._masking: tuple[float, Draw] | None = None
+        self._masked = 0.0
         self._base: Base | None = None
         self._config = transformer.config.to_dict()
         pieces.limit_to(_positions(transformer))
@@ -75,15 +74,15 @@ class WordEncoder(nn.Module):
             self.weights_changed()
 
     @contextmanager
-    def tuning(self, layers: int, masked: float, draw: Draw = random.random) -> Iterator[None]:
+    def tuning(self, layers: int, masked: float) -> Iterator[None]:
         """For now only the top `layers` learn, with a share of the words `masked`."""
         trainable = [weight for weight in self.parameters() if weight.requires_grad]
         self.freeze(max(0, self.transformer.config.num_hidden_layers - layers))
-        self._masking = (masked, draw) if masked else None
+        self._masked = masked
         try:
             yield
         finally:
-            self._base = self._masking = None
+            self._base, self._masked = None, 0.0
             for weight in trainable:
                 weight.requires_grad_(True).grad = None
 
@@ -102,8 +101,7 @@ class WordEncoder(nn.Module):
     def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
         """Return [words, width] for each sentence, with dropout and gradients, for training."""
         reader, pieces = self._in_torch(self.transformer.train(), self._base), self.pieces
-        masking = self._masking
-        split = pieces.masked(sentences, *masking) if masking else pieces.split(sentences)
+        split = pieces.masked(sentences, self._masked) if self._masked else pieces.split(sentences)
         # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
         with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
             return self._encode(reader, split, False)

@@ -2,7 +2,7 @@
 
 import random
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -11,7 +11,6 @@ from .unigram import AnyTokenizer
 
 Words = Sequence[str]
 Pieces = list[list[int]]  # of each word of a sentence
-Draw = Callable[[], float]  # a random number from 0 to 1
 
 # The tail of a longer word, such as a URL, costs time and says nothing more about its syntax.
 MAX_PIECES_PER_WORD = 24
@@ -48,14 +47,12 @@ class PieceTokenizer:
         known = dict(zip(forms, map(self._tidy, normal, self._encode(normal)), strict=True))
         return [[known[word] for word in words] for words in sentences]
 
-    def masked(
-        self, sentences: Sequence[Words], share: float, draw: Draw = random.random
-    ) -> list[Pieces]:
+    def masked(self, sentences: Sequence[Words], share: float) -> list[Pieces]:
         """As `split`, but a random `share` of the words is hidden."""
         masks = map(self.tokenizer.token_to_id, ("<mask>", "[MASK]"))
         hidden = [next((piece for piece in masks if piece is not None), self.unknown)]
         split = self.split(sentences)
-        return [[hidden if draw() < share else word for word in words] for words in split]
+        return [[hidden if random.random() < share else word for word in words] for words in split]
 
     def windows(self, words: Pieces, every_piece: bool = False) -> list[Window]:
         """Cover a sentence so that each word's first piece is read once, in order.

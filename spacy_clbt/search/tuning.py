@@ -23,8 +23,6 @@ from .start import sample_words
 
 _WORDS_PER_BATCH = 250
 _RATE, _RATE_SCALE = 0.001, 0.1
-# A hidden word makes the encoder learn from context, and so memorise less.
-_MASKED = 0.1
 
 
 def tuned_pipeline(
@@ -48,8 +46,7 @@ def tuned_pipeline(
     parser_of(nlp).add_labels(treebank)
     examples = [make_example(nlp, graph, False) for graph in treebank]
     checkpoint = Checkpoint(folder.with_suffix(".checkpoint"), run)
-    # A checkpoint holds the state of torch's random numbers, and of no others.
-    with own.tuning(encoder.tune, _MASKED, lambda: float(torch.rand(()))):
+    with own.tuning(encoder.tune, masked=0):
         fine_tune(nlp, examples, updates, _WORDS_PER_BATCH, _RATE, checkpoint)
     save_pipeline(nlp, folder, "A candidate of an ACE search.")
     checkpoint.path.unlink(missing_ok=True)
