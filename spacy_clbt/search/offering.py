@@ -54,7 +54,6 @@ def offered(settings: Settings, treebank: Sequence[Graph], cache: Path) -> dict[
     own = Encoder(pipeline=start, map=bool(find_encoder(start, ADAPTED).projector))
     for name, encoder in encoders.items():
         if encoder.tune:
-            say(f"Tuning {name} on the treebank")
             folder = tuned_pipeline(encoder, start, treebank, settings.tuning_updates, cache)
             encoders[name] = Encoder(pipeline=str(folder))
     return {ADAPTED: own} | encoders

@@ -18,6 +18,7 @@ from ..training.loop import fine_tune
 from ..training.state import Checkpoint
 from ..training.swapping import encoded, parser_inputs, swap_encoder
 from ..ud import Graph, format_conllu
+from .report import say
 from .settings import Encoder
 from .start import sample_words
 
@@ -37,6 +38,7 @@ def tuned_pipeline(
     run = hashlib.sha256(repr([*facts, *map(format_conllu, treebank)]).encode()).hexdigest()
     if (folder := cache / f"tuned-{run[:12]}").exists():
         return folder
+    say(f"Tuning {encoder.name} on the treebank")
     fix_random_seed(0)
     nlp, name = load_stored(start), str(encoder.name)
     own = load_pretrained(name, encoder.layers or [published_config(name).num_hidden_layers])
