@@ -22,9 +22,9 @@ vars:
   # A supervised pipeline: the search's config under configs/, and CoNLL-U files of your own.
   search: ace
   search_steps: 12
-  # The pipeline that is adapted first, and more options for `clbt adapt`, such as --epochs=2.
+  # The pipeline that is adapted first, and an option for `clbt adapt`, such as epochs=1.
   start: ${vars.lang}
-  adapt: --seed=0
+  adapt: seed=0
   train: ""
   dev: ""
   test: ""
@@ -201,7 +201,7 @@ commands:
     help: Adapt the shipped parser to the treebank, as the start of the search
     script:
       - ${vars.clbt} adapt ${vars.start} ${vars.ace_data}/train.conllu --lang ${vars.lang}
-        ${vars.adapt} --credits ${vars.ace_data}/credits.json
+        --${vars.adapt} --credits ${vars.ace_data}/credits.json
         --output training/${vars.lang}_adapted --gpu-id ${vars.gpu}
     deps: ["${vars.ace_data}/train.conllu"]
     outputs: ["training/${vars.lang}_adapted"]

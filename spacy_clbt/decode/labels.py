@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..ud import universal
+from ..ud.collapsing import PARALLEL, STEP
 from .constraints import TreeRules
 from .conventions import OWN, Conventions, in_conventions, shared_labels
 from .spanning_trees import Scores
@@ -112,11 +114,16 @@ class LanguageLabels:
     """A head's labels, narrowed to those of one language."""
 
     def __init__(self, labels: LabelSet, conventions: Conventions, is_source: bool) -> None:
-        """In a source language a multilingual parser hardly says other languages' labels."""
+        """In a source language a multilingual parser hardly says other languages' subtypes."""
         self.conventions, self.allowed = conventions, frozenset(conventions.labels)
-        self.is_allowed = np.array([name in self.allowed for name in labels.names])
-        # So they are not even scored there.
-        is_scored = self.is_allowed | (not (is_source and conventions.annotated))
+        self.is_allowed = np.array([name in self.allowed for name in labels.names], bool)
+        is_scored = np.ones_like(self.is_allowed)
+        if is_source and conventions.annotated:
+            # A small treebank may lack a whole relation, which the language still has.
+            taught = set(map(universal, self.allowed))
+            lacking = [own not in taught for own in map(universal, labels.names)]
+            is_simple = [STEP not in name and PARALLEL not in name for name in labels.names]
+            is_scored = self.is_allowed | (np.array(lacking, bool) & np.array(is_simple, bool))
         self.scored: Numbers = np.flatnonzero(is_scored)
         self.tagged, self._all = (
             frozenset(conventions.tagged),
@@ -134,7 +141,7 @@ class LanguageLabels:
     @cached_property
     def relations(self) -> LabelSet:
         """Every relation, as the language would put it."""
-        as_scored = self.allowed.issuperset(self._all)
+        as_scored = self.allowed.issuperset(self._all) or self._renamed == self._all
         return LabelSet(self._all if as_scored else sorted(set(self._renamed)))
 
     def merge(self, scores: Scores) -> Scores:

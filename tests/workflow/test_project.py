@@ -145,7 +145,7 @@ def test_ace_workflow_on_a_users_treebank(python, encoder, pipeline, tmp_path):
     search = tiny.search_config({"other": {"name": encoder, "tune": 1}})
     search.to_disk(tmp_path / "configs/ace.cfg", interpolate=False)
     variables = ["--vars.lang", "pcm", "--vars.train", "Ana's trees.conllu"]
-    variables += ["--vars.start", str(pipeline), "--vars.adapt", "--epochs=3"]
+    variables += ["--vars.start", str(pipeline), "--vars.adapt", "epochs=3"]
     command = ["-m", "spacy", "project", "run", "ace", ".", "--vars.search_steps", "1"]
     assert "words, adapted\n" in run(python, *command, *variables, cwd=tmp_path).stdout
     assert "ELAS" in (tmp_path / "metrics/pcm_ace_dep_dev.json").read_text()
