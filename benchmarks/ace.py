@@ -3,7 +3,7 @@
 The seeds share that run's adapted pipeline and tuned candidates, and differ in all that follows.
 """
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -16,9 +16,20 @@ from spacy_clbt.pipeline.loading import parse_gold_words, use_gpu
 from spacy_clbt.search.controller import Mask
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import set_mask
-from spacy_clbt.training.state import restore_state
+from spacy_clbt.training.state import State, restore_state
 
 from .commands import kept
+
+
+class _KeepingSearch(Search):
+    """It keeps each mask's weights, so that they can be scored on the test set."""
+
+    @cached_property
+    def trained(self) -> dict[Mask, tuple[float, State]]:
+        return {}
+
+    def _try(self, number: int, mask: Mask) -> tuple[float, State]:
+        return self.trained.setdefault(mask, super()._try(number, mask))
 
 
 def measure(lang: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, list[float]]:
@@ -27,12 +38,12 @@ def measure(lang: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, list[
     settings = {f"paths.{split}": str(data / f"{split}.conllu") for split in ("train", "dev")}
     settings |= {"paths.tuned": f"training/{lang}_adapted", "nlp.lang": lang}
     config = load_config("configs/ace.cfg", settings | {"system.seed": seed})
-    search = Search(config, Path(f"training/{lang}_ace"), gpu_id)
+    search = _KeepingSearch(config, Path(f"training/{lang}_ace"), gpu_id)
     search.run()
     record, test = search.record, list(read_conllu(data / "test.conllu"))
 
     def scores(mask: Mask) -> list[float]:
-        dev, weights = search.trainer.run_step(0, mask, record.last)
+        dev, weights = search.trained.get(mask) or search.trainer.run_step(0, mask, record.last)
         restore_state(search.nlp, weights)
         set_mask(search.nlp, mask)
         found = Comparison(test, parse_gold_words(search.nlp, test)).scores()

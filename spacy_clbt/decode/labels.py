@@ -125,10 +125,8 @@ class LanguageLabels:
             is_simple = [STEP not in name and PARALLEL not in name for name in labels.names]
             is_scored = self.is_allowed | (np.array(lacking, bool) & np.array(is_simple, bool))
         self.scored: Numbers = np.flatnonzero(is_scored)
-        self.tagged, self._all = (
-            frozenset(conventions.tagged),
-            [labels.names[i] for i in self.scored],
-        )
+        self.tagged = frozenset(conventions.tagged)
+        self._all = [labels.names[i] for i in self.scored]
         self._fitting: dict[tuple[str | None, str], str | None] = {}
 
     def fitting(self, tag: str | None, feats: str) -> str | None:

@@ -17,7 +17,7 @@ from .encoder import WordEncoder
 from .pieces import Words
 
 # Part of the folder's name. A change to how words become vectors starts a new cache.
-_VERSION = 1
+_VERSION = 2
 _SENTENCES_PER_FILE = 1024
 
 

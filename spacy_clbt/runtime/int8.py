@@ -81,10 +81,11 @@ class Int8Reader:
         with _building, torch.no_grad():
             with one_thread():
                 inputs = _observe(transformer.eval(), sample)
-                opening = [states[0] for states in _states(transformer, inputs)]
-                wanted, rough = (_vectors(transformer, layers, trials, o) for o in ([], opening))
-                if reads_all or 0 in sample.read or _errors(rough, wanted).max() > _HARMLESS:
-                    opening = []
+                wanted, opening = _vectors(transformer, layers, trials, []), []
+                if not reads_all and 0 not in sample.read:
+                    constant = [states[0] for states in _states(transformer, inputs)]
+                    rough = _vectors(transformer, layers, trials, constant)
+                    opening = [] if _errors(rough, wanted).max() > _HARMLESS else constant
                 graph = build_graph(transformer, layers, inputs, opening)
             table = live_table(transformer.get_input_embeddings())
             fast = cls(partial(open_session, graph), table)

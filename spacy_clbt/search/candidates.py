@@ -22,10 +22,12 @@ from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
 from ..ud import Graph
 from .offering import offered
+from .report import say
 from .settings import Encoder, Settings
 from .start import configure_as, inherit, load_start
 
 _EMBEDDER = "spacy_clbt.ace_embedder.v1"
+_STATIC, _LOAD_VEC = "spacy_clbt.static_vectors.v1", "spacy_clbt.load_vec.v1"
 
 
 def build_candidates(config: Config, settings: Settings, cache: Path, gpu_id: int) -> Language:
@@ -33,6 +35,8 @@ def build_candidates(config: Config, settings: Settings, cache: Path, gpu_id: in
     config = config.interpolate()
     config.pop("search", None)
     parser, lang, start = _parser_name(config), config["nlp"]["lang"], None
+    if settings.encoders:
+        _leave_out_missing_vectors(config, parser)
     treebank = _treebank(config) if settings.start or settings.skip_unreadable else []
     if settings.start:
         configure_as(start := load_start(settings.start, lang, treebank), config, parser)
@@ -82,6 +86,17 @@ def _parser_name(config: Config) -> str:
     raise ClbtError(f"There is nothing to search: no dep_graph has {_EMBEDDER} as its tok2vec.")
 
 
+def _leave_out_missing_vectors(config: Config, parser: str) -> None:
+    if config["initialize"].get("before_init") != {"@callbacks": _LOAD_VEC, "path": None}:
+        return
+    config["initialize"]["before_init"] = None
+    sources = config["components"][parser]["model"]["tok2vec"].get("sources", {})
+    for name, source in list(sources.items()):
+        if source.get("@architectures") == _STATIC and not config["initialize"].get("vectors"):
+            say(f"{name} is left out, as no .vec file is given as --paths.vec.")
+            del sources[name]
+
+
 def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> None:
     sources = config["components"][parser]["model"]["tok2vec"].setdefault("sources", {})
     if name in sources or name in config["components"] or not name.isidentifier():
@@ -104,7 +119,7 @@ def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> No
         width = _width(stored, encoder.map, layers)
     else:
         base = str(encoder.name)
-        layers = encoder.layers or [published_config(base).num_hidden_layers]
+        layers = encoder.published_layers()
         width = published_config(base).hidden_size * len(layers)
     model = {"@architectures": "spacy_clbt.word_encoder.v1", "name": base, "layers": layers}
     add(name, {"factory": ENCODER, "frozen": True, "model": model})

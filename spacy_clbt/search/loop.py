@@ -13,13 +13,14 @@ from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.loading import parser_of
 from ..pipeline.migrations import without_added_defaults
 from ..training.state import State, collect_state, restore_state
+from ..ud import Graph
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
 from .masking import prune, time_sources
 from .record import Record, Step, load_record, record_name
 from .report import say, write_reports
 from .settings import read_settings
-from .start import ADAPTED
+from .start import ADAPTED, encoder_sources, read_the_sum
 from .trainer import Trainer
 
 
@@ -31,12 +32,12 @@ class Search:
         cache = Path(config.interpolate()["paths"].get("cache") or folder / "cache")
         self.nlp = build_candidates(config, self.settings, cache, gpu_id)
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
-        train = (graph for eg in self.trainer.train for graph in annotated_graphs(eg.reference))
+        train = [graph for eg in self.trainer.train for graph in annotated_graphs(eg.reference)]
         data, files = [*train, *self.trainer.gold], weight_files(self.nlp)
         configs = config, without_added_defaults(config)
         paths = [folder / record_name(one, data, files) for one in configs]
         self.path = next(filter(Path.exists, paths), paths[0])
-        self.record = load_record(self.path) or self._new_record()
+        self.record = load_record(self.path) or self._new_record(train)
         if self.record.steps:
             say(f"Resuming after step {len(self.record.steps)}, saved in {self.path}")
 
@@ -49,9 +50,7 @@ class Search:
         opening = self.opening_masks()
         for number in range(len(record.steps), settings.steps):
             random = np.random.default_rng([self.trainer.seed, number])
-            mask = (
-                opening[number] if opening[number:] else controller.draw(random, self._affordable)
-            )
+            mask = opening[number] if opening[number:] else controller.draw(random, self._may_draw)
             score, weights = self._try(number, mask)
             controller.learn(mask, self._priced(mask, score))
             record.steps.append(Step(mask, score, tuple(controller.probabilities.tolist())))
@@ -91,16 +90,15 @@ class Search:
         return f"development {self.trainer.metric} {score:.2f}, {time:.2f} s/1,000 words, {names}"
 
     def opening_masks(self) -> list[Mask]:
-        """With a start: its encoder alone, each other one alone, and all of them together.
+        """With a start: each encoder alone, each other one beside its own, and all together.
 
         So the result is never worse on the development set than any of these.
         """
         if not self.settings.start:
             return []
-        sources, encoders = self.record.sources, self.nlp.component_names
-        names = [ADAPTED, *(name for name in sources if name in encoders and name != ADAPTED)]
-        groups = [*([name] for name in names), names]
-        masks = dict.fromkeys(tuple(name in group for name in sources) for group in groups)
+        names = list(dict.fromkeys([ADAPTED, *encoder_sources(self.nlp)]))
+        groups = [*({name} for name in names), *({ADAPTED, name} for name in names), set(names)]
+        masks = dict.fromkeys(tuple(map(own.__contains__, self.record.sources)) for own in groups)
         return list(filter(self._affordable, masks))
 
     def _try(self, number: int, mask: Mask) -> tuple[float, State]:
@@ -108,13 +106,15 @@ class Search:
         if not self.settings.start:
             score, record.last = self.trainer.run_step(number, mask, record.last)
             return score, record.last
-        # A mask that comes up again would score the same, so it cannot become the best.
+        # A mask comes up again if no new one was drawn. It would score the same.
         known = (step.score for step in record.steps if step.mask == mask)
         if (score_before := next(known, None)) is not None:
             return score_before, record.best
         return self.trainer.run_step(number, mask, record.last)
 
-    def _new_record(self) -> Record:
+    def _new_record(self, treebank: list[Graph]) -> Record:
+        if self.settings.start:
+            read_the_sum(self.nlp, treebank)
         start = collect_state(self.nlp, moments=False)
         seconds = time_sources(self.nlp, self.trainer.gold)
         record = Record(list(sources_of(parser_of(self.nlp).embedder)), seconds, [], start)
@@ -127,6 +127,14 @@ class Search:
     def _priced(self, mask: Mask, score: float) -> float:
         settings = self.settings
         return score - settings.price * self.record.time(mask) - settings.source_price * sum(mask)
+
+    def _may_draw(self, mask: Mask) -> bool:
+        if not self.opening_masks():
+            return self._affordable(mask)
+        # A start's parser is lost with no encoder, and so low a score would drown all rewards.
+        has_encoder = set(self.record.names(mask)) & set(encoder_sources(self.nlp))
+        is_new = all(step.mask != mask for step in self.record.steps)
+        return bool(has_encoder) and is_new and self._affordable(mask)
 
     def _affordable(self, mask: Mask) -> bool:
         return self.settings.budget is None or self.record.time(mask) <= self.settings.budget

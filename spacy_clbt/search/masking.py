@@ -5,10 +5,10 @@ from time import perf_counter
 
 import torch
 from spacy import Language
-from spacy.vectors import Vectors
 
 from ..pipeline.architectures.ace_embedder import active_layers, sources_of
 from ..pipeline.architectures.sources import embed
+from ..pipeline.architectures.static_vectors import drop_unread_vectors
 from ..pipeline.components.dep_graph import word_inputs
 from ..pipeline.components.projector import Projector
 from ..pipeline.components.word_encoder import WordEncoderPipe
@@ -76,6 +76,4 @@ def prune(nlp: Language, mask: Mask) -> None:
     kept = torch.tensor(mask).repeat_interleave(widths)
     pruned.embedder.set_dim("nO", int(kept.sum()))
     pruned.take_over(masked, lambda weight: weight[..., kept.to(weight.device)])
-    models = (pipe.model for _, pipe in nlp.components if hasattr(pipe, "model"))
-    if all(layer.name != "static_vectors" for model in models for layer in model.walk()):
-        nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
+    drop_unread_vectors(nlp)

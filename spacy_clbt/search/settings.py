@@ -7,6 +7,7 @@ from spacy import registry
 from thinc.api import Config
 
 from ..errors import ClbtError
+from ..pipeline.encoder_io import published_config
 
 
 class Encoder(BaseModel, extra="forbid", frozen=True):
@@ -30,6 +31,10 @@ class Encoder(BaseModel, extra="forbid", frozen=True):
         if self.tune and self.pipeline:
             raise ValueError("only a model that is given by `name` is tuned")
         return self
+
+    def published_layers(self) -> list[int]:
+        """Those to read of a model that is given by `name`."""
+        return self.layers or [published_config(str(self.name)).num_hidden_layers]
 
 
 class Settings(BaseModel, extra="forbid", frozen=True):

@@ -6,15 +6,17 @@ the parser begins by reading the mean of those in the mask.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import torch
 from spacy import Language
 from thinc.api import Config
+from torch import nn
 
 from ..errors import ClbtError
 from ..nn.least_squares import Sums, fit_ridge
-from ..pipeline.architectures.ace_embedder import active_layers, sources_of
+from ..pipeline.architectures.ace_embedder import sources_of
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.loading import full_name, load_stored, parser_of
@@ -28,15 +30,17 @@ _SAMPLE = 1000  # sentences
 
 
 def load_start(name: str, lang: str, treebank: Sequence[Graph]) -> Language:
-    check_swappable(start := load_stored(name), "start a search")
+    start = load_stored(name)
+    check_swappable(start, "start a search")
     layers = [layer for layer in parser_of(start).embedder.walk() if layer.name != "ace_embedder"]
     if len(encoders_of(start)) != 1 or len(layers) != 1:
         raise ClbtError(
             f"{full_name(start)} cannot start a search: it must read one encoder alone."
         )
-    if start.meta["lang"] != lang and (
-        segmenter := segmenter_of(start := in_language(start, lang))
-    ):
+    if start.meta["lang"] == lang:
+        return start
+    start = in_language(start, lang)
+    if segmenter := segmenter_of(start):
         segmenter.adapt(treebank, start)
     return start
 
@@ -45,57 +49,72 @@ def configure_as(start: Language, config: Config, parser: str) -> None:
     """Give a search's config the start's tokenizer and segmenter, and its parser's shape."""
     components, own = config["components"], start.config.interpolate()
     config["nlp"]["tokenizer"] = own["nlp"]["tokenizer"]
-    if segmenter := segmenter_of(start):
-        for name in (
-            k for k, pipe in components.items() if pipe.get("factory") == "clbt_segmenter"
-        ):
+    segmenter = segmenter_of(start)
+    for name, component in components.items():
+        if segmenter and component.get("factory") == "clbt_segmenter":
             components[name] = own["components"][segmenter.name]
             config["initialize"].setdefault("components", {})[name] = {"learn": False}
-    theirs, tok2vec = (
-        own["components"][parser_of(start).name],
-        components[parser]["model"]["tok2vec"],
-    )
+    theirs = own["components"][parser_of(start).name]
+    model = theirs["model"] | {"tok2vec": components[parser]["model"]["tok2vec"]}
     # A treebank is the authority on its language.
-    components[parser] = theirs | {
-        "ud_rules": False,
-        "model": theirs["model"] | {"tok2vec": tok2vec},
-    }
+    components[parser] = theirs | {"ud_rules": False, "model": model}
 
 
 def inherit(nlp: Language, start: Language, treebank: Sequence[Graph]) -> None:
-    """The parser then reads only the sum of the encoders, each in the start's space."""
+    """The parser then reads the start's encoder as the start does, and no other source."""
     tokenizers: Any = nlp.tokenizer, start.tokenizer
     tokenizers[0].from_bytes(tokenizers[1].to_bytes(exclude=["vocab"]), exclude=["vocab"])
     if (ours := segmenter_of(nlp)) and (theirs := segmenter_of(start)):
         ours.from_bytes(theirs.to_bytes())
-    parser = parser_of(nlp)
-    sources = sources_of(parser.embedder)
-    vectors = torch.cat(parser_inputs(nlp, encoded(nlp, sample_words(treebank)))).cpu()
-    widths = [source.get_dim("nO") for source in sources.values()]
-    by_source = dict(zip(sources, vectors.split(widths, 1), strict=True))
-    wanted = by_source[ADAPTED]
-
-    def map_of(name: str) -> torch.Tensor:
-        if name == ADAPTED:
-            return torch.eye(wanted.shape[1])
-        weight = fit_ridge(Sums.of(by_source[name], wanted))
-        return weight * (sources[name].name == "encoder_listener")
-
-    maps = torch.cat(list(map(map_of, sources)), 1)
-    parser.take_over(parser_of(start), lambda weight: weight @ maps.to(weight.device))
+    parser, own = parser_of(nlp), _columns(nlp)[ADAPTED]
+    margins = own.start, parser.embedder.get_dim("nO") - own.stop
+    parser.take_over(parser_of(start), lambda weight: nn.functional.pad(weight, margins))
     parser.add_labels(treebank)
     parser.network.has_learned = True  # Or its first scores would come from another runtime.
 
 
+def read_the_sum(nlp: Language, treebank: Sequence[Graph]) -> None:
+    """After `inherit`: let the parser read the other encoders too, each in the start's space."""
+    columns, network = _columns(nlp), parser_of(nlp).network
+    vectors = torch.cat(parser_inputs(nlp, encoded(nlp, sample_words(treebank)))).cpu()
+    wanted = vectors[:, columns[ADAPTED]]
+    maps = torch.zeros(wanted.shape[1], vectors.shape[1])
+    for name in encoder_sources(nlp):
+        own = vectors[:, columns[name]]
+        fitted = torch.eye(len(maps)) if name == ADAPTED else fit_ridge(Sums.of(own, wanted))
+        maps[:, columns[name]] = fitted
+    maps = maps.to(network.root.device)
+    network.load_state_dict(network.weights_for_inputs(lambda w: w[..., columns[ADAPTED]] @ maps))
+
+
 def read_the_mean(nlp: Language) -> None:
-    """From the sum of the encoders that the mask leaves."""
-    parser = parser_of(nlp)
-    count = max(
-        sum(layer.name == "encoder_listener" for layer in active_layers(parser.embedder)), 1
-    )
-    parser.network.load_state_dict(parser.network.weights_for_inputs(lambda weight: weight / count))
+    """From that sum, over the encoders that the mask leaves.
+
+    The start's encoder has learned from many treebanks, so it weighs as much as all the others.
+    """
+    parser, columns = parser_of(nlp), _columns(nlp)
+    mask = parser.embedder.attrs["mask"]
+    shares = {name: 1 for name in encoder_sources(nlp) if mask[name]}
+    if ADAPTED in shares:
+        shares[ADAPTED] = max(len(shares) - 1, 1)
+    scales = torch.ones(parser.embedder.get_dim("nO"), device=parser.network.root.device)
+    for name, share in shares.items():
+        scales[columns[name]] = share / sum(shares.values())
+    parser.network.load_state_dict(parser.network.weights_for_inputs(lambda w: w * scales))
+
+
+def encoder_sources(nlp: Language) -> list[str]:
+    sources = sources_of(parser_of(nlp).embedder)
+    return [name for name, source in sources.items() if source.name == "encoder_listener"]
 
 
 def sample_words(treebank: Sequence[Graph]) -> list[list[str]]:
     """Enough to fit a map between two encoders."""
     return [[w.form for w in graph.words] for graph in treebank[:: len(treebank) // _SAMPLE + 1]]
+
+
+def _columns(nlp: Language) -> dict[str, slice]:
+    """Where each source lies in the vectors that the parser reads."""
+    sources = sources_of(parser_of(nlp).embedder)
+    edges = accumulate((source.get_dim("nO") for source in sources.values()), initial=0)
+    return dict(zip(sources, starmap(slice, pairwise(edges)), strict=True))

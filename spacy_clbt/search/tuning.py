@@ -9,7 +9,7 @@ from thinc.api import fix_random_seed
 
 from ..files import sha256
 from ..nn.least_squares import Sums, fit_ridge
-from ..pipeline.encoder_io import load_pretrained, published_config
+from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.folders import pipeline_folder
 from ..pipeline.loading import load_stored, parser_of
 from ..pipeline.saving import save_pipeline
@@ -41,7 +41,7 @@ def tuned_pipeline(
     say(f"Tuning {encoder.name} on the treebank")
     fix_random_seed(0)
     nlp, name = load_stored(start), str(encoder.name)
-    own = load_pretrained(name, encoder.layers or [published_config(name).num_hidden_layers])
+    own = load_pretrained(name, encoder.published_layers())
     words = sample_words(treebank)
     sides = own.predict(words), parser_inputs(nlp, encoded(nlp, words))
     swap_encoder(nlp, name, own, fit_ridge(Sums.of(*map(torch.cat, sides))), _RATE_SCALE)

@@ -11,6 +11,7 @@ from ..errors import ClbtError
 from ..nn.encoder import WordEncoder
 from ..pipeline import ENCODER
 from ..pipeline.architectures.sources import embed
+from ..pipeline.architectures.static_vectors import drop_unread_vectors
 from ..pipeline.components.projector import projectors_of
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.loading import Encoded, encoded_inputs, full_name, parser_of
@@ -75,3 +76,5 @@ def swap_encoder(
     else:
         parser["tok2vec"] = listener
     remake(nlp, nlp, old.name, model=parser).take_over(old, lambda w: w @ weight.to(w.device))
+    if any(layer.name == "static_vectors" for layer in old.embedder.walk()):
+        drop_unread_vectors(nlp)

@@ -26,7 +26,9 @@ _UNDER = {
 }
 _UNDER_POSSESSIVE = {"appos", "acl", "nmod"}
 _RIGHTWARD = {"conj", "fixed", "flat", "goeswith", "appos"}
-_ONE_OF = {"nsubj": "subject", "csubj": "subject", "obj": "object"}
+# Relations of which a head has at most one, and what any others become.
+_ONE_OF = {("nsubj", "csubj"): "dep", ("obj",): "obl"}
+_RIVALS = {relation: rivals for rivals in _ONE_OF for relation in rivals}
 _NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
 _NOMINAL_RELATIONS = {"nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"}
 # The tags that go with a relation, the usual one first.
@@ -70,8 +72,8 @@ def valid_tree(words: Analysis) -> Analysis:
     for word in tree.ids:
         tree.fit_tag(word)
     children = tree.children()
-    tree.keep_one(("nsubj", "csubj"), "dep")
-    tree.keep_one(("obj",), "obl")
+    for relations, other in _ONE_OF.items():
+        tree.keep_one(relations, other)
     for head, dependents in children.items():
         tree.fit_obliques(head, dependents)
     return tree.analysis()
@@ -99,7 +101,7 @@ def _is_plainly_valid(words: Analysis) -> bool:
     above = [map((None, *column).__getitem__, heads) for column in (words.deprel, words.upos)]
     if not all(map(_is_plain_arc, words.deprel, words.upos, *above, map(gt, count(1), heads))):
         return False
-    roles = map(_ONE_OF.get, map(universal, words.deprel))
+    roles = map(_RIVALS.get, map(universal, words.deprel))
     taken = [place for place in zip(roles, heads, strict=True) if place[0]]
     return len(set(taken)) == len(taken)
 

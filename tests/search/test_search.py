@@ -12,14 +12,16 @@ import tiny
 import torch
 from spacy.vectors import Vectors
 
-from spacy_clbt import ClbtError
+from spacy_clbt import ClbtError, read_conllu
 from spacy_clbt.nn.encoder import WordEncoder
+from spacy_clbt.pipeline.encoder_io import load_pretrained
 from spacy_clbt.pipeline.saving import save_pipeline
 from spacy_clbt.search import loop
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import prune, set_mask
 from spacy_clbt.search.offering import own_encoder, paper_encoders
 from spacy_clbt.search.trainer import Trainer
+from spacy_clbt.training.distillation import distill
 
 TEXT = "Ana likes tea and Luis reads the books of Ana. They know."
 
@@ -239,6 +241,23 @@ def test_papers_config_runs(encoder, tmp_path):
     assert "LF1" in table(tmp_path)[0]
     prune(search.nlp, (True, False, False, False))
     assert search.nlp.vocab.vectors_length == 0
+
+
+def test_papers_config_runs_without_static_vectors(encoder, tmp_path, capsys):
+    search = Search(tiny.search_config({"a": {"name": encoder}}, "ace_paper"), tmp_path)
+    assert search.record.sources == ["a"]
+    assert "fasttext is left out, as no .vec file is given" in capsys.readouterr().err
+
+
+def test_distilled_pipeline_drops_the_static_vectors(encoder, tmp_path):
+    (tmp_path / "a.vec").write_text("tea 1 2\nbooks 2 1\n")
+    config = tiny.search_config({"a": {"name": encoder}}, "ace_paper")
+    config["paths"]["vec"] = str(tmp_path / "a.vec")
+    config["components"]["dep_graph"]["model"]["tok2vec"]["sources"]["fasttext"]["width"] = 2
+    nlp = Search(config, tmp_path).nlp
+    assert nlp.vocab.vectors_length == 2
+    distill(nlp, encoder, load_pretrained(encoder, [2]), list(read_conllu(tiny.TREEBANK)), 1)
+    assert nlp.vocab.vectors_length == 0
 
 
 def test_a_languages_own_model_is_never_the_english_one():

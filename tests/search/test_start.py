@@ -54,8 +54,24 @@ def test_each_encoder_is_tried_alone_and_no_mask_is_trained_twice(config, tmp_pa
     search.run()
     assert tried(search)[:3] == ["adapted", "other", "adapted other"]
     assert len(masks) == len(set(masks)) == len(set(tried(search))) < 30
+    assert len(set(tried(search)[:8])) == 8
+    assert all("adapted" in names or "other" in names for names in tried(search))
     dots = ElementTree.parse(tmp_path / "speed.svg").findall("{*}circle")
     assert len(dots) == len(masks)
+
+
+def test_start_is_paired_with_each_encoder_and_weighs_half(config, start, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "time_sources", lambda nlp, sentences: [1.0] * 5)
+    config["search"]["encoders"] = {name: {"pipeline": str(start)} for name in "ab"}
+    search = Search(config, tmp_path)
+    opening = [" ".join(search.record.names(mask)) for mask in search.opening_masks()]
+    assert opening == ["adapted", "a", "b", "a adapted", "adapted b", "a adapted b"]
+    weight = search.nlp.get_pipe("dep_graph").network.project.weight
+    width, before = search.nlp.get_pipe("a").encoder.width, weight.clone()
+    set_mask(search.nlp, (True,) * 5)
+    read_the_mean(search.nlp)
+    shares = torch.tensor([0.25, 0.5, 0.25]).repeat_interleave(width)
+    torch.testing.assert_close(weight[:, : 3 * width], before[:, : 3 * width] * shares)
 
 
 def test_where_nothing_gains_the_result_parses_as_the_start(config, start, tmp_path):

@@ -37,6 +37,13 @@ def load_vec_callback(path: str | None) -> Callable[[Language], None]:
     return before_init
 
 
+def drop_unread_vectors(nlp: Language) -> None:
+    """Empty the vocab's table if no component reads it."""
+    models = (pipe.model for _, pipe in nlp.components if hasattr(pipe, "model"))
+    if all(layer.name != "static_vectors" for model in models for layer in model.walk()):
+        nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
+
+
 def load_vec(vocab: Vocab, path: Path) -> None:
     """Read lines of a word and its numbers. A first line `words width` is optional."""
     rows: dict[str, np.ndarray] = {}
