@@ -9,7 +9,7 @@ from pathlib import Path
 from ..outputs import writing
 from .record import Record
 
-_CELL, _PLOT, _GAP = 22, 130, 34  # pixels
+_CELL, _PLOT, _GAP, _LINE = 22, 130, 34, 18  # pixels
 _SHOWN = 8.0  # points of score
 _BLUE, _RED, _GREY = "#1f6fb2", "#c8442f", "#d9dde1"
 
@@ -74,7 +74,7 @@ def _scores(scores: list[float], best: int | None, left: int) -> Iterator[str]:
 
 
 def _by_speed(record: Record, best: int | None, metric: str) -> Iterator[str]:
-    """Each mask's best score against its time. Those that no faster one beats are named."""
+    """Each mask's best score against its time, with a line to its name in a list by rank."""
     scores = {mask: score for mask, score, _ in sorted(record.steps, key=lambda step: step.score)}
     chosen = None if best is None else record.steps[best].mask
     left, width, height = 60, 420, 2 * _PLOT
@@ -86,7 +86,13 @@ def _by_speed(record: Record, best: int | None, metric: str) -> Iterator[str]:
         down = (high - max(score, low)) / (high - low)
         return round(left + width * seconds / slowest, 1), round(_GAP + height * down, 1)
 
-    yield _opening(left + width + 16 + 7 * len(" + ".join(record.sources)), height + 3 * _GAP)
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    names = [
+        f"{scores[mask]:.2f} {' + '.join(record.names(mask))}{' (chosen)' * (mask == chosen)}"
+        for mask in ranked
+    ]
+    right = left + width + _GAP
+    yield _opening(right + 8 * max(map(len, names)), max(height, _LINE * len(names)) + 3 * _GAP)
     yield _text(left, _GAP - 14, f"Development {metric} of each mask. The chosen one is red.")
     for share in (0, 0.5, 1):
         x, y = place(share * slowest, score := low + share * (high - low))
@@ -94,13 +100,13 @@ def _by_speed(record: Record, best: int | None, metric: str) -> Iterator[str]:
         yield _text(left - 8, y + 4, f"{score:.1f}", "end")
         yield _text(x, _GAP + height + 18, f"{share * slowest:.2f}", "middle")
     yield _text(left + width / 2, _GAP + height + 40, "Seconds for 1,000 words", "middle")
-    to_beat = low
-    for mask in sorted(scores, key=record.time):
-        x, y = place(record.time(mask), scores[mask])
-        yield _dot(x, y, _RED if mask == chosen else _BLUE)
-        if scores[mask] > to_beat or mask == chosen:
-            yield _text(x + 8, y + 4, " + ".join(record.names(mask)))
-        to_beat = max(to_beat, scores[mask])
+    points = {mask: place(record.time(mask), scores[mask]) for mask in ranked}
+    for rank, (name, (x, y)) in enumerate(zip(names, points.values(), strict=True)):
+        row = _GAP + _LINE * rank
+        yield f'<path d="M{x} {y}L{right - 4} {row}" stroke="{_BLUE}" stroke-opacity="0.3"/>'
+        yield _text(right, row + 4, name)
+    for mask in sorted(points, key=lambda mask: mask == chosen):
+        yield _dot(*points[mask], _RED if mask == chosen else _BLUE)
     yield "</svg>"
 
 

@@ -56,8 +56,11 @@ def test_each_encoder_is_tried_alone_and_no_mask_is_trained_twice(config, tmp_pa
     assert len(masks) == len(set(masks)) == len(set(tried(search))) < 30
     assert len(set(tried(search)[:8])) == 8
     assert all("adapted" in names or "other" in names for names in tried(search))
-    dots = ElementTree.parse(tmp_path / "speed.svg").findall("{*}circle")
-    assert len(dots) == len(masks)
+    picture = ElementTree.parse(tmp_path / "speed.svg")
+    dots, names = picture.findall("{*}circle"), picture.findall("{*}text")[-len(masks) :]
+    assert len(dots) == len({name.get("y") for name in names}) == len(masks)
+    assert names[0].text == "4.00 adapted + characters + other + words (chosen)"
+    assert dots[-1].get("fill") != dots[0].get("fill")  # No dot hides the chosen one.
 
 
 def test_start_is_paired_with_each_encoder_and_weighs_half(config, start, tmp_path, monkeypatch):
