@@ -55,6 +55,7 @@ class Settings(BaseModel, extra="forbid", frozen=True):
 
     # A pipeline that has been adapted to the treebank. Every step then starts from its parser.
     start: str | None = None
+    # A candidate is tuned for so many updates, or for one epoch if that is more.
     tuning_updates: int = Field(320, ge=1)
     # Whether a model that hardly knows the treebank's script is left out.
     skip_unreadable: bool = False

@@ -13,7 +13,7 @@ from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.folders import pipeline_folder
 from ..pipeline.loading import load_stored, parser_of
 from ..pipeline.saving import save_pipeline
-from ..training.corpus import make_example
+from ..training.corpus import count_batches, make_example
 from ..training.loop import fine_tune
 from ..training.state import Checkpoint
 from ..training.swapping import encoded, parser_inputs, swap_encoder
@@ -33,6 +33,7 @@ def tuned_pipeline(
 
     So the encoder has heads to learn under that know more than a small treebank can teach.
     """
+    updates = max(updates, count_batches(treebank, _WORDS_PER_BATCH))  # At least one epoch.
     stored = sorted(pipeline_folder(start).glob("*/*.safetensors"))
     facts = [encoder.name, encoder.layers, encoder.tune, updates, *map(sha256, stored)]
     run = hashlib.sha256(repr([*facts, *map(format_conllu, treebank)]).encode()).hexdigest()
