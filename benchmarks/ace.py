@@ -32,12 +32,16 @@ class _KeepingSearch(Search):
         return self.trained.setdefault(mask, super()._try(number, mask))
 
 
-def measure(lang: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, list[float]]:
+def measure(
+    lang: str, seed: int, without: list[str], gpu_id: int, scratch: Path
+) -> dict[str, list[float]]:
     """Development and test scores: of the masks that open the search, and of the chosen one."""
     data = Path("assets/ace", lang)
     settings = {f"paths.{split}": str(data / f"{split}.conllu") for split in ("train", "dev")}
     settings |= {"paths.tuned": f"training/{lang}_adapted", "nlp.lang": lang}
     config = load_config("configs/ace.cfg", settings | {"system.seed": seed})
+    for name in without:
+        del config["search"]["encoders"][name]
     search = _KeepingSearch(config, Path(f"training/{lang}_ace"), gpu_id)
     search.run()
     record, test = search.record, list(read_conllu(data / "test.conllu"))
@@ -57,10 +61,13 @@ def measure(lang: str, seed: int, gpu_id: int, scratch: Path) -> dict[str, list[
     return found | {"The search": found.get(name) or scores(chosen)}
 
 
-def main(lang: str = "ta", seeds: str = "0,1,2", gpu_id: int = -1) -> None:
+def main(lang: str = "ta", seeds: str = "0,1,2", without: str = "", gpu_id: int = -1) -> None:
+    """`without` lists candidates of configs/ace.cfg to leave out."""
     use_gpu(gpu_id)
+    left_out = list(filter(None, without.split(",")))
+    stem = "-no-".join([lang, *left_out])
     runs = [
-        kept(f"ace/{lang}-{seed}", partial(measure, lang, seed, gpu_id))
+        kept(f"ace/{stem}-{seed}", partial(measure, lang, seed, left_out, gpu_id))
         for seed in map(int, seeds.split(","))
     ]
     print("| | Development | Test |\n| --- | --: | --: |")
