@@ -33,9 +33,11 @@ def paper_encoders(lang: str) -> dict[str, dict[str, str]]:
 @registry.misc("spacy_clbt.own_encoder.v1")
 def own_encoder(lang: str, name: str | None = None) -> str | None:
     """`name`, or else the ACE paper's BERT for the language, unless that is the English one."""
+    if name is not None:
+        return name
     languages = _table()["languages"]
     listed = languages.get(lang, {}).get("bert")
-    return name or (listed if lang == "en" or listed != languages["en"]["bert"] else None)
+    return listed if lang == "en" or listed != languages["en"]["bert"] else None
 
 
 def offered(settings: Settings, treebank: Sequence[Graph], cache: Path) -> dict[str, Encoder]:

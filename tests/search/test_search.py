@@ -10,7 +10,9 @@ import pytest
 import spacy
 import tiny
 import torch
+from spacy.util import load_config
 from spacy.vectors import Vectors
+from weasel.util import parse_config_overrides
 
 from spacy_clbt import ClbtError, read_conllu
 from spacy_clbt.nn.encoder import WordEncoder
@@ -20,6 +22,7 @@ from spacy_clbt.search import loop
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import prune, set_mask
 from spacy_clbt.search.offering import own_encoder, paper_encoders
+from spacy_clbt.search.settings import read_settings
 from spacy_clbt.search.trainer import Trainer
 from spacy_clbt.training.distillation import distill
 
@@ -264,6 +267,15 @@ def test_a_languages_own_model_is_never_the_english_one():
     assert own_encoder("fi") == "TurkuNLP/bert-base-finnish-cased-v1"
     assert own_encoder("en") == "google-bert/bert-base-cased"
     assert [own_encoder("ta"), own_encoder("gl"), own_encoder("fi", "mine")] == [None, None, "mine"]
+
+
+def test_the_command_line_leaves_candidates_out():
+    def candidates(*args):
+        overrides = parse_config_overrides(["--nlp.lang", "en", *args])
+        return set(read_settings(load_config(tiny.ROOT / "configs/ace.cfg", overrides)).encoders)
+
+    assert candidates() == {"mbert", "xlmr_large", "own"}
+    assert candidates("--search.encoders.mbert", "null", "--paths.own", "") == {"xlmr_large"}
 
 
 def test_papers_candidates_differ_by_language():
