@@ -99,6 +99,9 @@ class LabelScorer(nn.Module):
         dependents, heads = self.roles(states)
         sentence, dependent, head = arcs
         sides = dependents[sentence, dependent], heads[sentence, head]
+        # Both orders multiply as often. Take the one whose intermediate result is smaller.
+        if len(self.weight) < self.weight.shape[1]:
+            return self._by_label(sides[0], sides[1][:, None])[:, 0]
         weight, scores = self.weight.flatten(1), []
         for left, right in self._in_blocks(*sides):
             pairs = left.T.contiguous()[:, None] * right.T.contiguous()  # [i, j, arcs]
@@ -109,11 +112,16 @@ class LabelScorer(nn.Module):
         """Scores [b, d, option, label] for several heads of each word, at the cost of one."""
         dependents, heads = self.roles(states)
         heads = heads[torch.arange(len(heads), device=heads.device)[:, None, None], options]
+        scores = self._by_label(dependents.flatten(0, 1), heads.flatten(0, 1))
+        return scores.view(*options.shape, -1)
+
+    def _by_label(self, dependents: Tensor, heads: Tensor) -> Tensor:
+        """From [word, i] and [word, option, j] to [word, option, label]."""
         weight, scores = self.weight.mT.flatten(0, 1), []
-        for left, right in self._in_blocks(dependents.flatten(0, 1), heads.flatten(0, 1)):
-            halves = nn.functional.linear(left, weight).view(len(left), len(self.weight), -1)
+        for left, right in self._in_blocks(dependents, heads):
+            halves = nn.functional.linear(left, weight).unflatten(1, self.weight.shape[:2])
             scores.append(right @ halves.mT)
-        return torch.cat(scores).view(*options.shape, -1).float() * self.scale
+        return torch.cat(scores).float() * self.scale
 
     def _in_blocks(self, left: Tensor, right: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Each arc takes thousands of products, and a CPU's cache holds those of only a few."""
