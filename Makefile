@@ -5,6 +5,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VARS ?=
+VARIANTS := $(subst overrides/,,$(wildcard configs/overrides/*.cfg))
 DEMO := echo "Ana compró y vendió libros en el mercado del pueblo." | $(BIN)/clbt parse es_clbt_dep --input lines
 
 # pip is told to compile nothing, as most modules are never imported. Python must keep the others.
@@ -12,11 +13,14 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: all configs test
 
-all: .venv/.installed
+all: .venv/.installed $(VARIANTS)
 	$(BIN)/python -m spacy project run all . --vars.data auto $(VARS)
 	$(if $(findstring --vars.lang,$(VARS)),,$(DEMO))
 
 configs:
+	$(PYTHON) configs/write_variants.py
+
+$(VARIANTS): configs/%: configs/overrides/% configs/finetuned.cfg configs/paper_small.cfg
 	$(PYTHON) configs/write_variants.py
 
 test: .venv/.installed

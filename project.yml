@@ -65,7 +65,8 @@ commands:
   - name: fetch
     help: Fetch and verify the treebanks and the parallel text
     script:
-      - ${vars.clbt} fetch --lang ${vars.lang} --data ${vars.data} --recipe ${vars.recipe}
+      - ${vars.clbt} fetch --lang ${vars.lang} --data ${vars.data} "--treebanks=${vars.treebanks}"
+        --recipe ${vars.recipe}
     outputs: [assets/en, "assets/${vars.lang}"]
     # A checksum cannot tell whether the real data has become reachable.
     no_skip: true
@@ -99,7 +100,7 @@ commands:
     script:
       - ${vars.clbt} align assets/${vars.lang}/source.txt assets/${vars.lang}/target.txt
         --lang ${vars.lang} --output training/${vars.lang}/links.txt --gpu-id ${vars.gpu}
-    deps: ["assets/${vars.lang}/source.txt", "assets/${vars.lang}/target.txt"]
+    deps: ["assets/${vars.lang}"]
     outputs: ["training/${vars.lang}/links.txt"]
 
   - name: transfer
@@ -203,7 +204,7 @@ commands:
       - ${vars.clbt} adapt ${vars.start} ${vars.ace_data}/train.conllu --lang ${vars.lang}
         --${vars.adapt} --credits ${vars.ace_data}/credits.json
         --output training/${vars.lang}_adapted --gpu-id ${vars.gpu}
-    deps: ["${vars.ace_data}/train.conllu"]
+    deps: ["${vars.ace_data}"]
     outputs: ["training/${vars.lang}_adapted"]
 
   - name: ace-search

@@ -11,9 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import torch
 import typer
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from spacy_clbt.decode.calibration import Calibration
 from spacy_clbt.pipeline.loading import parse_gold_words, parser_of
@@ -39,18 +37,7 @@ def measure(banks: list[Treebank], weights: Weights, words: int, _: Path) -> Arc
 
 
 def fit(by_language: list[Arcs]) -> Calibration:
-    sure, right = torch.tensor([arc for arcs in by_language for arc in arcs]).double().T
-    line = torch.tensor([0.5, 0.0], dtype=torch.double, requires_grad=True)
-    optimizer = torch.optim.LBFGS([line], line_search_fn="strong_wolfe")
-
-    def loss() -> float:
-        optimizer.zero_grad()
-        found = binary_cross_entropy_with_logits(line[0] * sure.logit(1e-4) + line[1], right)
-        found.backward()
-        return found.item()
-
-    optimizer.step(loss)
-    return Calibration(*(round(value, 3) for value in line.tolist()))
+    return Calibration(0.5, 0.0).fitted(*np.concatenate(by_language).T)
 
 
 def calibration_error(arcs: Arcs, line: Calibration | None) -> float:

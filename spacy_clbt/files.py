@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ _BOM = "\ufeff"
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # Those that text has no use for. A tenth of compressed or random bytes are among them.
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_GIVEN_WORD = re.compile(r"\S++(?:[\xa0\u2007\u202f]\S++)*+")
 _HEAD = 4096  # the bytes that tell what a file is
 
 
@@ -56,7 +58,9 @@ def read_lines(path: Path | None, encoding: str | None = None) -> Iterator[str]:
         yield line.text
 
 
-def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1) -> Iterator[Line]:
+def read_numbered_lines(
+    path: Path | None, encoding: str | None, limit: int = -1, for_bom: str = ""
+) -> Iterator[Line]:
     """As `read_lines`, but it goes on after a bad line. One over `limit` characters comes in parts.
 
     With no `limit`, a line over `MAX_LINE` is an error. So is a binary file, before any line. The
@@ -64,6 +68,8 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
 
     Only LF ends a line, so a stray CR or U+2028 cannot shift the line numbers. In a file that has
     no LF at all, CR does.
+
+    Files joined with `cat` keep their BOMs, at the start of later lines. `for_bom` stands there.
     """
     name, number, has_lf = display_name(path), 1, False
     try:
@@ -80,8 +86,9 @@ def read_numbered_lines(path: Path | None, encoding: str | None, limit: int = -1
                 by_cr = not has_lf and "\r" in line[:-1]
                 for part in io.StringIO(line, newline="\r") if by_cr else (line,):
                     fault = _fault(part, name, number, encoding) if NOT_TEXT.search(part) else None
-                    # Files joined with `cat` keep their BOMs, at the start of later lines.
-                    yield Line(number, part.removeprefix(_BOM), fault)
+                    if part.startswith(_BOM):
+                        part = for_bom * (number > 1) + part[1:]
+                    yield Line(number, part, fault)
                     number += ended or (by_cr and part.endswith("\r"))
     except UnicodeError as error:
         raise ClbtError(f"{name} is not {encoding} text: {error}.") from None
@@ -96,6 +103,11 @@ def check_encoding(encoding: str | None) -> None:
         io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
     except LookupError:
         raise ClbtError(f"There is no text encoding called {encoding!r}.") from None
+
+
+def given_words(line: str, limit: int = 0) -> list[str]:
+    """The words of tokenised text, where a no-break space joins, as in 10 000."""
+    return [found[0] for found in islice(_GIVEN_WORD.finditer(line), limit or None)]
 
 
 def without_bad_stretches(text: str) -> str:

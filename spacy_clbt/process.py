@@ -5,13 +5,15 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from math import ceil
 from pathlib import Path
 from weakref import WeakSet
 
 from platformdirs import user_cache_path
 
 CACHE_VARIABLE = "CLBT_CACHE"
+_CGROUP = Path("/sys/fs/cgroup")
 _ENVIRONMENT = {
     # ONNX Runtime would keep a device id in the user's home folder, and upload events.
     "ORT_DISABLE_TELEMETRY": "1",
@@ -36,6 +38,24 @@ def prepare_process() -> None:
         runtime.disable_telemetry_events()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_after_fork)
+    limit_threads()
+
+
+def limit_threads() -> None:
+    """torch takes a thread for each core of the host, whatever a container's quota."""
+    if (quota := _cpu_quota()) and not os.environ.keys() & {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}:
+        import torch
+
+        torch.set_num_threads(min(quota, torch.get_num_threads()))
+
+
+def _cpu_quota() -> int | None:
+    """In cores. joblib knows it too, but would add a tenth to every start."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2 and v1
+        with suppress(OSError, ValueError):  # With no quota, it says `max` or -1.
+            quota, period = map(int, " ".join((_CGROUP / n).read_text() for n in names).split())
+            return ceil(quota / period) if quota > 0 else None
+    return None
 
 
 def _after_fork() -> None:

@@ -28,9 +28,11 @@ def official_counts(gold, system):
     return {m: (scores[m].correct, scores[m].gold_total, scores[m].system_total) for m in METRICS}
 
 
-def assert_valid(conllu, level=2):
+def assert_valid(conllu, level=2, is_short=False):
+    """A short text may have nothing to enhance, of which the validator would complain."""
     validator = Path(sys.executable).with_name("udvalidate")
     command = [validator, "--level", str(level), "--lang", "ud"]
+    command += ["--exclude", "edeps-identical-to-basic-trees"] * is_short
     done = subprocess.run(command, input=conllu.encode(), capture_output=True)
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
 

@@ -16,7 +16,7 @@ from spacy.util import load_config
 from tiny import FIXTURES, ROOT, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
-from spacy_clbt.bulk import run
+from spacy_clbt.bulk import identity
 from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
@@ -133,7 +133,7 @@ def test_parser_of_formats_3_and_4_keeps_each_languages_conventions(stored, tmp_
 
 @EACH
 def test_parts_are_resumed(clbt, tmp_path, stored, monkeypatch):
-    monkeypatch.setattr(run, "__version__", "0.1.0")
+    monkeypatch.setattr(identity, "__version__", "0.1.0")
     folder = shutil.copytree(stored / "parts", tmp_path / "parts")
     done = clbt("parse", V2 / "pipeline", folder / "in.jsonl", "-o", folder)
     assert (done.error, "after 1 finished parts" in done.err) == (None, True)

@@ -17,7 +17,7 @@ import tiny
 from oracles import assert_valid, assert_well_formed
 from spacy.tokens import Doc, DocBin
 
-from spacy_clbt import ClbtError, format_conllu
+from spacy_clbt import format_conllu
 from spacy_clbt.bulk import documents
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
@@ -157,7 +157,7 @@ def test_one_line_past_max_length_is_streamed(nlp, tmp_path, monkeypatch):
     nlp("Ana likes tea.")
     tracemalloc.start()
     try:
-        stream = documents.read_documents([documents.Input.of(path, None)], None)
+        stream = documents.read_documents([documents.Input.of(path, None)], documents.Reading())
         assert nlp(next(stream).text)._.dep_graph.sents[0].text == "Ana likes tea."
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
     finally:
@@ -192,12 +192,11 @@ for doc in first, second, pickle.loads(pathlib.Path("pickle").read_bytes()):
     assert printed == f"{doc._.conllu} {[arc.probability for arc in doc._.dep_graph.arcs]} 0\n" * 3
 
 
-def test_splitting_a_token_is_noticed_and_parsing_again_repairs_it(spanish):
+def test_split_token_shows_in_the_graph_and_can_be_parsed_again(spanish):
     doc = spanish("Ana left. Vengo del mercado.")
     with doc.retokenize() as retokenizer:
         retokenizer.split(doc[5], ["mer", "cado"], heads=[(doc[5], 1), doc[3]])
-    with pytest.raises(ClbtError, match="no longer fits"):
-        _ = doc._.dep_graph
+    assert forms(doc)[3:] == ["Vengo", "de", "el", "mer", "cado", "."]
     assert forms(spanish(doc))[3:] == ["Vengo", "de", "el", "mer", "cado", "."]
 
 

@@ -1,8 +1,10 @@
 """The layout: imports point down the list of layers, and no files import each other."""
 
 import ast
+import re
+import sys
 from graphlib import TopologicalSorter
-from importlib.metadata import distribution
+from importlib.metadata import distribution, packages_distributions
 from importlib.util import resolve_name
 
 import pytest
@@ -93,3 +95,18 @@ def test_each_entry_point_is_the_function_registered_under_its_name():
         function = entry.load()
         registry = getattr(spacy.registry, entry.group.removeprefix("spacy_"))
         assert registry.get_all()[entry.name] is function
+
+
+def test_every_library_that_is_imported_is_required():
+    owners = packages_distributions()
+    required = {
+        _plain(re.split(r"[^\w.-]", line)[0]) for line in distribution("spacy-clbt").requires
+    }
+    tops = {name.partition(".")[0] for name in used_by(*RANKS)} - sys.stdlib_module_names
+    # Dask requires the first itself. The second is an extra that is not installed here.
+    for top in tops - {"spacy_clbt", "distributed", "eflomal"}:
+        assert required & set(map(_plain, owners[top])), top
+
+
+def _plain(name):
+    return name.lower().replace("_", "-")

@@ -1,8 +1,13 @@
-"""What the package does to the process around it. Each test needs a fresh one."""
+"""What the package does to the process around it. Most tests need a fresh one."""
 
 import os
 import subprocess
 import sys
+
+import pytest
+import torch
+
+from spacy_clbt import process
 
 
 def run(code, **variables):
@@ -36,3 +41,25 @@ import spacy_clbt.cli, spacy_clbt.pipeline.factories
 print(dict(os.environ) == before)
 """
     assert run(code) == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "threads"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+        ({"cpu.max": "max 100000\n"}, 64),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 64),
+    ],
+)
+def test_threads_keep_to_a_containers_quota(tmp_path, monkeypatch, files, threads):
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    chosen = [64]
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(process, "_CGROUP", tmp_path)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: chosen[-1])
+    monkeypatch.setattr(torch, "set_num_threads", chosen.append)
+    process.limit_threads()
+    assert chosen[-1] == threads

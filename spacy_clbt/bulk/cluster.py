@@ -14,6 +14,7 @@ import torch
 from distributed import Client, KilledWorker, LocalCluster
 
 from ..errors import ClbtError, warn
+from .identity import Identity, identity_of
 from .parsing import Job, ParsedPart, parse_part
 from .parts import Part
 
@@ -21,11 +22,14 @@ _LOOPBACK = "127.0.0.1"
 # Parts under way for each worker. Results are written in order, so a kill loses at most these.
 _AHEAD = 3
 _PATIENCE = 10.0  # seconds of waiting for a result, between looks at the workers
-_LOCAL_SETTINGS = {
+_LOCAL_SETTINGS: dict[str, Any] = {
     # By default freed memory goes back to the system at once, and every batch pays to fault it in.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Loading a pipeline holds up a worker's event loop, which is no cause for a warning.
     "distributed.admin.tick.limit": "5 minutes",
+    # The HTTP servers take no key, and would tell any local user what is parsed.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
 }
 _NO_WORKERS = "No worker is running on the cluster. Waiting for one."
 _PAUSED = (
@@ -70,6 +74,15 @@ def parse_on_cluster(
             raise ClbtError(f"Lost the cluster ({error}). With -o, the run can resume.") from error
 
 
+def identity_on_cluster(pipeline: str, gpu_id: int, scheduler: str) -> Identity:
+    """As a worker sees it."""
+    with ExitStack() as stack:
+        watch = _Watch(client := _connect(stack, None, scheduler))
+        watch.look()
+        watch.wait_for(future := client.submit(identity_of, pipeline, gpu_id, pure=False))
+        return Identity(*future.result())
+
+
 def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> Any:
     address: Any = scheduler
     if scheduler is None:
@@ -80,6 +93,8 @@ def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> An
             memory_limit=None,
             silence_logs=logging.ERROR,
             host=_LOOPBACK,
+            # A scheduler runs any code that it is sent, so only holders of a new key may connect.
+            security=True,
             # Each process has an HTTP server, even with no dashboard.
             dashboard_address=f"{_LOOPBACK}:0",
             worker_dashboard_address=f"{_LOOPBACK}:0",

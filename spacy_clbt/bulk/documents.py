@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..files import NOT_TEXT, display_name, without_bad_stretches
 from ..ud.conllu import sentence_blocks
-from .inputs import Input, InputKind, InputLine, read_input
+from .inputs import Input, InputKind, InputLine, Reading, read_input
 from .pipes import bursts
 from .sniffing import only_running_text
 
@@ -18,6 +18,19 @@ MAX_CHARACTERS = 50_000
 MAX_WHOLE = 1_000_000
 # Where a longer stretch is cut, best first: after a blank line, a sentence, a line, or a word.
 _CUTS = (r"\n\s*\n\s*", r"[.!?]\s+(?=[^a-z])|[。！？]", r"\n\s*", r"\s+")
+_PARAGRAPH_END = re.compile(r"\n[^\S\n]*+\n\s*+\Z")
+
+
+class Seam(NamedTuple):
+    """The text on both sides of a cut that may lie inside a sentence."""
+
+    before: str
+    after: str
+
+
+class _Chunk(NamedTuple):
+    text: str
+    seams: tuple[Seam | None, Seam | None]  # at its start and at its end
 
 
 class Document(NamedTuple):
@@ -32,6 +45,7 @@ class Document(NamedTuple):
     start: int = 0  # how many characters of its file or record come before it
     name: str | int | None = None  # the id of its JSON object
     goes_on: bool = False  # whether the next stretch belongs to that object too
+    seams: tuple[Seam | None, Seam | None] = (None, None)
 
     @property
     def place(self) -> str:
@@ -43,12 +57,12 @@ PAUSE = Document(InputKind.text, "", 0)
 
 
 def read_documents(
-    inputs: Sequence[Input], encoding: str | None, as_json: bool = False, live: bool = False
+    inputs: Sequence[Input], reading: Reading, as_json: bool = False, live: bool = False
 ) -> Iterator[Document]:
     """`as_json` also groups them into objects. `live` puts a `PAUSE` wherever a pipe waits."""
     for given in inputs:
         reader = _Reader(given, as_json)
-        lines = read_input(given, encoding, MAX_CHARACTERS if given.kind == "text" else -1)
+        lines = read_input(given, reading, MAX_CHARACTERS if given.kind == "text" else -1)
         if given.is_assumed:
             lines = only_running_text(lines, reader.source)
         documents = reader.read_live(lines) if live and given.is_pipe else reader.read(lines)
@@ -98,10 +112,10 @@ class _Reader:
                 # Blanks keep the line numbers, and let the faults out as the text goes by.
                 yield without_bad_stretches(line.text) if line.fault else line.text
 
-        for text in _chunks(readable()):
+        for text, seams in _chunks(readable()):
             yield from (fault._replace(start=start) for fault in faults)
             faults.clear()
-            yield self._blank._replace(line=number, text=text, start=start)
+            yield self._blank._replace(line=number, text=text, start=start, seams=seams)
             number, start = number + text.count("\n"), start + len(text)
 
     def _lines(self, lines: Iterable[InputLine]) -> Iterator[Document]:
@@ -190,8 +204,8 @@ def _read_record(line: str) -> tuple[str | int, str, str | None]:
 
 def _stretches(document: Document, text: str) -> Iterator[Document]:
     start = document.start
-    for chunk in _chunks([text]):
-        yield document._replace(text=chunk, start=start)
+    for chunk, seams in _chunks([text]):
+        yield document._replace(text=chunk, start=start, seams=seams)
         start += len(chunk)
 
 
@@ -204,10 +218,10 @@ def _opening(name: str, documents: Iterable[Document]) -> Iterator[Document]:
         opened = opened or has_words
 
 
-def _chunks(lines: Iterable[str]) -> Iterator[str]:
+def _chunks(lines: Iterable[str]) -> Iterator[_Chunk]:
     """Join lines and cut them again, with no character lost, into texts that spaCy can take."""
     held: list[str] = []
-    size = 0
+    size, margin, opening = 0, MAX_CHARACTERS // 10, None
     for line in lines:
         held.append(line)
         size += len(line)
@@ -215,10 +229,12 @@ def _chunks(lines: Iterable[str]) -> Iterator[str]:
             text, start = "".join(held), 0
             while len(text) - start > MAX_CHARACTERS:
                 end = _best_cut(text, start + MAX_CHARACTERS // 2, start + MAX_CHARACTERS)
-                yield text[start:end]
-                start = end
+                seam = Seam(text[end - margin : end], text[end : end + margin])
+                closing = None if _PARAGRAPH_END.search(seam.before) else seam
+                yield _Chunk(text[start:end], (opening, closing))
+                start, opening = end, closing
             held, size = [text[start:]], len(text) - start
-    yield "".join(held)
+    yield _Chunk("".join(held), (opening, None))
 
 
 def _best_cut(text: str, earliest: int, latest: int) -> int:

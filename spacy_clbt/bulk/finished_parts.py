@@ -1,8 +1,8 @@
 """A folder of finished parts, from which a killed run resumes."""
 
 import json
-import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -22,6 +22,7 @@ class Finished(NamedTuple):
     last_id: int
     faults: list[str]
     size: int  # in bytes
+    columns: Sequence[str] = ()  # that were named last, if there are more than the usual ten
 
 
 def is_part(path: Path) -> bool:
@@ -43,6 +44,10 @@ class PartStore:
         elif folder.exists() and any(map(is_part, folder.iterdir())):
             raise ClbtError(f"{folder} has parts of which there is no record. Name another folder.")
 
+    def make_private(self) -> None:
+        """For the parts of a file, which may have any permissions."""
+        self.folder.mkdir(0o700, exist_ok=True)
+
     def keep(self, count: int) -> None:
         """Resume after the first `count` parts."""
         del self.finished[count:]
@@ -53,8 +58,6 @@ class PartStore:
     def add(self, text: str, record: Finished) -> None:
         with writing(self._path(len(self.finished))) as part:
             part.write(text)
-            part.flush()
-            os.fsync(part.fileno())
         with self._log.open("a", encoding="utf-8") as log:
             print(json.dumps(record._asdict()), file=log)
         self.finished.append(record)

@@ -1,6 +1,7 @@
 """The files to parse, what kind each is, and their lines."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -66,22 +67,32 @@ def find_inputs(paths: Iterable[Path], kind: InputKind | None, skip: Path | None
     return inputs
 
 
-def read_input(given: Input, encoding: str | None, limit: int) -> Iterator[InputLine]:
+@dataclass
+class Reading:
+    """How a run reads its inputs, and which of them it could not read to their end."""
+
+    encoding: str | None = None
+    is_placed: bool = False  # whether offsets are written, which count every character
+    broken: list[str] = field(default_factory=list)
+
+
+def read_input(given: Input, reading: Reading, limit: int) -> Iterator[InputLine]:
     start = previous = 0
-    for number, text, fault in _readable(given.path, encoding, limit):
+    for number, text, fault in _readable(given, reading, limit):
         is_whole = number != previous and text.endswith(("\n", "\r"))
         yield InputLine(number, text, fault, start, is_whole and text.isspace())
         start, previous = start + len(text), number
 
 
-def _readable(path: Path | None, encoding: str | None, limit: int) -> Iterator[Line]:
+def _readable(given: Input, reading: Reading, limit: int) -> Iterator[Line]:
     """Where a file breaks off, one bad line stands for the rest of it."""
+    name, for_bom = display_name(given.path), " " * (reading.is_placed and given.kind != "conllu")
     try:
-        yield from read_numbered_lines(path, encoding, limit)
-    except ClbtError as error:
-        yield Line(0, "\0", str(error))
-    except OSError as error:
-        yield Line(0, "\0", f"{display_name(path)}: {error.strerror or error}.")
+        yield from read_numbered_lines(given.path, reading.encoding, limit, for_bom)
+    except (ClbtError, OSError) as error:
+        reading.broken.append(name)
+        cause = f"{name}: {error.strerror or error}." if isinstance(error, OSError) else str(error)
+        yield Line(0, "\0", cause)
 
 
 def _files_in(folder: Path, kind: InputKind | None, skip: Path | None) -> list[Path]:

@@ -10,14 +10,17 @@ from spacy import Language
 from spacy.tokens import Doc
 
 from ..errors import ClbtError
-from ..pipeline.components.dep_graph import MAX_WORDS
+from ..files import given_words
+from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.doc.conversion import doc_from_graphs, graph_of_words
-from ..pipeline.doc.storage import load_graphs
+from ..pipeline.doc.handover import MAX_WORDS
+from ..pipeline.doc.storage import load_graphs, sentence_tokens
 from ..pretrained.loading import load_pipeline
 from ..ud import Graph, parse_conllu
 from ..ud.numbering import Unnumbered
 from ..ud.probabilities import probabilities_to_misc
-from .documents import Document
+from .documents import Document, Seam
+from .identity import digest_of
 from .inputs import InputKind
 from .json_lines import Exported, JsonLine, export, json_line
 from .offsets import token_places, with_token_ranges
@@ -36,6 +39,7 @@ class Job(NamedTuple):
     run: str
     offsets: bool = False
     as_json: bool = False
+    digest: str | None = None  # of the pipeline, which workers must all have
 
 
 class ParsedPart(NamedTuple):
@@ -54,6 +58,7 @@ def parse_here(job: Job, parts: Iterable[Part]) -> Generator[ParsedPart, None, N
 
 def parse_part(job: Job, part: Part) -> ParsedPart:
     nlp, parsed = _loaded(job), ParsedPart([], [], [])
+    part = [_in_whole_sentences(nlp, document) for document in part]
     batches = (_results(nlp, job, batch, parsed.faults) for batch in in_batches(part))
     results: Iterator[Any] = chain.from_iterable(batches)
     if job.as_json:
@@ -66,10 +71,33 @@ def parse_part(job: Job, part: Part) -> ParsedPart:
 
 @lru_cache(maxsize=1)
 def _loaded(job: Job) -> Language:
+    if job.digest and job.digest != digest_of(job.pipeline):
+        raise ClbtError(f"A worker has another {job.pipeline} than this run started with.")
     nlp = load_pipeline(job.pipeline, job.gpu_id)
     # What is wrong with the pipeline itself shows here, and is not put down to a document.
     _parse(nlp, job, [Document(InputKind.conllu, "", 1, "1\tA\t_\tNOUN" + "\t_" * 6)])
     return nlp
+
+
+def _in_whole_sentences(nlp: Language, document: Document) -> Document:
+    """Move each cut back to where its sentence starts. Both sides of it find the same place."""
+    if not any(document.seams):
+        return document
+    gained, lost = (_opening_of_sentence(nlp, seam) if seam else "" for seam in document.seams)
+    text = gained + document.text[: len(document.text) - len(lost)]
+    return document._replace(text=text, start=document.start - len(gained))
+
+
+def _opening_of_sentence(nlp: Language, seam: Seam) -> str:
+    """What comes before the cut. It is empty if the sentence starts there, or too long before."""
+    if not (segmenter := segmenter_of(nlp)):
+        return ""
+    with nlp.memory_zone():
+        doc = segmenter(nlp.make_doc(seam.before + seam.after))
+        starts = [tokens[0].idx for tokens in sentence_tokens(doc)][1:]
+    return seam.before[
+        max((i for i in starts if i <= len(seam.before)), default=len(seam.before)) :
+    ]
 
 
 def _results(nlp: Language, job: Job, batch: Part, faults: list[str]) -> Iterator[_Result | str]:
@@ -126,14 +154,17 @@ def _written(job: Job, document: Document, given: Graph | None, doc: Doc) -> _Re
 def _given(document: Document) -> Graph | None:
     """The sentence, if the input comes with its words."""
     if document.kind == "conllu":
-        return parse_conllu(document.text, document.source, document.line)[0]
-    words = document.text.split(maxsplit=MAX_WORDS) if document.kind == "tokens" else []
-    if len(words) > MAX_WORDS:
+        graph = parse_conllu(document.text, document.source, document.line)[0]
+    elif document.kind == "tokens" and (words := given_words(document.text, MAX_WORDS + 1)):
+        graph = graph_of_words(words)
+    else:
+        return None
+    if len(graph.words) > MAX_WORDS:
         raise ClbtError(
             f"{document.place}: The sentence is over the limit of {MAX_WORDS:,} words. "
             "Split it, or give it as running text."
         )
-    return graph_of_words(words) if words else None
+    return graph
 
 
 def _to_doc(nlp: Language, document: Document, given: Graph | None) -> Doc:

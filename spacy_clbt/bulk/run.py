@@ -9,19 +9,14 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-import torch
 from tqdm import tqdm
 
-from ..about import __version__
 from ..errors import ClbtError, warn
-from ..files import sha256
-from ..nn.precision import chosen_precision, uses_bf16, uses_int8
 from ..outputs import found_no_sentence, writing
-from ..pipeline.folders import is_pipeline, pipeline_folder
-from ..pretrained.loading import code_in, weights_named
 from .documents import Document, read_documents
 from .finished_parts import Finished, PartStore
-from .inputs import Input
+from .identity import Identity
+from .inputs import Input, Reading
 from .parsing import Job, ParsedPart
 from .parts import Part, in_parts
 from .sentence_ids import SentenceIds
@@ -29,16 +24,14 @@ from .sentence_ids import SentenceIds
 _Parts = Iterator[tuple[str, Part]]
 Runner = Callable[[Job, Iterable[Part]], Generator[ParsedPart, None, None]]
 
-# Larger files are encoders, which are slow to read and never change without their parser.
-_SMALL_FILE = 2**27
-
 
 @dataclass
 class Run:
     job: Job
+    identity: Identity  # where the parsing is done
     runner: Runner
     inputs: Sequence[Input]
-    encoding: str | None
+    reading: Reading
     # Whether a bad document ends the run. Otherwise it is reported and left out.
     strict: bool
     faults: int = 0
@@ -58,6 +51,7 @@ class Run:
 
     def to_file(self, path: Path) -> None:
         store = self._store(path.resolve().with_name(f".{path.resolve().name}.parts"))
+        store.make_private()
         try:
             self._fill(store, may_replace=True)
         finally:
@@ -70,12 +64,17 @@ class Run:
         except Exception:
             store.remove()
             raise
+        if self.reading.broken and path.exists():  # The parts stay, for a run on the mended file.
+            raise ClbtError(
+                f"{self.reading.broken[0]} could not be read to its end, so {path} stays as it "
+                "was. Mend or remove that input, or name another output."
+            )
         with writing(path) as out:
             store.join(out)
         store.remove()
 
     def _store(self, folder: Path) -> PartStore:
-        return PartStore(folder, self.setting, ".jsonl" if self.job.as_json else ".conllu")
+        return PartStore(folder, self.identity.setting, ".jsonl" if self.job.as_json else ".conllu")
 
     def _check_sentences(self, output: Path | None) -> None:
         if not self._ids.sentences and not self.faults:
@@ -94,7 +93,7 @@ class Run:
             if not (is_same and store.has(done)):
                 parts = chain([part] if part else [], parts)
                 break
-            self._ids.resume(record.sentences, record.last_id)
+            self._ids.resume(record.sentences, record.last_id, record.columns)
             self._report(record.faults)
             done += 1
         if done:
@@ -108,24 +107,18 @@ class Run:
             for text, record in chain(first, results):
                 store.add(text, record)
 
-    @property
-    def setting(self) -> str:
-        cpu = torch.device("cpu")
-        on_cpu = "int8 and " * uses_int8(cpu) + ("bf16" if uses_bf16(cpu) else "fp32")
-        precision = on_cpu if self.job.gpu_id < 0 else f"{chosen_precision()} on a GPU"
-        return f"spacy-clbt {__version__}, {precision}"
-
     def _parts(self, live: bool = False) -> _Parts:
         """Each part with a digest of all that its result depends on."""
         job = self.job
         if not job.as_json:
-            self._ids.reserve(self.inputs, self.encoding)
+            self._ids.reserve(self.inputs, self.reading.encoding)
         # Without these options the digests are those that stored runs have.
         options = " offsets" * job.offsets + " jsonl" * job.as_json
-        digest = hashlib.sha256(f"{_identity(job.pipeline)} {job.probabilities}{options}".encode())
+        digest = hashlib.sha256(f"{self.identity.pipeline} {job.probabilities}{options}".encode())
         digest.update(" ".join(sorted(self._ids.taken)).encode())
-        for part in in_parts(read_documents(self.inputs, self.encoding, job.as_json, live)):
+        for part in in_parts(read_documents(self.inputs, self.reading, job.as_json, live)):
             digest.update(ascii(list(map(_content, part))).encode())
+            digest.update("".join(ascii(d.seams) for d in part if any(d.seams)).encode())
             if options:
                 digest.update(ascii([(d.start, d.name, d.goes_on) for d in part]).encode())
             yield digest.hexdigest()[:32], part
@@ -146,8 +139,9 @@ class Run:
                 before = ids.sentences
                 text = ids.format_all(parsed.sentences) + "".join(o.text for o in parsed.objects)
                 ids.sentences += sum(o.sentences for o in parsed.objects)
-                counts = ids.sentences, ids.last_id
-                yield text, Finished(digests.popleft(), *counts, parsed.faults, len(text.encode()))
+                counts, size = (ids.sentences, ids.last_id), len(text.encode())
+                columns = ids.headers.columns.names if ids.headers.columns else ()
+                yield text, Finished(digests.popleft(), *counts, parsed.faults, size, columns)
                 progress.update(ids.sentences - before)
 
     def _report(self, faults: list[str]) -> None:
@@ -164,11 +158,3 @@ def _content(document: Document) -> tuple[str | None, ...]:
         "It has a NUL. Remove that", "Save it as UTF-8"
     )
     return document.kind.value, document.text, document.opens, fault
-
-
-def _identity(pipeline: str) -> str:
-    if not is_pipeline(pipeline):
-        # It is a language, or only the workers have it.
-        return f"{pipeline} {weights_named(pipeline).digest}" if code_in(pipeline) else pipeline
-    files = sorted(path for path in pipeline_folder(pipeline).rglob("*") if path.is_file())
-    return " ".join(sha256(path) for path in files if path.stat().st_size < _SMALL_FILE)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..errors import ClbtError, warn
 from ..ud.conllu import read_sentence_ids
+from ..ud.conllu_plus import Columns
 from ..ud.numbering import Numbering, Unnumbered
 from .inputs import Input
 
@@ -32,7 +33,8 @@ class SentenceIds(Numbering):
                     warn(f"{given.path} repeats sentence ids of an earlier file. They are kept.")
                 self.taken |= ids
 
-    def resume(self, sentences: int, last_id: int) -> None:
+    def resume(self, sentences: int, last_id: int, columns: Sequence[str]) -> None:
+        self.headers.columns = Columns(tuple(columns)) if columns else None
         self.sentences, self.last_id = sentences, last_id
         if self._issued is not None:
             self._issued += b"\1" * (last_id + 1 - len(self._issued))

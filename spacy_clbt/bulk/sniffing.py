@@ -1,5 +1,6 @@
 """Noticing that what would be read as running text is a structured format."""
 
+import csv
 import json
 import re
 from collections import deque
@@ -7,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 
 from ..errors import ClbtError
-from .inputs import Input, InputLine, read_input
+from ..files import uncompressed
+from .inputs import Input, InputLine, Reading, read_input
 
 # How much of the start is looked at. A treebank's first comments may be many.
 _LINES, _CHARACTERS = 200, 50_000
@@ -19,11 +21,19 @@ _JSON = re.compile(rf"(?:\[\s*+)*+(?:\{{\s*{_STRING}\s*:|(?<!^){_STRING}\s*(?:\]
 # A model's special tokens and inline markup are found in prose too.
 _TAG = r"<(?!(?:s|mask|pad|unk|a|b|i|u|em|strong)[\s>])(?P<name>[a-z][\w:.-]*+)"
 _XML = re.compile(
-    rf"<\?xml\s|<!doctype\s|<html[\s>]|{_TAG}(?:\s++[\w:.-]++=(?:\"[^\"]*+\"|'[^']*+'))*+\s*>"
-    r"(?:\s*<[a-z!]|[^\n]*</(?P=name)>|(?<=[\"']>)\s*\n)",
+    r"(?:<!--(?s:.*?)-->\s*+)*+(?:<\?xml\s|<!doctype\s|<html[\s>]|"
+    rf"{_TAG}(?:\s++[\w:.-]++=(?:\"[^\"]*+\"|'[^']*+'))*+\s*>"
+    r"(?:\s*<[a-z!]|[^\n]*</(?P=name)>|(?<=[\"']>)\s*\n))",
     re.IGNORECASE,
 )
 _DOCUMENTS = {"XML or HTML": _XML, "RTF": re.compile(r"\{\\rtf\d")}
+_TABLES = (".csv", ".tsv")
+_TABLE = (
+    "is a table, not running text. Save its column of text with one cell a line, "
+    'or as JSON Lines such as {"id": 1, "text": "Ana left."}'
+)
+_COLUMN = r'(?:[\w.-]{1,30}+|"[\w. -]{0,30}+")'
+_HEADER = re.compile(rf"{_COLUMN}?+([,;\t]){_COLUMN}(?:\1{_COLUMN})*+\r?\n")
 
 
 def only_running_text(lines: Iterable[InputLine], source: str) -> Iterator[InputLine]:
@@ -41,8 +51,10 @@ def only_running_text(lines: Iterable[InputLine], source: str) -> Iterator[Input
 
 def check_running_text(given: Input, encoding: str | None) -> None:
     """The same check before any work, of a file that can be read again."""
+    if given.is_assumed and given.path and uncompressed(given.path).suffix.lower() in _TABLES:
+        raise ClbtError(f"{given.path} {_TABLE}, or --input text to parse it as it stands.")
     if given.is_assumed and not given.is_pipe:
-        start = islice(read_input(given, encoding, _CHARACTERS), _LINES)
+        start = islice(read_input(given, Reading(encoding), _CHARACTERS), _LINES)
         lines = takewhile(lambda line: line.start < _CHARACTERS, start)
         deque(only_running_text(lines, str(given.path)), maxlen=0)
 
@@ -55,10 +67,21 @@ def _other_format(start: str) -> str | None:
             "is JSON, not running text. "
             'Give --input jsonl for one object a line, such as {"text": "Ana left."}'
         )
+    if _is_table(start):
+        return _TABLE
     for name, pattern in _DOCUMENTS.items():
         if pattern.match(start):
             return f"is {name}, not running text. Save its text as a plain text file"
     return None
+
+
+def _is_table(start: str) -> bool:
+    """It has a line of names with no spaces between them, and then two rows of as many cells."""
+    if not (header := _HEADER.match(start)):
+        return False
+    rows = islice(csv.reader(start.splitlines(keepends=True), delimiter=header[1]), 3)
+    widths = list(map(len, rows))
+    return len(widths) == 3 and len(set(widths)) == 1
 
 
 def _is_json(start: str) -> bool:

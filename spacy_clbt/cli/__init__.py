@@ -1,8 +1,11 @@
 """The `clbt` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
+import io
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -74,13 +77,30 @@ def _options(
     pass
 
 
+@contextmanager
+def _checked_output() -> Iterator[None]:
+    """Raise an error unless all that was printed is written."""
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # With PYTHONUNBUFFERED, the rest of a write that fills the disk would just be dropped.
+        raw = io.FileIO(sys.stdout.fileno(), "w", closefd=False)
+        encoding = sys.stdout.encoding
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), encoding, line_buffering=True)
+    try:
+        yield
+    finally:
+        try:
+            print(end="", flush=True)
+        except OSError:  # Python must not try again on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
+
+
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
-        app(prog_name="clbt")
-    except BrokenPipeError:
-        # The reader has had enough, as `head` has. Python must not flush to it on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with _checked_output():
+            app(prog_name="clbt")
+    except BrokenPipeError:  # The reader has had enough, as `head` has.
         sys.exit(1)
     except (ClbtError, SafetensorError) as error:  # The second, when weights fill the disk.
         sys.exit(f"Error: {error}")

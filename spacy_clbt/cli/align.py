@@ -6,7 +6,7 @@ from tqdm import tqdm
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..outputs import claiming, found_no_sentence, writing
+from ..outputs import check_format_name, claiming, found_no_sentence, writing
 from ..pipeline import DEFAULT_ENCODER
 from ..transfer import Aligner
 from . import options
@@ -30,6 +30,7 @@ def align(
     gpu_id: options.GpuId = -1,
 ) -> None:
     """Write one line of source-target word links per sentence pair. Words count from 0."""
+    from ..pipeline.codes import usual_code
     from ..pipeline.encoder_io import load_pretrained, published_config
     from ..pipeline.languages import word_splitter
     from ..pipeline.loading import use_gpu
@@ -44,8 +45,10 @@ def align(
 
     if not (given := given_text(parallel, source_text, target_text)):
         raise ClbtError("Give the parallel text as two files, or as one with --parallel.")
+    lang, source_lang = usual_code(lang), usual_code(source_lang)
     files = [path for path in (parallel, source_text, target_text) if path]
     with claiming(output, [*files, words] if words else files):
+        check_format_name(output, "links in Pharaoh format", ".txt", ".tsv")
         source = counting_pipeline(source_lang, None, tokenized)
         target = counting_pipeline(lang, tokenizer, tokenized, words)
         bitext = Bitext(given, Languages(source_lang, lang), tokenized, encoding)

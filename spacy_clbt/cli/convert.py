@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..files import uncompressed
-from ..outputs import claiming, unless_empty, writing
+from ..outputs import check_format_name, claiming, unless_empty, writing
 from ..ud.conllu import format_treebank, is_conllu
 from .options import Encoding
 
@@ -25,6 +25,7 @@ def convert(
             raise ClbtError(
                 f"One of {source} and {target} must end in .spacy, and the other must not."
             )
+        check_format_name(target, "CoNLL-U", ".conllu", ".tsv")
         _convert_file(source, target, lang, encoding)
         return
     # Files are added to the folder, so it may be the source, or hold it.
@@ -55,13 +56,14 @@ def _sources_by_name(folder: Path) -> dict[str, Path]:
 
 
 def _convert_file(source: Path, target: Path, lang: str, encoding: str | None) -> None:
+    from ..pipeline.codes import usual_code
     from ..pipeline.doc.conversion import is_docbin, read_graphs, write_docbin
     from ..pipeline.languages import vocab_for
 
     with claiming(target, [source], docbin=True):
         graphs = unless_empty(read_graphs(source, encoding), target, [source])
         if is_docbin(target):
-            count = write_docbin(graphs, vocab_for(lang), target)
+            count = write_docbin(graphs, vocab_for(usual_code(lang)), target)
             print(f"{source}: {count:,} sentences", file=sys.stderr)
         else:
             with writing(target) as out:

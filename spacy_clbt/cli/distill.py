@@ -30,6 +30,7 @@ def distill(
     from ..pipeline.folders import is_pipeline, pipeline_files
     from ..pretrained.loading import load_pipeline
     from ..training import distillation
+    from ..training.credits import credit_data
 
     for file in files:
         file.stat()  # A mistyped name is reported before the slow load.
@@ -40,7 +41,7 @@ def distill(
         description = (
             f"A fast Universal Dependencies parser, distilled from {loading.full_name(nlp)}."
         )
-        saving.add_credits(nlp, credits)
+        credit_data(nlp, credits, files)
         sentences = [g for file in files for g in distillation.read_to_distill(nlp, file, encoding)]
         if not sentences:
             raise ClbtError(f"There is no sentence in {', '.join(map(str, files))}.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from ..errors import ClbtError, warn
 from ..evaluation.scoring import Comparison, annotated_metrics, format_scores, percentages
 from ..files import display_name
-from ..outputs import claiming, is_standard_output, writing
+from ..outputs import check_format_name, claiming, is_standard_output, writing
 from .options import Encoding, GpuId, Pipeline, output_option
 
 
@@ -27,6 +27,7 @@ def evaluate(
     from ..pipeline.folders import pipeline_files
 
     with claiming(output, [gold, *pipeline_files(pipeline)]):
+        check_format_name(output, "JSON", ".json", ".jsonl")
         result: dict[str, object]
         if missing_ok and not gold.exists():
             result = {"notice": f"There is no treebank for this language ({gold}), so no scores."}

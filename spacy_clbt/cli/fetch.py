@@ -1,3 +1,4 @@
+import sys
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
@@ -26,15 +27,21 @@ def fetch(
     assets: Assets = Path("assets"),
     output: Annotated[Path | None, output_option("Where to put them. Default: --assets.")] = None,
     recipe: Annotated[str, Option(help="The workflow's recipe.")] = "finetuned",
+    treebanks: Annotated[str, Option(help="Those of your own that the recipe reads.")] = "",
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
+    from ..pipeline.codes import usual_code
     from ..workflow.staging import stage_assets
 
-    output = output or assets
+    output, given = output or assets, lang
+    if (lang := usual_code(given)) != given:
+        print(f"The usual code of {given} is {lang}, so it is in {output / lang}.", file=sys.stderr)
     with ExitStack() as claims:
         for code in sorted({"en", lang}):
             claims.enter_context(claiming(output / code, [assets], folder=True))
-        stage_assets(assets, output, lang, data, release, recipe)
+        stage_assets(
+            assets, output, lang, data, release, recipe, Path(treebanks) if treebanks else None
+        )
 
 
 def fetch_treebank(
@@ -46,9 +53,10 @@ def fetch_treebank(
     assets: Assets = Path("assets"),
 ) -> None:
     """Fetch and verify a treebank to train on, or check and take your own files."""
+    from ..pipeline.codes import usual_code
     from ..workflow.staging import stage_treebank
 
     named = {"train": train, "dev": dev, "test": test}
     own = {split: Path(path) for split, path in named.items() if path}
     with claiming(output, [assets], folder=True):
-        stage_treebank(assets, output, lang, own)
+        stage_treebank(assets, output, usual_code(lang), own)

@@ -10,8 +10,8 @@ def languages(
     size: Annotated[str, Option(help="Whose scores: base or small.")] = "base",
 ) -> None:
     """List languages, with what the shipped parser knows of each and its scores."""
-    from ..pretrained.base_model import base_model, encoder_knows
-    from ..pretrained.codes import language_name
+    from ..pipeline.base_model import base_model, encoder_knows
+    from ..pipeline.codes import language_name
     from ..pretrained.loading import checked_code
     from ..pretrained.weights import shipped_weights
 

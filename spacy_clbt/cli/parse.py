@@ -10,11 +10,11 @@ from uuid import uuid4
 from typer import Argument, Option
 
 from ..bulk.finished_parts import is_part
-from ..bulk.inputs import Input, InputKind, find_inputs, kind_by_name
+from ..bulk.inputs import Input, InputKind, Reading, find_inputs, kind_by_name
 from ..bulk.sniffing import check_running_text
 from ..errors import ClbtError
 from ..files import check_encoding
-from ..outputs import claiming, is_stream
+from ..outputs import check_format_name, claiming, is_stream
 from .options import Encoding, GpuId, Pipeline, output_option
 
 
@@ -56,6 +56,8 @@ def parse(
     path, files = Path(output) if output else None, files or [Path("-")]
     in_parts = bool(output and path and (output.endswith(("/", os.sep)) or path.is_dir()))
     as_json = (form or (path and not in_parts and kind_by_name(path))) == "jsonl"
+    if not (form or in_parts):
+        check_format_name(path, "CoNLL-U or JSON Lines", ".conllu", ".jsonl", ".tsv")
     inputs = find_inputs(files, kind, skip=path)
     _check_inputs(inputs, encoding)
     in_place = not as_json and _is_in_place(files, inputs, path)
@@ -72,9 +74,12 @@ def parse(
         elif Path(pipeline).exists():
             pipeline = str(Path(pipeline).resolve())
         is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"
-        job = Job(pipeline, probabilities, gpu_id, uuid4().hex, offsets, as_json)
+        identity = _identity(pipeline, gpu_id, scheduler)
+        digest = identity.pipeline if workers or scheduler else None
+        job = Job(pipeline, probabilities, gpu_id, uuid4().hex, offsets, as_json, digest)
+        reading = Reading(encoding, offsets or as_json)
         # What is left out of a file that is parsed in place would be gone.
-        run = Run(job, runner, inputs, encoding, strict=in_place or not is_corpus)
+        run = Run(job, identity, runner, inputs, reading, strict=in_place or not is_corpus)
         if not path or is_stream(path):
             run.to_stream(path)
         elif in_parts:
@@ -82,7 +87,8 @@ def parse(
         else:
             run.to_file(path)
         if run.faults:
-            raise ClbtError(f"Documents left out: {run.faults:,}. The rest was written.")
+            lost = "".join(f", and all after the fault in {name}" for name in reading.broken[:1])
+            raise ClbtError(f"Documents left out: {run.faults:,}{lost}. The rest was written.")
 
 
 def _check_inputs(inputs: list[Input], encoding: str | None) -> None:
@@ -101,6 +107,16 @@ def _is_in_place(files: list[Path], inputs: list[Input], output: Path | None) ->
     return bool(output and output.is_file() and output.samefile(files[0]))
 
 
+def _identity(pipeline: str, gpu_id: int, scheduler: str | None) -> Any:
+    from ..bulk.identity import identity_of
+
+    if not scheduler:
+        return identity_of(pipeline, gpu_id)
+    from ..bulk.cluster import identity_on_cluster
+
+    return identity_on_cluster(pipeline, gpu_id, scheduler)
+
+
 def _runner(workers: int | None, scheduler: str | None) -> Callable[..., Any]:
     if workers and scheduler:
         raise ClbtError("--workers starts a cluster and --scheduler uses one. Give one of them.")
@@ -108,7 +124,7 @@ def _runner(workers: int | None, scheduler: str | None) -> Callable[..., Any]:
         from ..bulk.parsing import parse_here
 
         return parse_here
-    if not find_spec("distributed"):
+    if not find_spec("distributed") or (workers and not find_spec("cryptography")):
         raise ClbtError("--workers and --scheduler need Dask: pip install 'spacy-clbt[dask]'")
     from ..bulk.cluster import parse_on_cluster
 

@@ -9,7 +9,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..outputs import check_replaceable, claiming, replacing, unless_empty, writing
+from ..outputs import (
+    check_format_name,
+    check_replaceable,
+    claiming,
+    replacing,
+    unless_empty,
+    writing,
+)
 from ..render.drawing import Style
 from ..render.page import INDEX, Numbered, as_files, as_one_file, paginate
 from ..ud.confidence import confidence
@@ -42,6 +49,7 @@ def view(
     folder = path if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else None
     title, style = file.name if file else "Graphs", Style(unsure_below, features)
     with claiming(path, [file], folder=bool(folder)):
+        check_format_name(None if folder else path, "HTML", ".html", ".htm")
         without = "no arc is marked as unsure" if sort == Order.file else None
         graphs = unless_empty(read_parsed(file, encoding, without), path, [file])
         sentences: Iterable[Numbered] = enumerate(graphs, 1)

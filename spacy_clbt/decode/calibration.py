@@ -10,6 +10,8 @@ from .spanning_trees import Scores
 
 # Probabilities are reported with four decimals.
 _RESOLUTION = 1e-4
+# The precision of a prior belief in a slope and in a shift.
+_PULL, _STEPS = np.array([100.0, 4.0]), 500
 
 
 class Calibration(NamedTuple):
@@ -21,6 +23,17 @@ class Calibration(NamedTuple):
     def __call__(self, probabilities: ArrayLike) -> Scores:
         sure = np.clip(probabilities, _RESOLUTION, 1 - _RESOLUTION)
         return 1 / (1 + np.exp(self.slope * np.log(1 / sure - 1) - self.shift))
+
+    def fitted(self, probabilities: ArrayLike, right: ArrayLike) -> "Calibration":
+        """The line that best predicts `right`. With few arcs it stays near this one."""
+        sure = np.clip(probabilities, _RESOLUTION, 1 - _RESOLUTION)
+        inputs, line = np.stack([np.log(sure / (1 - sure)), np.ones_like(sure)], 1), np.array(self)
+        # Newton's method with a bound on the curvature, which cannot overshoot (Böhning 1992).
+        curvature = inputs.T @ inputs / 4 + np.diag(_PULL)
+        for _ in range(_STEPS):
+            errors = Calibration(*line)(sure) - np.asarray(right)
+            line -= np.linalg.solve(curvature, inputs.T @ errors + _PULL * (line - self))
+        return Calibration(*line.round(3).tolist())
 
     @classmethod
     def with_mean(cls, mean: float, probabilities: ArrayLike, slope: float) -> "Calibration":

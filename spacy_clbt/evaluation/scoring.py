@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..ud import Graph, has_enhanced_graphs, universal
+from ..ud import Graph, Node, has_enhanced_graphs, universal
 from ..ud.collapsing import STEP
 from .word_matching import PlacedWord, Segmentation, match_words
 
@@ -59,6 +59,10 @@ class Comparison:
             "EULAS": self._score_enhanced(lambda label: [*map(universal, label.split(STEP))]),
         }
 
+    def all_features(self) -> Score:
+        """As UFeats, but with the features that it leaves out, such as NounClass."""
+        return self._score_words(lambda gold, own: _pairs(gold.node) == _pairs(own.node))
+
     def las_by_relation(self) -> dict[str, Score]:
         gold = Counter(map(_relation, self.gold.words))
         system = Counter(map(_relation, self.system.words))
@@ -110,6 +114,11 @@ def annotated_metrics(gold: Sequence[Graph]) -> list[str]:
     return [name for name, annotated in has.items() if annotated]
 
 
+def has_own_features(gold: Sequence[Graph]) -> bool:
+    pairs = (pair for graph in gold for word in graph.words for pair in _pairs(word))
+    return any(pair.partition("=")[0] not in _UNIVERSAL for pair in pairs)
+
+
 def percentages(scores: dict[str, Score]) -> dict[str, float]:
     return {name: round(100 * score.f1, 2) for name, score in scores.items()}
 
@@ -136,8 +145,11 @@ def _enhanced_arcs(word: PlacedWord) -> list[tuple[int, str]]:
 
 
 def _features(word: PlacedWord) -> list[str]:
-    pairs = (word.node.feats or "").split("|")
-    return sorted(pair for pair in pairs if pair.partition("=")[0] in _UNIVERSAL)
+    return [pair for pair in _pairs(word.node) if pair.partition("=")[0] in _UNIVERSAL]
+
+
+def _pairs(word: Node) -> list[str]:
+    return sorted(word.feats.split("|")) if word.feats else []
 
 
 def _relation(word: PlacedWord) -> str:

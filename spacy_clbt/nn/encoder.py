@@ -67,6 +67,11 @@ class WordEncoder(nn.Module):
     def has_quantized_table(self) -> bool:
         return isinstance(self.transformer.get_input_embeddings(), Int8Embedding)
 
+    @property
+    def has_coarse_table(self) -> bool:
+        """Whether it comes from a wheel, where the pieces of other scripts have fewer levels."""
+        return bool(getattr(self.transformer.config, "coarse_table", False))
+
     def quantize_table(self) -> None:
         """Keep the word embeddings in 8 bits, unless they do more than look rows up."""
         if type(table := self.transformer.get_input_embeddings()) is nn.Embedding:

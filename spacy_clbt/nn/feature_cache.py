@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ..outputs import replacing
+from ..outputs import is_intact, sealing
 from .encoder import WordEncoder
 from .pieces import Words
 
@@ -29,10 +29,8 @@ class FeatureCache:
         self.folder = root / f"v{_VERSION}-{encoder.fingerprint}-{encoder.precision}"
         self._places: dict[bytes, tuple[Any, int, int]] = {}
         for path in sorted(self.folder.glob("*.safetensors")):
-            try:
+            if is_intact(path):  # Otherwise its sentences are encoded again when they are needed.
                 self._open(path)
-            except SafetensorError:
-                path.unlink()  # Cut off. Its sentences are encoded again when they are needed.
 
     def fill(self, sentences: Sequence[Words]) -> None:
         """Encode the sentences that are not here yet. An interrupted fill keeps what it did."""
@@ -60,7 +58,7 @@ class FeatureCache:
             "lengths": torch.tensor([len(rows) for rows in vectors]),
             "vectors": torch.cat(vectors).half(),
         }
-        with replacing(path) as scratch:
+        with sealing(path) as scratch:
             save_file(tensors, scratch)
         self._open(path)
 

@@ -33,3 +33,8 @@ class SplitTable(NamedTuple):
         rows[~is_exact, ::2] = (pairs >> 4).view(np.int8) - _HIGHEST
         rows[~is_exact, 1::2] = (pairs & 15).view(np.int8) - _HIGHEST
         return rows
+
+
+def is_coarse(table: Any) -> Any:
+    """For each row of a table that `SplitTable.rows` gave. An exact one reaches 127."""
+    return abs(table).amax(1) <= _HIGHEST

@@ -9,7 +9,7 @@ from marisa_trie import Trie
 from pydantic_core import from_json
 from srsly import msgpack
 
-from ..outputs import replacing
+from ..outputs import is_intact, sealing
 from ..process import cache_folder, collector_paused
 
 # Raised with any change to what the cache holds.
@@ -29,7 +29,7 @@ def read_vocabulary(stored: bytes) -> Vocabulary | None:
     """From a `tokenizer.json`. None unless that is a plain unigram model."""
     name = f"{hashlib.sha256(stored).hexdigest()[:24]}-{_VERSION}.msgpack"
     path = cache_folder() / "vocabularies" / name
-    with suppress(OSError, ValueError, TypeError, RuntimeError):
+    if is_intact(path):
         settings, trie, ids, scores = msgpack.loads(path.read_bytes(), raw=False)
         return Vocabulary(settings, Trie().frombytes(trie), array("i", ids), array("d", scores))
     if not _is_plain_unigram(settings := from_json(stored, cache_strings=False)):
@@ -40,7 +40,7 @@ def read_vocabulary(stored: bytes) -> Vocabulary | None:
     for number, (piece, score) in enumerate(pieces):
         key = trie[piece]
         found.ids[key], found.scores[key] = number, score
-    with suppress(OSError), replacing(path) as scratch:
+    with suppress(OSError), sealing(path) as scratch:
         parts = [settings, *(part.tobytes() for part in found[1:])]
         scratch.write_bytes(msgpack.dumps(parts, use_bin_type=True))
     return found

@@ -9,6 +9,7 @@ A command that writes has this shape:
 """
 
 from .claims import check_not_input, claiming, found_no_sentence, unless_empty
-from .opening import writing, writing_bytes
+from .opening import check_format_name, writing, writing_bytes
 from .replacement import check_replaceable, replacing, scratch_for
+from .seals import is_intact, sealing
 from .streams import is_standard_output, is_stream

@@ -22,6 +22,10 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".bz2": partial(bz2.BZ2File, mode="wb"),
     ".xz": partial(lzma.LZMAFile, mode="wb"),
 }
+_FORMATS = frozenset(
+    ".conllu .csv .docx .htm .html .jpeg .jpg .json .jsonl .ods .parquet .pdf .png .svg .tex .tsv "  # noqa: SIM905
+    ".xls .xlsx .xml".split()
+)
 _OTHER_ARCHIVES = (".zip", ".zst", ".7z", ".lz4", ".tar", ".tgz")
 
 
@@ -53,6 +57,13 @@ def writing_bytes(path: Path) -> Iterator[BinaryIO]:
         else:
             target = path if is_stream(path) else stack.enter_context(replacing(path))
             yield stack.enter_context(target.open("wb"))
+
+
+def check_format_name(path: Path | None, content: str, *own: str) -> None:
+    """Refuse a name that promises another format than `content`, whose suffixes are `own`."""
+    name = Path(path.stem) if path and path.suffix.lower() in _COMPRESSORS else path
+    if name and name.suffix.lower() in _FORMATS.difference(own):
+        raise ClbtError(f"{path} would hold {content}. Name a file that ends in {own[0]}.")
 
 
 def check_file_name(path: Path, docbin: bool) -> None:

@@ -1,4 +1,4 @@
-"""Replacing a file or folder whole, so that a failure or a kill leaves the earlier one."""
+"""Replacing a file or folder whole, so that a kill or a power cut leaves the earlier one."""
 
 import errno
 import os
@@ -28,6 +28,9 @@ def replacing(path: Path) -> Iterator[Path]:
             # On Windows a private folder would pass its permissions on to the result.
             scratch.mkdir(0o700 if os.name == "posix" else 0o777)
             yield (new := scratch / f"new{path.suffix}")
+            # After a power cut, a new name could otherwise lead to data that was never written.
+            for part in [*new.rglob("*"), new]:
+                _sync(part)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 error.filename = name
@@ -36,6 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
         if new.is_dir() and path.is_dir():
             path.rename(scratch / "old")  # A folder cannot be renamed over one that has files.
         new.replace(path)
+        _sync(path.parent)
 
 
 def check_replaceable(folder: Path, names: Iterable[str], expected: Container[str]) -> None:
@@ -86,6 +90,21 @@ def locked(file: Path, wait: bool) -> Iterator[None]:
 
 def beside(path: Path, suffix: str) -> Path:
     return path.parent / f".{path.name}{suffix}"
+
+
+def _sync(path: Path) -> None:
+    if path.is_dir():
+        with suppress(OSError):  # Windows and some network file systems cannot sync a folder.
+            _sync_descriptor(os.open(path, os.O_RDONLY))
+    else:
+        _sync_descriptor(os.open(path, os.O_RDWR))
+
+
+def _sync_descriptor(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span, Token
 
 from ..errors import ClbtError
 from ..ud import universal
-from .doc.storage import content_tokens, find_sentence
+from .doc.storage import content_tokens, fitted_sentence
 
 _NOMINALS = frozenset(("NOUN", "PROPN", "PRON"))
 # The dependents that belong to a base noun phrase, with all that depends on them.
@@ -73,7 +73,7 @@ def _contractions(span: Span) -> Iterator[int]:
     """The tokens that hold a preposition and another word, as `al` and `del` do."""
     for sent in span.sents if len(span) else ():  # type: ignore[attr-defined]
         tokens = content_tokens(sent)
-        if tokens and (sentence := find_sentence(tokens)):
+        if tokens and (sentence := fitted_sentence(tokens)):
             places = sentence.token_of_word
             for row, upos in enumerate(sentence.analysis.words.upos[:-1]):
                 if upos == "ADP" and places[row] == places[row + 1]:
@@ -120,5 +120,23 @@ def _owners(span: Span) -> dict[int, int]:
 def _belongs(token: Token, owner: int) -> bool:
     relation = universal(token.dep_)
     if token.head.i == owner:
-        return relation in _INSIDE or (token.dep_ == "nmod:poss" and token.i < owner)
-    return token.i < owner or relation not in _OUTSIDE
+        if relation in _INSIDE or (token.dep_ == "nmod:poss" and token.i < owner):
+            return True
+    elif token.i < owner or relation not in _OUTSIDE:
+        return True
+    return relation == "nmod" and _continues_name(token)
+
+
+def _continues_name(token: Token) -> bool:
+    """As `España` in "Banco de España", and not in "Ana en España" or "el rey de España"."""
+    if not (token.head.i < token.i and _is_name(token) and _is_name(token.head)):
+        return False
+    markers = (child for child in token.lefts if universal(child.dep_) == "case")
+    return all(_spelling(marker) in _function_words()["name_links"] for marker in markers)
+
+
+def _is_name(token: Token) -> bool:
+    """Many treebanks tag the words of a name as common nouns, and then their capitals tell."""
+    tells = not token.is_sent_start and token.lang_ not in _function_words()["capital_nouns"]
+    has_capital = tells and token.text[0].isupper()
+    return token.pos_ == "PROPN" or (token.pos_ == "NOUN" and has_capital)

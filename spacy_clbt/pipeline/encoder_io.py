@@ -20,6 +20,7 @@ from ..nn.quantization import Int8Embedding
 from ..nn.unigram import prepared, shared_tokenizer
 from ..process import quiet_transformers
 from ..runtime.encoder import RuntimeEncoder
+from .base_model import fetch_base_model
 
 _MAX_PIECES = 512
 
@@ -36,7 +37,9 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
     with _explained(name), quiet_transformers():
         config = published_config(name, **settings)
         # By default it would fetch kernels from the hub. A stored encoder has none of those.
-        transformer = AutoModel.from_pretrained(name, config=config, use_kernels=False)
+        transformer = AutoModel.from_pretrained(
+            fetch_base_model(name), config=config, use_kernels=False
+        )
     transformer.pooler = None
     transformer = transformer.to(get_torch_default_device()).float()
     return RuntimeEncoder(transformer, published_pieces(name), layers)
@@ -46,7 +49,7 @@ def published_pieces(name: str) -> PieceTokenizer:
     from transformers import AutoTokenizer
 
     with _explained(name), quiet_transformers():
-        tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+        tokenizer = AutoTokenizer.from_pretrained(fetch_base_model(name), add_prefix_space=True)
     sizes = tokenizer.unk_token_id or 0, min(tokenizer.model_max_length, _MAX_PIECES)
     return PieceTokenizer(prepared(tokenizer.backend_tokenizer), *sizes)
 
@@ -55,7 +58,7 @@ def published_config(name: str, **changes: object) -> Any:
     from transformers import AutoConfig
 
     with _explained(name):
-        return AutoConfig.from_pretrained(name, **changes)
+        return AutoConfig.from_pretrained(fetch_base_model(name), **changes)
 
 
 def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
@@ -69,7 +72,7 @@ def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
 def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
     """Return the encoder's files. Without its frozen weights it needs its base model to load."""
     # A wheel's table is no longer the base model's.
-    omit_frozen = omit_frozen and not getattr(encoder.transformer.config, "coarse_table", False)
+    omit_frozen = omit_frozen and not encoder.has_coarse_table
     weights = {
         name: as_stored(weight)
         for name, weight in encoder.transformer.named_parameters()
@@ -147,5 +150,7 @@ def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (ClbtError, MemoryError):
+        raise
+    except Exception as error:  # Those of a dropped connection have no common base class.
         raise ClbtError(f"Cannot load the encoder {name}: {error}") from error

@@ -63,4 +63,4 @@ def make_dep_graph(
     from .components.dep_graph import DepGraphParser
 
     settings = lang or nlp.lang, lemmatize, ud_rules, case_labels
-    return DepGraphParser(nlp.vocab, model, name, *settings)
+    return DepGraphParser(nlp, model, name, *settings)

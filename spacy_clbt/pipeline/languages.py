@@ -11,6 +11,8 @@ from spacy.util import get_lang_class
 from spacy.vocab import Vocab, create_vocab
 
 from ..errors import ClbtError
+from ..files import given_words
+from ..segment.truecasing import plain_words
 from .components.segmenter import Segmenter, segmenter_of
 from .doc.storage import content_tokens
 from .doc.words import split_words
@@ -95,10 +97,10 @@ def spacy_code(code: str) -> str:
 
 
 def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
-    """Split a line into words just as the pipeline will when it parses."""
+    """Split a line into words just as the pipeline will, in the spelling that its networks read."""
+    segmenter, lang = segmenter_of(nlp), facts_code(nlp)
     if tokenized:
-        return str.split
-    segmenter = segmenter_of(nlp)
+        return lambda line: plain_words(given_words(line), lang)
     splitter = segmenter.splitter if segmenter else None
 
     def split(line: str) -> list[str]:
@@ -106,7 +108,7 @@ def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
             if not (tokens := content_tokens((doc := nlp.make_doc(line))[:])):
                 return []
             found = segmenter.boundaries(doc) if segmenter else None
-            return list(split_words(tokens, splitter, found).analysis.form)
+            return plain_words(split_words(tokens, splitter, found).analysis.form, lang)
 
     return split
 

@@ -33,8 +33,7 @@ class LearnedTokenizer(Tokenizer):
 
     @collector_paused()
     def __call__(self, text: str) -> Doc:
-        finders = (getattr(pipe, "finder", None) for _, pipe in self.nlp.components)
-        if not (finder := next(filter(None, finders), None)):
+        if not (finder := self._finder()):
             return self._by_rules(text)
         if self.prefix_search or self.suffix_search or self.infix_finditer or self.token_match:
             warn(
@@ -45,7 +44,9 @@ class LearnedTokenizer(Tokenizer):
             warn(
                 "This script has no spaces and no treebank has taught it, so its words are a guess."
             )
-        spans = list(self._with_cases(text, found.spans, norms)) if self.rules else found.spans
+        spans = found.spans
+        if self.rules:
+            spans = [span for span, _ in self._with_cases(text, spans, norms)]
         doc = Doc(self.vocab, *_words_and_spaces(text, spans))
         for token in doc if norms else ():
             token.norm_ = norms.get(token.idx, token.norm_)
@@ -53,8 +54,19 @@ class LearnedTokenizer(Tokenizer):
         found_in[doc] = found._replace(words=[word for word in found.words if word in starts])
         return doc
 
+    def explain(self, text: str) -> list[tuple[str, str]]:
+        """Each token that is not whitespace, after what decided it."""
+        if not (finder := self._finder()):
+            return self._by_rules.explain(text)
+        found = self._with_cases(text, finder(text).spans, {})
+        return [(f"SPECIAL-{n}" if n else "NETWORK", text[slice(*span)]) for span, n in found]
+
     def __reduce__(self) -> Any:
         return type(self), (self.vocab, self.rules), {"nlp": self.nlp, "lang": self.lang}
+
+    def _finder(self) -> Callable[[str], Boundaries] | None:
+        finders = (getattr(pipe, "finder", None) for _, pipe in self.nlp.components)
+        return next(filter(None, finders), None)
 
     @cached_property
     def _by_rules(self) -> Tokenizer:
@@ -62,7 +74,10 @@ class LearnedTokenizer(Tokenizer):
         tokenizer.rules = (tokenizer.rules or {}) | (self.rules or {})
         return tokenizer
 
-    def _with_cases(self, text: str, spans: list[_Span], norms: dict[int, str]) -> Iterator[_Span]:
+    def _with_cases(
+        self, text: str, spans: list[_Span], norms: dict[int, str]
+    ) -> Iterator[tuple[_Span, int]]:
+        """Each span with its number in its special case, or 0."""
         rules, done = self.rules or {}, 0
         while done < len(spans):
             start, case, size = spans[done][0], None, 1
@@ -71,12 +86,12 @@ class LearnedTokenizer(Tokenizer):
                     case, size = longer, i - done + 1
                 if text[spans[i][1] : spans[i][1] + 1].isspace():
                     break
-            for attributes in map(intify_attrs, case or ()):
+            for number, attributes in enumerate(map(intify_attrs, case or ()), 1):
                 if NORM in attributes:
                     norms[start] = attributes[NORM]
-                yield start, (start := start + len(attributes[ORTH]))
+                yield (start, start := start + len(attributes[ORTH])), number
             if not case:
-                yield spans[done]
+                yield spans[done], 0
             done += size
 
 

@@ -1,7 +1,10 @@
 """What a pipeline's meta.json says of its data and its accuracy."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
+
+from .base_model import encoder_credit
 
 # spaCy's names for the official metrics.
 PERFORMANCE = {
@@ -16,11 +19,26 @@ PERFORMANCE = {
 
 
 def add_sources(meta: dict[str, Any], more: Iterable[Mapping[str, str]]) -> None:
-    """Credit more data. The pipeline's licence lists those of all its sources."""
-    sources = meta.get("sources", [])
-    sources = sources + [source for source in more if source not in sources]
-    licences = dict.fromkeys(source["license"] for source in sources)
-    meta.update(sources=sources, license="; ".join(licences))
+    """Credit more data. The pipeline's licence lists its own and those of all its sources."""
+    sources = list(meta.get("sources") or [])
+    for source in more:
+        if (source["license"], _place(source)) not in (
+            (s.get("license"), _place(s)) for s in sources
+        ):
+            sources.append(source)
+    licences = [*(meta.get("license") or "").split("; "), *(s.get("license") for s in sources)]
+    meta.update(sources=sources, license="; ".join(dict.fromkeys(filter(None, licences))))
+
+
+def credit_encoder(meta: dict[str, Any], name: str) -> None:
+    """Unless it has its credit, which may be the user's own."""
+    places = (_place(source) or "" for source in meta.get("sources") or [])
+    if not any(Path(place).name == Path(name).name for place in places):
+        add_sources(meta, [encoder_credit(name)])
+
+
+def _place(source: Mapping[str, str]) -> str | None:
+    return source.get("url") or source.get("name")
 
 
 def record_scores(meta: dict[str, Any], scores: Mapping[str, Any] | None) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..errors import ClbtError
 from ..outputs import check_replaceable, replacing
 from .components.word_encoder import encoders_of
 from .loading import parser_of
-from .meta import add_sources
+from .meta import add_sources, credit_encoder
 
 
 def remake(nlp: Language, source: Language, name: str, **changes: Any) -> Any:
@@ -27,6 +28,12 @@ def remake(nlp: Language, source: Language, name: str, **changes: Any) -> Any:
     if name in nlp.pipe_names:
         return nlp.replace_pipe(name, factory, config=config)
     return nlp.add_pipe(factory, name, config=config)
+
+
+def copy_pipeline(nlp: Language) -> Language:
+    copy = spacy.util.load_model_from_config(nlp.config.copy()).from_bytes(nlp.to_bytes())
+    copy.batch_size, copy.meta = nlp.batch_size, deepcopy(nlp.meta)
+    return copy
 
 
 def add_credits(nlp: Language, path: Path | None) -> None:
@@ -89,6 +96,7 @@ def save_pipeline(nlp: Language, path: Path, description: str, name: str | None 
     _forget_training_run(nlp)
     for pipe in encoders_of(nlp):
         pipe.encoder.quantize_table()
+        credit_encoder(nlp.meta, pipe.model.attrs["name"])
     with replacing(path) as scratch:
         try:
             nlp.to_disk(scratch)

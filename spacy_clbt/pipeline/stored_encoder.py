@@ -3,15 +3,19 @@
 import json
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
+from weakref import finalize
 
 import numpy as np
 import torch
 from thinc.api import get_torch_default_device
 from torch import Tensor
 
+from ..errors import ClbtError
 from ..nn.encoder import WordEncoder
 from ..nn.pieces import PieceTokenizer, Words
 from ..nn.precision import uses_int8
@@ -30,6 +34,25 @@ TABLE = "embeddings.word_embeddings"
 _opening = threading.Lock()
 
 
+class _MappedFile:
+    """Replacing it does no harm, as the old one lasts while it is open. Writing into it does."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.descriptor = path, os.open(path, os.O_RDONLY)
+        finalize(self, os.close, self.descriptor)
+        self.written = os.fstat(self.descriptor).st_mtime_ns
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        self._check()  # Reading a mapping past the file's new end would kill the process.
+        yield
+        self._check()
+
+    def _check(self) -> None:
+        if os.fstat(self.descriptor).st_mtime_ns != self.written:
+            raise ClbtError(f"{self.path} was overwritten while in use. Load the pipeline again.")
+
+
 class StoredEncoder:
     """Its weights stay on disk, where processes share them.
 
@@ -42,7 +65,9 @@ class StoredEncoder:
         self.config, self.layers = self.settings["transformer"], self.settings["layers"]
         self.weights = tensors_in(files, "weights.safetensors")
         self._on_disk: dict[str, Any] = {}
-        if (path := path_in(files, "weights.safetensors")) and hasattr(os, "pread"):
+        path = path_in(files, "weights.safetensors")
+        self._file = path and _MappedFile(path)
+        if path and hasattr(os, "pread"):
             parts = _table_parts(self.weights)
             large = parts.keys() & {"weight", "exact", "coarse"}
             self._on_disk = {k: DiskRows(path, f"{TABLE}.{k}", parts[k]) for k in large}
@@ -52,7 +77,7 @@ class StoredEncoder:
         self._by_process: dict[int, Int8Reader | None] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_by_process": {}, "_on_disk": {}}
+        return self.__dict__ | {"_by_process": {}, "_on_disk": {}, "_file": None}
 
     @property
     def width(self) -> int:
@@ -64,14 +89,15 @@ class StoredEncoder:
 
     def built(self) -> WordEncoder:
         """One that can learn, and that needs the files no longer."""
-        own = {n: w.clone() if n.startswith(TABLE) else w for n, w in self.weights.items()}
-        encoder = self._built(own)
+        with self._unchanged():
+            own = {n: w.clone() if n.startswith(TABLE) else w for n, w in self.weights.items()}
+            encoder = self._built(own)
         return encoder.requires_grad_(False) if self.frozen else encoder
 
     def can_predict(self) -> bool:
         if not (uses_int8(self.device) and fits(self.config, self.layers)):
             return False
-        with _opening:
+        with _opening, self._unchanged():
             if os.getpid() not in self._by_process:
                 self._by_process[os.getpid()] = self._open()
         return self._by_process[os.getpid()] is not None
@@ -80,7 +106,11 @@ class StoredEncoder:
     def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
         reader: Any = self._by_process[os.getpid()]
         windows = [self.pieces.windows(words) for words in self.pieces.split(sentences)]
-        return read_sentences(reader, windows, self.width, self.device)
+        with self._unchanged():
+            return read_sentences(reader, windows, self.width, self.device)
+
+    def _unchanged(self) -> AbstractContextManager[None]:
+        return self._file.unchanged() if self._file else nullcontext()
 
     def _built(self, weights: Mapping[str, Tensor]) -> WordEncoder:
         if "coarse" in (parts := _table_parts(weights)):

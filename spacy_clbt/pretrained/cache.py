@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..errors import ClbtError
-from ..outputs import replacing
+from ..outputs import is_intact, sealing
 from ..outputs.replacement import remove_leftovers
 from ..pipeline.components.serialization import StoredAsFiles
 from ..process import CACHE_VARIABLE, cache_folder
@@ -28,7 +28,7 @@ def load_cached(pipe: StoredAsFiles, name: str, digest: str, unpack: Callable[[]
             print(f"Unpacking the {name} into {root}. This is done once.", file=sys.stderr)
             remove_leftovers(entry)
             unpack()
-            with replacing(entry) as scratch:
+            with sealing(entry) as scratch:
                 pipe.to_disk(scratch)
     except OSError as error:
         raise ClbtError(
@@ -39,5 +39,5 @@ def load_cached(pipe: StoredAsFiles, name: str, digest: str, unpack: Callable[[]
 
 def _load(pipe: StoredAsFiles, entry: Path) -> bool:
     with suppress(OSError, ClbtError):
-        return entry.exists() and bool(pipe.from_disk(entry))
+        return is_intact(entry) and bool(pipe.from_disk(entry))
     return False

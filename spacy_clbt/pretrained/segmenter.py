@@ -22,7 +22,6 @@ from ..pipeline.languages import listed_abbreviations
 from ..pipeline.meta import add_sources
 from ..segment.positions import Orthography
 from ..segment.word_edits import WordEdits
-from .base_model import fetch_base_model
 from .cache import load_cached
 from .compression import compress, decompress
 
@@ -80,7 +79,7 @@ def load_segmenter(pipe: Segmenter, nlp: Language, folder: Path = SHIPPED) -> No
 
 def new_network(encoder: str) -> tuple[BoundaryNetwork, WordEncoder]:
     """An untrained network, and the published encoder whose pieces it reads."""
-    published = load_pretrained(fetch_base_model(encoder), [0])
+    published = load_pretrained(encoder, [0])
     table = published.transformer.get_input_embeddings().weight.cpu()
     return BoundaryNetwork(ProjectedTable(table)), published
 

@@ -20,7 +20,6 @@ from ..outputs import replacing
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.loading import parser_of
-from .base_model import fetch_base_model
 from .compression import compress, decompress
 
 FORMAT = 2
@@ -36,7 +35,7 @@ def write_weights(nlp: Language, folder: Path, most_bits: int = 4) -> None:
     """Store a pipeline of one encoder and a parser. Its word embeddings must be the published."""
     (pipe,), parser = encoders_of(nlp), parser_of(nlp)
     tuned, units = pipe.encoder.transformer, pruned_layers(pipe.encoder.transformer)
-    published = _published(pipe.model.attrs["name"], pipe.encoder.layers).transformer
+    published = load_pretrained(pipe.model.attrs["name"], pipe.encoder.layers).transformer
     with narrowed(tuned, units), narrowed(published, units):
         changes = _changes(tuned, published.state_dict())
     count = sum(change.numel() for change in changes.values())
@@ -93,7 +92,9 @@ class Weights:
         return {kind: Calibration(**line) for kind, line in lines.items()}
 
     def encoder(self) -> WordEncoder:
-        encoder = _published(self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"])
+        encoder = load_pretrained(
+            self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"]
+        )
         stored = safetensors.torch.load(self._read("encoder.safetensors"))
         units = {k.removesuffix(_UNITS): v.long() for k, v in stored.items() if k.endswith(_UNITS)}
         with narrowed(encoder.transformer, units):
@@ -140,7 +141,3 @@ def _changes(tuned: Any, published: Mapping[str, Tensor]) -> dict[str, Tensor]:
         if not any(weight is part for part in table.parameters())
         and not weight.half().equal(published[name].half())
     }
-
-
-def _published(name: str, layers: list[int]) -> WordEncoder:
-    return load_pretrained(fetch_base_model(name), layers)

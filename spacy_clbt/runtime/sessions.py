@@ -9,7 +9,8 @@ from typing import Any
 from torch import nn
 
 from ..about import __version__
-from ..outputs import replacing
+from ..outputs import is_intact, sealing
+from ..outputs.seals import seal_of
 from ..process import cache_folder, sessions
 
 # Raised with any change to what an export writes.
@@ -51,10 +52,10 @@ def digest_of(module: nn.Module, settings: object = None, without: tuple[str, ..
 
 def kept_session(digest: str, threads: int) -> Any | None:
     """None if no graph is kept for the weights with this digest, or if it is damaged."""
-    if not (path := _path(digest)).exists():
+    if not is_intact(path := _path(digest)):
         return None
     with suppress(OSError):
-        path.touch()
+        seal_of(path).touch()
     with suppress(Exception):  # The runtime's errors have no base class of their own.
         return open_session(path, threads)
     return None
@@ -63,11 +64,16 @@ def kept_session(digest: str, threads: int) -> Any | None:
 def keep_graph(digest: str, graph: bytes) -> None:
     """Where the cache cannot be written, each process exports for itself."""
     with suppress(OSError):
-        with replacing(path := _path(digest)) as scratch:
+        with sealing(path := _path(digest)) as scratch:
             scratch.write_bytes(graph)
-        kept = sorted(path.parent.glob("*.onnx"), key=lambda file: file.stat().st_mtime_ns)
+        kept = sorted(path.parent.glob("*.onnx"), key=_last_used)
         while sum(file.stat().st_size for file in kept) > max(_ROOM, len(graph)):
+            seal_of(kept[0]).unlink(missing_ok=True)
             kept.pop(0).unlink()
+
+
+def _last_used(graph: Path) -> int:
+    return next(file for file in (seal_of(graph), graph) if file.exists()).stat().st_mtime_ns
 
 
 def _path(digest: str) -> Path:

@@ -13,7 +13,6 @@ from ..pipeline.components.dep_graph import word_inputs
 from ..pipeline.components.projector import Projector
 from ..pipeline.components.word_encoder import WordEncoderPipe
 from ..pipeline.doc.conversion import doc_from_graphs, words_only
-from ..pipeline.doc.handover import sentences_of
 from ..pipeline.loading import parser_of
 from ..pipeline.saving import remake
 from ..ud import Graph
@@ -50,7 +49,7 @@ def time_sources(nlp: Language, sentences: Sequence[Graph]) -> list[float]:
         for _, pipe in nlp.pipeline:
             if isinstance(pipe, WordEncoderPipe | Projector):
                 docs = list(pipe.pipe(docs, batch_size=len(docs)))
-        inputs = [words for doc in docs for words in word_inputs(doc, sentences_of(doc))]
+        inputs = [words for doc in docs for words in word_inputs(doc)]
         embed(sources[name], inputs, is_train=False)
         return perf_counter() - start
 

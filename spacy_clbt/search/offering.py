@@ -63,7 +63,7 @@ def offered(settings: Settings, treebank: Sequence[Graph], cache: Path) -> dict[
 
 def _can_read(name: str, encoder: Encoder, treebank: Sequence[Graph]) -> bool:
     pieces = encoder.name and published_pieces(encoder.name)
-    if found := pieces and unfamiliar_script(pieces, sample_words(treebank)):
+    if found := pieces and unfamiliar_script(pieces, sample_words(treebank, "xx")):
         say(f"{name} is left out, as it hardly knows the {found[0]} script: {found[1]}.")
     return not found
 

@@ -19,7 +19,9 @@ from ..nn.least_squares import Sums, fit_ridge
 from ..pipeline.architectures.ace_embedder import sources_of
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.components.word_encoder import encoders_of
+from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, load_stored, parser_of
+from ..segment.truecasing import plain_forms
 from ..training.adaptation import in_language
 from ..training.swapping import check_swappable, encoded, parser_inputs
 from ..ud import Graph
@@ -76,7 +78,9 @@ def inherit(nlp: Language, start: Language, treebank: Sequence[Graph]) -> None:
 def read_the_sum(nlp: Language, treebank: Sequence[Graph]) -> None:
     """After `inherit`: let the parser read the other encoders too, each in the start's space."""
     columns, network = _columns(nlp), parser_of(nlp).network
-    vectors = torch.cat(parser_inputs(nlp, encoded(nlp, sample_words(treebank)))).cpu()
+    vectors = torch.cat(
+        parser_inputs(nlp, encoded(nlp, sample_words(treebank, facts_code(nlp))))
+    ).cpu()
     wanted = vectors[:, columns[ADAPTED]]
     maps = torch.zeros(wanted.shape[1], vectors.shape[1])
     for name in encoder_sources(nlp):
@@ -108,9 +112,9 @@ def encoder_sources(nlp: Language) -> list[str]:
     return [name for name, source in sources.items() if source.name == "encoder_listener"]
 
 
-def sample_words(treebank: Sequence[Graph]) -> list[list[str]]:
+def sample_words(treebank: Sequence[Graph], lang: str) -> list[list[str]]:
     """Enough to fit a map between two encoders."""
-    return [[w.form for w in graph.words] for graph in treebank[:: len(treebank) // _SAMPLE + 1]]
+    return [plain_forms(graph, lang) for graph in treebank[:: len(treebank) // _SAMPLE + 1]]
 
 
 def _columns(nlp: Language) -> dict[str, slice]:

@@ -11,6 +11,7 @@ from ..files import sha256
 from ..nn.least_squares import Sums, fit_ridge
 from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.folders import pipeline_folder
+from ..pipeline.languages import facts_code
 from ..pipeline.loading import load_stored, parser_of
 from ..pipeline.saving import save_pipeline
 from ..training.corpus import count_batches, make_example
@@ -43,7 +44,7 @@ def tuned_pipeline(
     fix_random_seed(0)
     nlp, name = load_stored(start), str(encoder.name)
     own = load_pretrained(name, encoder.published_layers())
-    words = sample_words(treebank)
+    words = sample_words(treebank, facts_code(nlp))
     sides = own.predict(words), parser_inputs(nlp, encoded(nlp, words))
     swap_encoder(nlp, name, own, fit_ridge(Sums.of(*map(torch.cat, sides))), _RATE_SCALE)
     parser_of(nlp).add_labels(treebank)

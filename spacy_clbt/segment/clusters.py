@@ -1,7 +1,6 @@
 """Running text as paragraphs of grapheme clusters, between which all boundaries fall."""
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from enum import IntEnum
@@ -78,7 +77,7 @@ class Paragraph(NamedTuple):
 
     starts: NDArray[np.int64]  # in the text
     ends: NDArray[np.int64]
-    forms: tuple[str, ...]  # in NFC, with a space for whitespace
+    forms: tuple[str, ...]  # with a space for whitespace
     kinds: NDArray[np.int64]
     codes: NDArray[np.int64]  # the same for both cases of a letter, and for all digits
 
@@ -95,7 +94,7 @@ def is_letter(kinds: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 
 def paragraphs(text: str) -> Iterator[Paragraph]:
-    """The parts of a text between blank lines."""
+    """The parts between blank lines of a text, which is in its plain spelling."""
     cuts = [0, *(blank.start() for blank in BLANK_LINE.finditer(text)), len(text)]
     for start, end in pairwise(cuts):
         part = text[start:end].lstrip()
@@ -113,8 +112,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
 def _describe(cluster: str) -> tuple[str, int, int]:
     if cluster.isspace():
         return " ", int(Kind.SPACE if cluster.splitlines() == [cluster] else Kind.BREAK), 1
-    form = unicodedata.normalize("NFC", _INVISIBLE.sub("", cluster[:_LONGEST_CLUSTER]))
-    form = form.replace("’", "'")
+    form = _INVISIBLE.sub("", cluster[:_LONGEST_CLUSTER]).replace("’", "'")
     found = _KIND.match(form)
     kind = Kind[found.lastgroup] if found else Kind.OTHER
     return form, int(kind), zlib.crc32(("0" if kind == Kind.DIGIT else form.lower()).encode())

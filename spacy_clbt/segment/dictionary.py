@@ -1,15 +1,17 @@
 """Lemmas from simplemma, which reads a language's dictionary when it is first asked."""
 
-import unicodedata
+from collections.abc import Mapping
 from functools import cache, lru_cache
 
 from simplemma import strategies
 
 from .dictionary_index import IndexedDictionaries
-from .facts import fold
+from .spelling import lower
 
 # Codes under which simplemma has a language that spaCy and UD call otherwise.
 _CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
+# simplemma drew these two from treebanks that forbid commercial use.
+_NON_COMMERCIAL = ("grc", "la")
 _OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
 _UNINFLECTED = frozenset(("ADP", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
@@ -23,10 +25,9 @@ _guess = strategies.DefaultStrategy(dictionary_factory=_dictionaries).get_lemma
 @cache
 def has_dictionary(lang: str) -> bool:
     try:
-        _dictionaries.get_dictionary(_CODES.get(lang, lang))
+        return lang not in _NON_COMMERCIAL and _dictionary(lang) is not None
     except ValueError:
         return False
-    return True
 
 
 @lru_cache(maxsize=2**15)
@@ -35,9 +36,19 @@ def listed_lemma(form: str, lang: str) -> str | None:
     return _look_up(form, _CODES.get(lang, lang)) if form and has_dictionary(lang) else None
 
 
+def exact_lemma(form: str, lang: str) -> str | None:
+    """The same, if it has the form with these very capitals."""
+    return _dictionary(lang).get(form)
+
+
+def guessed_lemma(form: str, lang: str) -> str | None:
+    """Also of a form that it lacks, by its affixes."""
+    return _guess(form, _CODES.get(lang, lang)) if len(form) <= MAX_LENGTH else None
+
+
 def is_only_a_name(form: str, lang: str) -> bool:
     """Whether the dictionary has the form with its capital, and as no word in lower case."""
-    return form.istitle() and listed_lemma(form.lower(), lang) == form
+    return form.istitle() and listed_lemma(lower(form, lang), lang) == form
 
 
 def find_lemma(form: str, upos: str | None, lang: str, feats: str = "") -> str | None:
@@ -46,11 +57,15 @@ def find_lemma(form: str, upos: str | None, lang: str, feats: str = "") -> str |
         return None
     if upos in _OWN_LEMMA or len(form) > MAX_LENGTH:
         return form
-    lemma = _lemma(form := unicodedata.normalize("NFC", form), upos, lang)
+    lemma = _lemma(form, upos, lang)
     # A noun that is not inflected is its own lemma, even if it is also a form of some verb.
     if upos == "NOUN" and len(lemma) > len(form) and _is_uninflected(feats):
-        return form if lemma[0].isupper() else form.lower()
+        return form if lemma[0].isupper() else lower(form, lang)
     return lemma
+
+
+def _dictionary(lang: str) -> Mapping[str, str]:
+    return _dictionaries.get_dictionary(_CODES.get(lang, lang))
 
 
 def _is_uninflected(feats: str) -> bool:
@@ -59,14 +74,14 @@ def _is_uninflected(feats: str) -> bool:
 
 def _lemma(form: str, upos: str | None, lang: str) -> str:
     """The dictionary knows no parts of speech, so the tag decides how far to trust it."""
-    lower = fold(form)
+    small = lower(form, lang)
     if upos in _UNINFLECTED:
         # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
-        listed = listed_lemma(lower, lang) or lower
-        return listed.lower() if len(listed) <= len(lower) or lower.endswith("'") else lower
+        listed = lower(listed_lemma(small, lang) or small, lang)
+        return listed if len(listed) <= len(small) or small.endswith("'") else small
     if upos == "ADV":
-        listed = (listed_lemma(lower, lang) or lower).lower()
-        if listed[:1] != lower[:1] or (listed != lower and listed.startswith(lower)):
-            return lower  # Spanish `fuera` is no form of `ser` here, nor `acerca` of `acercar`.
+        listed = lower(listed_lemma(small, lang) or small, lang)
+        if listed[:1] != small[:1] or (listed != small and listed.startswith(small)):
+            return small  # Spanish `fuera` is no form of `ser` here, nor `acerca` of `acercar`.
     # Only a noun's capital can belong to its lemma, as in German.
-    return _guess(form if upos == "NOUN" else lower, _CODES.get(lang, lang)) or lower
+    return guessed_lemma(form if upos == "NOUN" else small, lang) or small

@@ -11,7 +11,7 @@ import simplemma
 from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
 from srsly import msgpack  # Its `read_msgpack` would end a pause of the collector.
 
-from ..outputs import replacing
+from ..outputs import is_intact, sealing
 from ..process import cache_folder, collector_paused
 
 
@@ -28,13 +28,13 @@ def _dictionary(lang: str) -> Mapping[str, str]:
     """Raises ValueError for a language that has none."""
     name = "".join(filter(str.isalnum, lang))
     path = cache_folder() / "dictionaries" / f"{name}-{simplemma.__version__}.msgpack"
-    with suppress(OSError, ValueError, TypeError):
+    if is_intact(path):
         stored = msgpack.loads(path.read_bytes(), use_list=False)
         dictionary = StreamMap.__new__(StreamMap)
         for slot, value in zip(StreamMap.__slots__, stored, strict=True):
             setattr(dictionary, slot, value)
         return dictionary
     dictionary = StreamMap(lang)
-    with suppress(OSError, TypeError), replacing(path) as scratch:
+    with suppress(OSError, TypeError), sealing(path) as scratch:
         scratch.write_bytes(msgpack.dumps([getattr(dictionary, s) for s in StreamMap.__slots__]))
     return dictionary

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import regex
 
 from ..ud import Graph, Node, surface_tokens, universal
+from ..ud.inventory import RELATIONS, TAGS
 from .positions import NOTHING, TOKEN, WORD, Orthography
 
-ROLES = """
-    ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X
-    acl advcl advmod amod appos aux case cc ccomp compound conj cop csubj dep det discourse
-    dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis
-    punct reparandum root vocative xcomp""".split()  # noqa: SIM905
+# The stored networks have no row for classifiers.
+ROLES = [*TAGS, *(relation for relation in RELATIONS if relation != "clf")]
 _ROLE_NUMBERS = {role: number for number, role in enumerate(ROLES)}
 NO_ROLE = -1
 _NO_SENTENCE = NOTHING | WORD | TOKEN

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from ..errors import ClbtError
 from ..files import read_lines
+from .spelling import plain_word
 
 
 def _checked_form(form: str) -> str:
@@ -20,9 +20,9 @@ def _checked_form(form: str) -> str:
     return fold(form)
 
 
-def fold(form: str) -> str:
+def fold(form: str, lang: str = "xx") -> str:
     """The spelling in which a form is compared with the data."""
-    return unicodedata.normalize("NFC", form).lower().replace("’", "'")
+    return plain_word(form, lang).lower()
 
 
 Form = Annotated[str, AfterValidator(_checked_form)]

@@ -16,9 +16,10 @@ _SEPARATORS = ("\u200b", "\u0f0b")
 # Like those of ASCII, these also stand inside sentences.
 _UNSURE_STOPS = "…‼⁇⁈⁉！？．"
 _NAME = "[a-zA-Z0-9-]{1,63}"
-_IN_URL = r"""[^\s<>"“”«»\[\]\p{Han}\p{Hiragana}\p{Katakana}。，、]"""
+_IN_URL = r"""[^\s<>"“”«»()\[\]\p{Han}\p{Hiragana}\p{Katakana}。，、]"""
+# A bracket belongs to an address only if both of the pair do.
 _ADDRESS = regex.compile(
-    rf"(?<![a-zA-Z0-9_.+-])(?:(?:https?://|www\.){_IN_URL}+(?<=[\w/=#])"
+    rf"(?<![a-zA-Z0-9_.+-])(?:(?:https?://|www\.)(?:{_IN_URL}|\({_IN_URL}*+\))+(?<=[\w/=#)])"
     rf"|[a-zA-Z0-9_.+-]{{1,64}}@{_NAME}(?:\.{_NAME}){{1,4}}(?<!-))"
 )
 _LETTER = r"[\p{L}\p{M}]"
@@ -26,11 +27,16 @@ _LETTER = r"[\p{L}\p{M}]"
 _REFERENCE = regex.compile(
     r"\b(?:Figs?|Eqs?|Sec|Ch|Abb|Nr|pp|[Vv]ol)(\.)[ \u00a0](\d)(?:\d*(\.)\s+(\p{Lu}))?"
 )
-_LINE_END = r"[-\u00ad\u2010][ \t]*(?:\r\n?|\n)[ \t]*"
-_HYPHENATION = regex.compile(rf"(?<={_LETTER}){_LINE_END}(?=\p{{Ll}})")
-_BROKEN_WORD = regex.compile(
-    rf"(?<!{_LETTER})({_LETTER}{{2,40}})(?:{_LINE_END})(\p{{Ll}}{_LETTER}{{1,40}})(?!{_LETTER})"
+_LINE_END = r"[-\u00ad\u2010][ \t]*(?:(?:\r\n?|\n)\f?|\f)[ \t]*"
+# A capital starts a word of its own, as in Anglo-Saxon, unless both parts are in capitals.
+_HYPHENATION = regex.compile(
+    rf"(?<={_LETTER}){_LINE_END}(?=\p{{Ll}})|(?<=\p{{Lu}}{{2}}){_LINE_END}(?=\p{{Lu}}{{2}})"
 )
+_BROKEN_WORD = regex.compile(
+    rf"(?<!{_LETTER})({_LETTER}{{2,40}})(?:{_HYPHENATION.pattern})({_LETTER}{{2,41}})(?!{_LETTER})"
+)
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_BREAK_IN_WORD = regex.compile(rf"{_HYPHENATION.pattern}|[^\S\r\n]*+[\r\n]\s*+(?={_UNSPACED})")
 
 
 def fixed_tokens(text: str, lang: str, has_treebank: bool) -> Iterator[tuple[int, int]]:
@@ -70,24 +76,29 @@ def references(text: str) -> Iterator[list[int]]:
         yield [start for start, _ in found.regs[1:] if start >= 0]
 
 
-def inner_dashes(paragraph: Paragraph) -> list[int]:
-    """The dashes and underscores that have a letter or a digit on both sides."""
+def inner_dashes(paragraph: Paragraph, every: bool) -> list[int]:
+    """The dashes and underscores that have a letter or a digit on both sides.
+
+    Unless `every` one is wanted, they are only those between a lower-case letter and a capital.
+    """
     kinds = paragraph.kinds
-    plain = is_letter(kinds) | (kinds == Kind.DIGIT)
-    enclosed = np.flatnonzero(plain[:-2] & plain[2:] & ~plain[1:-1]) + 1
+    left = right = is_letter(kinds) | (kinds == Kind.DIGIT)
+    if not every:
+        left, right = kinds == Kind.LOWER, kinds == Kind.UPPER
+    enclosed = np.flatnonzero(left[:-2] & right[2:] & (kinds[1:-1] > Kind.DIGIT)) + 1
     return [i for i in enclosed.tolist() if kinds[i] == Kind.DASH or paragraph.forms[i] == "_"]
 
 
 def as_written(token: str) -> str:
     """A token's form in CoNLL-U, where it has no line break and no run of spaces."""
-    return token if token.isalnum() else " ".join(_HYPHENATION.sub("", token).split())
+    return token if token.isalnum() else " ".join(_BREAK_IN_WORD.sub("", token).split())
 
 
 def _is_one_word(start: str, rest: str, lang: str) -> bool:
     """`govern-ment` is, and `well-known` is not."""
 
     def is_listed(form: str) -> bool:
-        return bool(listed_lemma(fold(form), lang))
+        return bool(listed_lemma(fold(form, lang), lang))
 
     is_compound = is_listed(start) and is_listed(rest) and not is_listed(start + rest)
     return not (is_compound or is_listed(f"{start}-{rest}"))

@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
-from .lexicon import Entry, lower
+from .lexicon import Entry
+from .spelling import lower
 
 _LONGEST_ENDING = 6
 _EDITS_PER_ENDING = 10
@@ -58,9 +59,9 @@ class EditRules:
     A text has few of all the endings, so each is looked into only when a form has it.
     """
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], lang: str) -> None:
         examples = [
-            (plain := lower(form), feats, Edit.between(plain, lower(lemma)))
+            (plain := lower(form, lang), feats, Edit.between(plain, lower(lemma, lang)))
             for form, _, feats, lemma, _ in entries
         ]
         self._times = Counter([edit for _, _, edit in examples])

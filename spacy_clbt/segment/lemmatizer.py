@@ -12,7 +12,8 @@ from os.path import commonprefix
 from .dictionary import MAX_LENGTH, find_lemma, listed_lemma
 from .facts import language_facts
 from .lemma_edits import EditRules
-from .lexicon import Entry, TaggedWord, lower, read_lexicon
+from .lexicon import Entry, TaggedWord, read_lexicon
+from .spelling import capitalized, lower, plain_word
 
 # A candidate's probability is multiplied by these: if the lexicon has it as a lemma of this part of
 # speech, if the dictionary has it as any lemma, and if it is the dictionary's lemma of the form.
@@ -25,22 +26,22 @@ _IRREGULAR = 0.05
 _SAMPLE, _CASING_SAMPLE = 80, 300
 
 
-def _in_lower_case(lemma: str, form: str) -> str:
+def _in_lower_case(lemma: str, form: str, lang: str) -> str:
     return lemma
 
 
-def _with_a_capital(lemma: str, form: str) -> str:
-    return (form if lower(form[0]) == lemma[0] else lemma)[0].upper() + lemma[1:]
+def _with_a_capital(lemma: str, form: str, lang: str) -> str:
+    return capitalized(form[0] + lemma[1:] if lower(form[0], lang) == lemma[0] else lemma, lang)
 
 
-def _as_the_form(lemma: str, form: str) -> str:
-    if lemma == lower(form):
+def _as_the_form(lemma: str, form: str, lang: str) -> str:
+    if lemma == lower(form, lang):
         return form
-    shared = len(commonprefix([lemma, lower(form)]))
+    shared = len(commonprefix([lemma, lower(form, lang)]))
     return form[:shared] + lemma[shared:]
 
 
-_Casing = Callable[[str, str], str]
+_Casing = Callable[[str, str, str], str]
 _CASINGS: tuple[_Casing, ...] = (_in_lower_case, _with_a_capital, _as_the_form)
 
 
@@ -70,21 +71,21 @@ def lemmatizer_for(lexicon: str, lang: str) -> Lemmatizer:
         for lemma, forms in lemmas.items()
         for form in forms.split()
     ]
-    return Lemmatizer(read_lexicon(lexicon) + paradigms, lang)
+    return Lemmatizer(read_lexicon(lexicon, lang) + paradigms, lang)
 
 
 class _WordClass:
     """The lexicon's entries for one part of speech."""
 
     def __init__(self, entries: list[Entry], lang: str) -> None:
-        self.entries, self.lang = entries, lang
+        self._written, self.lang = entries, lang
         self.by_form = defaultdict(list)
         self._casings: dict[str | None, _Casing | None] = {}
         for entry in entries:
             self.by_form[entry.form].append(entry)
 
     def look_up(self, word: TaggedWord) -> str | None:
-        spellings = [word.form, lower(word.form)]
+        spellings = [word.form, lower(word.form, self.lang)]
         if word.upos == "PROPN":
             spellings = [word.form, word.form.title()] if word.form.isupper() else [word.form]
         elif word.is_first:
@@ -100,7 +101,7 @@ class _WordClass:
         return max(votes, key=votes.__getitem__)
 
     def guess(self, word: TaggedWord) -> str:
-        form = lower(word.form)
+        form = lower(word.form, self.lang)
         chances = self.rules.candidates(form, word.feats)
         listed = self._listed(word.form)
         if listed:
@@ -119,15 +120,25 @@ class _WordClass:
             if unlisted * if_listed > highest:
                 total = unlisted * (if_listed if self._listed(lemma) == lemma else 1.0)
                 best, highest = (lemma, total) if total > highest else (best, highest)
-        return self._casing(word)(best, word.form)
+        return self._casing(word)(best, word.form, self.lang)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """What a guess learns from. A plain form tells nothing of its lemma's vowel marks."""
+        return [
+            entry
+            if (plain := plain_word(entry.lemma, self.lang)) == entry.lemma
+            else entry._replace(lemma=plain)
+            for entry in self._written
+        ]
 
     @cached_property
     def rules(self) -> EditRules:
-        return EditRules(self.entries)
+        return EditRules(self.entries, self.lang)
 
     @cached_property
     def lemmas(self) -> set[str]:
-        return {lower(entry.lemma) for entry in self.entries}
+        return {lower(entry.lemma, self.lang) for entry in self.entries}
 
     @cached_property
     def endings(self) -> Counter[str]:
@@ -142,7 +153,7 @@ class _WordClass:
     def trust(self) -> float:
         """How often the dictionary's lemma is the treebank's."""
         sample = _spread(self.entries, _SAMPLE)
-        pairs = [(self._listed(entry.form), lower(entry.lemma)) for entry in sample]
+        pairs = [(self._listed(entry.form), lower(entry.lemma, self.lang)) for entry in sample]
         agree = [listed == lemma for listed, lemma in pairs if listed]
         return (sum(agree) + 1) / (len(agree) + 1)
 
@@ -155,7 +166,7 @@ class _WordClass:
 
     def _listed(self, form: str) -> str | None:
         lemma = listed_lemma(form, self.lang)
-        return lemma and lower(lemma)
+        return lemma and lower(lemma, self.lang)
 
     def _casing(self, word: TaggedWord) -> _Casing:
         """How lemmas mostly take their capitals from forms of this shape."""
@@ -175,7 +186,12 @@ class _WordClass:
             pairs = [(e.lemma, e.form) for e in _spread(self._by_shape[shape], _CASING_SAMPLE)]
             # A form in lower case has no capitals to give.
             casings = _CASINGS[:2] if shape == "lower" else _CASINGS
-            votes = [c for lemma, form in pairs for c in casings if c(lower(lemma), form) == lemma]
+            votes = [
+                casing
+                for lemma, form in pairs
+                for casing in casings
+                if casing(lower(lemma, self.lang), form, self.lang) == lemma
+            ]
         return Counter(votes).most_common(1)[0][0] if votes else None
 
 
@@ -188,6 +204,6 @@ def _word_class(upos: str) -> str:
 
 
 def _shape(form: str) -> str:
-    if form == lower(form):
+    if form == form.lower():
         return "lower"
     return "title" if form.istitle() else "upper" if form.isupper() else "mixed"

@@ -1,11 +1,11 @@
 """A language's words with their tags and lemmas: what a lemmatiser learns from."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..ud import Analysis
+from .spelling import in_plain_script, lower, plain_word
 
 
 class TaggedWord(NamedTuple):
@@ -23,15 +23,10 @@ class Entry(NamedTuple):
     times: int
 
 
-def lower(text: str) -> str:
-    """Python would make two characters of the Turkish capital I."""
-    return text.replace("İ", "i").lower()
-
-
 def tagged_words(words: Analysis) -> Iterator[TaggedWord]:
     is_first = True
     for form, upos, feats in zip(words.form, words.upos, words.feats, strict=True):
-        yield TaggedWord(unicodedata.normalize("NFC", form), upos or "", feats or "", is_first)
+        yield TaggedWord(form, upos or "", feats or "", is_first)
         is_first = is_first and upos == "PUNCT"
 
 
@@ -41,11 +36,16 @@ def write_lexicon(treebank: Iterable[Analysis]) -> str:
     for words in (sentence.words for sentence in treebank):
         for word, lemma in zip(tagged_words(words), words.lemma, strict=True):
             if lemma and "Typo=Yes" not in word.feats:
-                form = lower(word.form) if word.is_first and lemma.islower() else word.form
+                is_lower = word.is_first and lemma.islower()
+                form = lower(word.form, words.lang or "xx") if is_lower else word.form
                 counts[word.upos, word.feats, form, lemma] += 1
     return "".join("\t".join([*entry, f"{times}\n"]) for entry, times in sorted(counts.items()))
 
 
-def read_lexicon(text: str) -> list[Entry]:
+def read_lexicon(text: str, lang: str) -> list[Entry]:
+    """With the forms in their plain spelling. Lemmas keep any vowel marks."""
     rows = (line.split("\t") for line in text.split("\n")[:-1])
-    return [Entry(form, upos, feats, lemma, int(times)) for upos, feats, form, lemma, times in rows]
+    return [
+        Entry(plain_word(form, lang), upos, feats, in_plain_script(lemma, lang), int(times))
+        for upos, feats, form, lemma, times in rows
+    ]

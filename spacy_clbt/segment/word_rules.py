@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from os.path import commonprefix
 
 from .dictionary import has_dictionary, listed_lemma
-from .facts import Host, Whole, WordFacts, fold
+from .facts import Host, Whole, WordFacts
 
 _MAX_CLITICS, _MAX_LENGTH = 3, 60
 
@@ -105,7 +105,7 @@ def spelled_like(token: str, words: list[str]) -> list[str]:
         words = [word.replace("'", "’") for word in words]
     if token.isupper() and len(token) > 1:
         return [word.upper() for word in words]
-    kept = len(commonprefix([[fold(letter) for letter in token], list(fold(words[0]))]))
+    kept = len(commonprefix([[letter.lower() for letter in token], list(words[0].lower())]))
     first = token[:kept] + words[0][kept:]
     return [first[0].upper() + first[1:] if token[0].isupper() else first, *words[1:]]
 

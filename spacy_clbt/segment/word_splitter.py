@@ -15,11 +15,11 @@ class WordSplitter:
     edits: WordEdits | None = None
 
     def joins(self, left: str, right: str) -> bool:
-        return left[-1].isalnum() and " " not in left and self.rules.joins(fold(left), fold(right))
+        return left[-1].isalnum() and " " not in left and self.rules.joins(*self._fold(left, right))
 
     def split(self, tokens: Sequence[str]) -> list[list[str]]:
         """The words of each token of a sentence."""
-        forms, edits = _folded(tokens), self.edits
+        forms, edits = self._fold("", *tokens, ""), self.edits
         by_token = [[token] for token in tokens]
         for i, form in enumerate(forms[1:-1]):
             if self.rules.fits(form) or (edits and edits.fits(form)):
@@ -35,18 +35,20 @@ class WordSplitter:
         for graph in treebank:
             tokens = list(surface_tokens(graph))
             forms = [token.form for token in tokens]
-            folded = _folded(forms)
+            folded = self._fold("", *forms, "")
             for i, (_, words, _) in enumerate(tokens):
                 if cuts_letters and words[1:] and "".join(w.form for w in words) == forms[i]:
                     continue
                 # A misspelling, such as `lets` for `let's`, says nothing of the word `lets`.
                 if len(words) == 1 or not any("Typo=Yes" in (word.feats or "") for word in words):
-                    examples.append((self._case(forms, folded, i), [fold(w.form) for w in words]))
+                    gold = self._fold(*(word.form for word in words))
+                    examples.append((self._case(forms, folded, i), gold))
         # With no multiword token at all, a corpus may merely be in a format that has none.
         if any(len(words) > 1 for _, words in examples):
             self.edits = (self.edits or WordEdits()).learned(examples)
 
     def _case(self, tokens: Sequence[str], forms: list[str], i: int) -> Case:
+        """`forms` are folded, with an empty one before and after the sentence."""
         previous, form, following = forms[i : i + 3]
         by_rule = self.rules.split(previous, form, following)
         if len(by_rule) > 1 and self._is_name(tokens, i):
@@ -63,9 +65,7 @@ class WordSplitter:
         if not (previous[-1:].isalnum() and token[0].isupper()):
             return False
         beside_name = following[:1].isupper() or previous[0].isupper()
-        return beside_name or fold(token) not in self.rules.facts.contractions
+        return beside_name or fold(token, self.rules.lang) not in self.rules.facts.contractions
 
-
-def _folded(tokens: Sequence[str]) -> list[str]:
-    """With an empty form before and after the sentence."""
-    return ["", *map(fold, tokens), ""]
+    def _fold(self, *forms: str) -> list[str]:
+        return [fold(form, self.rules.lang) for form in forms]

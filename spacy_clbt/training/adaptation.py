@@ -10,32 +10,37 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spacy import Language
-from spacy.util import load_model_from_config
 from thinc.api import fix_random_seed
 
 from ..errors import ClbtError, warn
-from ..evaluation.scoring import Comparison, annotated_metrics, percentages
+from ..evaluation.scoring import Comparison, annotated_metrics, has_own_features, percentages
 from ..outputs import claiming
+from ..pipeline.codes import usual_code
 from ..pipeline.components.segmenter import Segmenter, segmenter_of
 from ..pipeline.components.word_encoder import encoders_of, frozen_encoders
 from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, parse_gold_words, parser_of
 from ..pipeline.meta import record_scores
-from ..pipeline.saving import add_credits, inherit_settings, remake
+from ..pipeline.saving import copy_pipeline, inherit_settings, remake
 from ..pretrained.loading import load_pipeline
+from ..pretrained.scripts import able_to_read
 from ..pretrained.segmenting import pipeline_like
 from ..ud import Graph, format_conllu, has_enhanced_graphs, has_tree
 from ..ud.contradictions import tree_only
+from .calibrating import THOROUGH, calibrate, expected_line
 from .corpus import count_batches, make_example
 from .corrections import Corrections, TreebankLike
-from .credits import credit_treebank
+from .credits import credit_data
 from .loop import fine_tune
 from .selection import spelling
 from .state import Checkpoint
 
 _WORDS_PER_BATCH = 250
 _EPOCHS, _MIN_UPDATES = 10, 80
-_RATE = 0.002
+# At the whole rate a few sentences make a good parser forget: English falls from 92 LAS to 86 on
+# 50 of its own. So it is lowered as far as there is little to learn, and little to learn from.
+_RATE, _LOWEST_SHARE, _ENOUGH_WORDS = 0.002, 0.05, 20_000
+_SAMPLE = 200  # sentences
 
 
 def adapt_pipeline(
@@ -65,10 +70,8 @@ def adapt_pipeline(
     state = Path(checkpoint) if checkpoint else None
     with claiming(state, corrections.files) if state else nullcontext():
         nlp = _starting_point(pipeline, lang)
-        if credits:
-            add_credits(nlp, Path(credits))
-        else:
-            credit_treebank(nlp, corrections)
+        given_credits = Path(credits) if credits else None
+        credit_data(nlp, given_credits, corrections.files, corrections.other_sources)
         record = nlp.meta["adaptation"] = {"sentences": len(graphs)}
         if held_out:
             record["before"] = _scores(nlp, held_out)
@@ -76,6 +79,7 @@ def adapt_pipeline(
     nlp.meta["zero_shot"] = False
     if held_out:
         record["after"] = _scores(nlp, held_out)
+        calibrate(nlp, held_out, parser_of(nlp).calibration or THOROUGH)
     given = {"treebank": "the development set of its adaptation", "given": "gold words"}
     record_scores(nlp.meta, given | record.get("after", {}))
     return nlp
@@ -90,7 +94,7 @@ def adapt(
 ) -> None:
     """Add the treebank's new labels to the parser, and train all that is not frozen."""
     fix_random_seed(seed)
-    old = parser_of(nlp)
+    old, novelty = parser_of(nlp), _novelty(nlp, treebank)
     # A treebank is the authority on its language. Tamil's conjuncts, for one, point left.
     parser = remake(nlp, nlp, old.name, ud_rules=False).from_bytes(old.to_bytes())
     parser.add_labels(treebank)
@@ -99,14 +103,27 @@ def adapt(
     examples = [make_example(nlp, graph, parser.reads_upos) for graph in treebank]
     batches = count_batches(treebank, _WORDS_PER_BATCH)
     steps = ceil(epochs * batches) if epochs else max(_MIN_UPDATES, _EPOCHS * batches)
+    words = sum(len(graph.words) for graph in treebank)
+    rate = _RATE * min(max(novelty**2, words / _ENOUGH_WORDS, _LOWEST_SHARE), 1)
     checkpoint = Checkpoint(state, _identify_run(nlp, treebank, steps, seed)) if state else None
     with TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         for encoder in frozen_encoders(nlp):
             encoder.fill_cache(Path(cache), examples)
-        fine_tune(nlp, examples, steps, _WORDS_PER_BATCH, _RATE, checkpoint)
+        fine_tune(nlp, examples, steps, _WORDS_PER_BATCH, rate, checkpoint)
         for pipe in encoders_of(nlp):
             pipe.encoder.zero_grad()
             pipe.set_encoder(pipe.encoder)  # This drops the cache and the optimiser's state.
+    parser.calibration = expected_line(
+        old.calibration, treebank, novelty, min(steps / _MIN_UPDATES, 1)
+    )
+
+
+def _novelty(nlp: Language, treebank: Sequence[Graph]) -> float:
+    """From 0 for trees that the parser already gives, to 1 where it gets half of the arcs wrong."""
+    trees = list(filter(has_tree, treebank))
+    sample = trees[:: len(trees) // _SAMPLE + 1]
+    las = Comparison(sample, parse_gold_words(nlp, sample)).scores()["LAS"].f1
+    return float(min(2 * (1 - las), 1) ** 0.75)
 
 
 def in_language(nlp: Language, code: str) -> Language:
@@ -129,11 +146,10 @@ def _starting_point(pipeline: str | os.PathLike[str] | Language, lang: str | Non
     """A pipeline in the treebank's language that no one else holds."""
     nlp = source = pipeline if isinstance(pipeline, Language) else load_pipeline(str(pipeline))
     parser_of(source)
-    if lang and lang != source.meta["lang"]:
-        nlp = in_language(source, lang)
+    if lang and (lang := usual_code(lang)) != usual_code(source.meta["lang"]):
+        nlp = in_language(able_to_read(source, lang), lang)
     elif source is pipeline:
-        nlp = load_model_from_config(source.config.copy()).from_bytes(source.to_bytes())
-        nlp.batch_size = source.batch_size
+        nlp = copy_pipeline(source)
     nlp.meta = deepcopy(nlp.meta)
     nlp.meta["description"] = f"A Universal Dependencies parser, adapted from {full_name(source)}."
     return nlp
@@ -155,8 +171,11 @@ def _read_dev(dev: TreebankLike, encoding: str | None, learned: Sequence[Graph])
 
 
 def _scores(nlp: Language, gold: Sequence[Graph]) -> dict[str, float]:
-    scores = percentages(Comparison(gold, parse_gold_words(nlp, gold)).scores())
-    return {name: scores[name] for name in annotated_metrics(gold)}
+    comparison, names = Comparison(gold, parse_gold_words(nlp, gold)), annotated_metrics(gold)
+    scores = comparison.scores() | {"AllFeats": comparison.all_features()}
+    if has_own_features(gold):
+        names.insert(names.index("UFeats") + 1, "AllFeats")
+    return percentages({name: scores[name] for name in names})
 
 
 def _identify_run(nlp: Language, treebank: Sequence[Graph], steps: int, seed: int) -> str:

@@ -12,8 +12,10 @@ from spacy.training import Example
 
 from ..batching import batch_by_length, shuffled_batches
 from ..errors import ClbtError, warn
+from ..pipeline.codes import usual_code
 from ..pipeline.components.batched import Corpus
 from ..pipeline.doc.conversion import doc_from_graphs, is_docbin, read_graphs, words_only
+from ..pipeline.languages import facts_code
 from ..ud import Graph
 from ..ud.conllu import is_conllu
 
@@ -86,7 +88,7 @@ def sampler(
     def examples(nlp: Language) -> Iterator[Example]:
         pools: dict[str, list[tuple[Path, Graph]]] = {}
         for file, graphs in read_treebanks(path).items():
-            lang = origin_of(file)[0] or nlp.meta["lang"]
+            lang = origin_of(file)[0] or facts_code(nlp)
             pools[lang] = pools.get(lang, []) + [(file, graph) for graph in graphs]
         words = {lang: sum(len(g.words) for _, g in pool) for lang, pool in pools.items() if pool}
         shares = {lang: boost.get(lang, 1) * size**exponent for lang, size in words.items()}
@@ -103,14 +105,14 @@ def sampler(
 def origin_of(file: Path) -> tuple[str | None, str]:
     """The language, if the file is named as UD does, and the treebank."""
     named = _UD_NAME.match(file.name)
-    return (named[2], named[1]) if named else (None, file.name.partition(".")[0])
+    return (usual_code(named[2]), named[1]) if named else (None, file.name.partition(".")[0])
 
 
 def make_example(nlp: Language, graph: Graph, upos: bool, file: Path | None = None) -> Example:
     """Its language and treebank are those in the file's name, or else the pipeline's language."""
     lang, treebank = origin_of(file) if file else (None, None)
-    lang = lang or nlp.meta["lang"]
-    given = doc_from_graphs(nlp.vocab, [words_only(graph, upos)])
+    lang = lang or facts_code(nlp)
+    given = doc_from_graphs(nlp.vocab, [words_only(graph, upos)], lang=lang)
     return Example(given, doc_from_graphs(nlp.vocab, [graph], lang=lang, treebank=treebank))
 
 

@@ -2,20 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy import Vocab
 from spacy.tokens import Doc, DocBin
 
 from ..errors import ClbtError, warn
-from ..files import display_name
-from ..pipeline.doc.attributes import top_words
-from ..pipeline.doc.conversion import read_graphs
-from ..pipeline.doc.storage import Sentence, load_sentences, stored_keys
+from ..files import display_name, read_lines
+from ..pipeline.doc.conversion import is_docbin, read_docbin
 from ..pipeline.doc.trees import annotated_graphs
-from ..ud import Graph, Node, has_tree, parse_conllu
-from ..ud.conllu import format_treebank
+from ..ud import Graph, Node, has_tree
+from ..ud.conllu import format_treebank, read_to_learn
 from ..ud.contradictions import find_contradictions, tree_only
 from .corpus import treebank_paths
 
@@ -44,15 +42,16 @@ class Corrections:
                 in_memory += _graphs_of(part, name)
             elif str(part) == "-":
                 found.other_sources.append(display_name(None))
-                found._add(read_graphs(None, encoding), display_name(None))
+                found._add(read_lines(None, encoding), display_name(None))
             else:
                 for path in treebank_paths(_checked_path(part, name)):
                     found.files.append(path)
-                    found._add(read_graphs(path, encoding), str(path))
+                    is_text = not is_docbin(path)
+                    lines = read_lines(path, encoding) if is_text else _lines(read_docbin(path))
+                    found._add(lines, str(path))
         if in_memory:
             found.other_sources.append(name)
-            # Through CoNLL-U, a graph gets the checks that a file gets.
-            found._add(parse_conllu("".join(format_treebank(in_memory)), name), name)
+            found._add(_lines(in_memory), name)
         if not any(map(has_tree, found.graphs)):
             names = ", ".join([*map(str, found.files), *found.other_sources]) or name
             raise ClbtError(f"There is no sentence with a dependency tree in {names}.")
@@ -70,13 +69,18 @@ class Corrections:
             warn("\n  ".join([summary, *lines]))
         return [tree_only(graph) if i in stale else graph for i, graph in enumerate(self.graphs)]
 
-    def _add(self, graphs: Iterable[Graph], source: str) -> None:
-        for number, graph in enumerate(graphs, 1):
+    def _add(self, lines: Iterable[str], source: str) -> None:
+        for number, graph in enumerate(read_to_learn(lines, source), 1):
             name = graph.metadata.get("sent_id")
             self.graphs.append(graph)
             self.places.append(
                 f"{source}, " + (f"sent_id {name}" if name else f"sentence {number}")
             )
+
+
+def _lines(graphs: Iterable[Graph]) -> list[str]:
+    """Through CoNLL-U, a graph gets the checks that a file gets."""
+    return "".join(format_treebank(graphs)).split("\n")
 
 
 def _describe(word: Node) -> str:
@@ -98,25 +102,5 @@ def _graphs_of(part: object, name: str) -> Iterator[Graph]:
             yield from _graphs_of(doc, name)
     elif not isinstance(part, Doc):
         raise ClbtError(f"{name} may hold paths, Graphs and Docs, not a {type(part).__name__}.")
-    elif stored_keys(part):
-        yield from (_with_token_arcs(part, sentence) for sentence in load_sentences(part))
     else:
         yield from annotated_graphs(part)
-
-
-def _with_token_arcs(doc: Doc, sentence: Sentence) -> Graph:
-    """The stored graph, with any `token.head` and `token.dep_` that was corrected after parsing."""
-    graph, tokens = sentence.analysis.to_graph(), sentence.token_of_word
-    rows = top_words([word.head for word in graph.words], tokens)
-    corrected = {}
-    for i, row in rows.items() if has_tree(graph) else ():
-        word, token = graph.words[row], doc[i]
-        if not token.dep or token.head.i not in rows:
-            continue
-        if token.head == token:
-            corrected[word.id] = replace(word, head=0, deprel="root")
-        elif word.head and tokens[word.head - 1] == token.head.i:
-            corrected[word.id] = replace(word, deprel=token.dep_)
-        else:
-            corrected[word.id] = replace(word, head=rows[token.head.i] + 1, deprel=token.dep_)
-    return replace(graph, nodes=tuple(corrected.get(node.id, node) for node in graph.nodes))

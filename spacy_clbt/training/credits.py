@@ -1,48 +1,55 @@
-"""Finding out who made a treebank and under which licence, for a pipeline's meta.json."""
+"""Finding out who made a treebank or a text and under which licence, for meta.json."""
 
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 from spacy import Language
 
 from ..errors import warn
 from ..files import sha256
-from .corrections import Corrections
+from ..pipeline.meta import add_sources
+from ..pipeline.saving import add_credits
 
 # As UD names its files and folders: es_gsd-ud-train.conllu in UD_Spanish-GSD.
 _UD_FILE = re.compile(r"([a-z]{2,3}_[a-z0-9]+)-ud-")
 _UD_FOLDER = re.compile(r"UD_(\w+-[A-Za-z0-9]+)")
+_NTREX = "newstest2019-"
 _PACKAGE = Path(__file__).parent.parent
 
 Credit = dict[str, str]
 
 
-def credit_treebank(nlp: Language, treebank: Corrections) -> None:
-    """Add each of its sources to the pipeline's, and warn of those whose licence is not known."""
-    found = {path: _find_credit(path) for path in treebank.files}
-    unknown = [path.name for path, credit in found.items() if not credit] + treebank.other_sources
-    if unknown:
+def credit_data(
+    nlp: Language, credits: Path | None, files: Iterable[Path], others: Iterable[str] = ()
+) -> None:
+    """Add what the pipeline learns from to its sources: as in the file `credits`, or as found.
+
+    `others` name data that is in no file.
+    """
+    if credits:
+        add_credits(nlp, credits)
+        return
+    found = {path: _find_credit(path) for path in files}
+    if unknown := [*(path.name for path, credit in found.items() if not credit), *others]:
         warn(
             f"The licence of {', '.join(unknown)} is not known, and meta.json will say so. "
             'Give --credits a file like {"sources": [{"name": "Mine", "license": "CC0 1.0"}]}.'
         )
-    sources = list(nlp.meta.get("sources") or [])
-    for credit in [*found.values(), *({"name": name, "license": "unknown"} for name in unknown)]:
-        if credit and _identity(credit) not in map(_identity, sources):
-            sources.append(credit)
-    licences = [*(nlp.meta.get("license") or "").split("; "), *(s.get("license") for s in sources)]
-    nlp.meta.update(sources=sources, license="; ".join(dict.fromkeys(filter(None, licences))))
-
-
-def _identity(credit: Credit) -> tuple[str | None, str | None]:
-    return credit.get("url") or credit.get("name"), credit.get("license")
+    unnamed = ({"name": name, "license": "unknown"} for name in unknown)
+    add_sources(nlp.meta, [*filter(None, found.values()), *unnamed])
 
 
 def _find_credit(path: Path) -> Credit | None:
-    if not (named := _UD_FILE.match(path.name) or _UD_FILE.match(_published_name(path))):
-        return None
-    return _from_readme(path.resolve().parent, named[1]) or _from_table(named[1])
+    name = path.name if _UD_FILE.match(path.name) else _published_name(path)
+    if named := _UD_FILE.match(name):
+        return _from_readme(path.resolve().parent, named[1]) or _from_table(named[1])
+    if name.startswith(_NTREX):
+        return tomllib.loads((_PACKAGE / "workflow/assets.toml").read_text("utf-8"))["credits"][
+            "parallel"
+        ]
+    return None
 
 
 def _published_name(path: Path) -> str:

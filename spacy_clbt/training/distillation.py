@@ -1,7 +1,7 @@
 """Giving a pipeline a smaller encoder, which learns from the pipeline's own."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -24,11 +24,13 @@ from ..pipeline.architectures.networks import word_encoder
 from ..pipeline.components.word_encoder import WordEncoderPipe
 from ..pipeline.doc.conversion import graph_of_words, read_graphs
 from ..pipeline.folders import find_encoder
-from ..pipeline.languages import MAX_LINE, word_splitter
-from ..pipeline.loading import parse_encoded, parser_of
+from ..pipeline.languages import MAX_LINE, facts_code, word_splitter
+from ..pipeline.loading import parse_encoded, parse_gold_words, parser_of
 from ..pipeline.meta import record_scores
 from ..pipeline.saving import inherit_credits
+from ..segment.truecasing import plain_forms
 from ..ud import Analysis, Graph, has_tree
+from .calibrating import THOROUGH, calibrate
 from .corpus import is_treebank
 from .swapping import check_swappable, encoded, parser_inputs, swap_encoder
 
@@ -39,6 +41,8 @@ _MASKED = 0.1
 _STATE_WEIGHT = 4.0
 _SENTENCES_AT_ONCE = 1024
 _MAX_SENTENCE = 500
+# Sentences on which the student is calibrated.
+_ONE_HELD_OUT_IN, _MOST_HELD_OUT = 20, 200
 
 
 class _Example(NamedTuple):
@@ -57,11 +61,22 @@ def distill(
     """
     check_swappable(nlp, "be distilled")
     fix_random_seed(0)
-    examples, weight = _ask_teacher(nlp, student, data)
+    short = [graph for graph in data if len(graph.words) <= _MAX_SENTENCE]
+    if skipped := len(data) - len(short):
+        warn(f"Skipped {skipped:,} sentences of over {_MAX_SENTENCE} words.")
+    random.shuffle(short)
+    held_out = _with_trees(nlp, short[: min(len(short) // _ONE_HELD_OUT_IN, _MOST_HELD_OUT)])
+    examples, weight = _ask_teacher(nlp, student, short[len(held_out) :])
     swap_encoder(nlp, name, student, weight)
     record_scores(nlp.meta, None)  # They were the teacher's.
     with student.tuning(max(student.layers), _MASKED):
         _train(student, parser_of(nlp).network, examples, epochs)
+    calibrate(nlp, held_out, THOROUGH)
+
+
+def _with_trees(nlp: Language, sentences: list[Graph]) -> list[Graph]:
+    parses = parse_gold_words(nlp, sentences)
+    return [own if has_tree(own) else parsed for own, parsed in zip(sentences, parses, strict=True)]
 
 
 def student_from(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, WordEncoder]:
@@ -76,17 +91,13 @@ def student_from(nlp: Language, pipeline: str, layer: int | None) -> tuple[str, 
 
 @torch.no_grad()
 def _ask_teacher(
-    nlp: Language, student: WordEncoder, sentences: Sequence[Graph]
+    nlp: Language, student: WordEncoder, shuffled: list[Graph]
 ) -> tuple[list[_Example], Tensor]:
     """The examples, and a first map from the student's vectors to those that the parser reads."""
     parser, examples, weight = parser_of(nlp).network.eval(), [], None
-    shuffled = [graph for graph in sentences if len(graph.words) <= _MAX_SENTENCE]
-    if skipped := len(sentences) - len(shuffled):
-        warn(f"Skipped {skipped:,} sentences of over {_MAX_SENTENCE} words.")
-    random.shuffle(shuffled)
     for start in tqdm(range(0, len(shuffled), _SENTENCES_AT_ONCE), "Asking the teacher"):
         graphs = shuffled[start : start + _SENTENCES_AT_ONCE]
-        words = [[word.form for word in graph.words] for graph in graphs]
+        words = [plain_forms(graph, facts_code(nlp)) for graph in graphs]
         inputs = encoded(nlp, words)
         if bare := [i for i, graph in enumerate(graphs) if not has_tree(graph)]:
             for i, parsed in zip(bare, parse_encoded(nlp, (inputs[i] for i in bare)), strict=True):

@@ -9,9 +9,13 @@ from spacy.training import Example
 from thinc.api import Adam, Optimizer, warmup_linear
 from tqdm import tqdm
 
+from ..pipeline.architectures.networks import torch_shim
+from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.loading import parser_of
 from .corpus import length_batcher
 from .state import Checkpoint
+
+ENCODER_RATE_SCALE = 0.06
 
 
 class Schedule(NamedTuple):
@@ -35,6 +39,9 @@ def fine_tune(
     """Continue training a finished pipeline, with a rate that rises to `rate` and falls to zero."""
     rates = warmup_linear(rate, steps // 10, steps)
     optimizer = Adam(rates, beta2=0.98, L2=0.01, use_averages=False)  # type: ignore[arg-type]
+    for shim in (torch_shim(pipe.model) for pipe in encoders_of(nlp)):
+        # A config that gave the encoder no rate of its own had a far lower rate than this one.
+        shim.rate_scale = ENCODER_RATE_SCALE if shim.rate_scale == 1 else shim.rate_scale
     start = checkpoint.restore(nlp) if checkpoint else 0
     updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps), start)
     for done in tqdm(updates, "Training", steps, mininterval=2, initial=start):

@@ -16,10 +16,9 @@ from ..pipeline.components.projector import projectors_of
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.loading import Encoded, encoded_inputs, full_name, parser_of
 from ..pipeline.saving import remake
+from .loop import ENCODER_RATE_SCALE
 
 _LISTENER = "spacy_clbt.encoder_listener.v1"
-# For later training, if the old encoder was frozen and so had no rate to pass on.
-_RATE_SCALE = 0.06
 
 
 def check_swappable(nlp: Language, purpose: str) -> None:
@@ -64,7 +63,7 @@ def swap_encoder(
     for pipe in (*pipes, *projectors_of(nlp)):
         nlp.remove_pipe(pipe.name)
     model = {"@architectures": "spacy_clbt.word_encoder.v1", "name": name, "layers": encoder.layers}
-    config = {"frozen": False, "model": model | {"rate_scale": rate_scale or _RATE_SCALE}}
+    config = {"frozen": False, "model": model | {"rate_scale": rate_scale or ENCODER_RATE_SCALE}}
     added: Any = nlp.add_pipe(ENCODER, own, before=old.name, config=config)
     added.set_encoder(encoder)
 

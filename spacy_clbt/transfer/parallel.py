@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spacy.util import minibatch
 
+from ..files import given_words
 from ..pipeline.languages import MAX_LINE
 from .bitext import Languages
 from .bitext.checked import Bitext, is_usable
@@ -45,7 +46,7 @@ class ParallelText:
 
     def spaced_lengths(self) -> Iterator[tuple[int, ...]]:
         """For each line, how many words its sides have if they are split at spaces."""
-        return (tuple(len(side.split()) for side in sides) for sides in self.bitext)
+        return (tuple(len(given_words(side)) for side in sides) for sides in self.bitext)
 
     def summary(self) -> str:
         used = f"Sentence pairs: {self.bitext.usable:,} used, {self.skipped:,} skipped"

@@ -9,13 +9,16 @@ from spacy import Language
 from spacy.util import get_model_meta
 
 from ..errors import ClbtError
+from ..pipeline.codes import usual_code
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.folders import pipeline_folder
-from ..pipeline.languages import check_tokenizer, facts_code, spacy_code, word_splitter
+from ..pipeline.languages import check_tokenizer, facts_code, word_splitter
 from ..pipeline.loading import full_name, parser_of
-from ..pipeline.saving import add_credits
+from ..pipeline.meta import credit_encoder
 from ..pretrained.loading import language_of, load_pipeline
+from ..pretrained.scripts import able_to_read
 from ..pretrained.segmenting import counting_pipeline, pipeline_like
+from ..training.credits import credit_data
 from . import Aligner, MapKind
 from .align.links import check_pharaoh, read_pharaoh
 from .bitext import Languages
@@ -56,6 +59,7 @@ def transfer_pipeline(
     self_train: bool = True,
     encoding: str | None = None,
     unlabeled: File | None = None,
+    credits: File | None = None,
 ) -> Language:
     """Return a pipeline for the language `lang`. The one that is given does not change.
 
@@ -68,12 +72,14 @@ def transfer_pipeline(
     self_train: Also train on the target side, which is slower and parses better.
     encoding: That of the files, if it is not UTF-8, or UTF-16 with a BOM.
     unlabeled: The path of plain text in the target language, to train on as well.
+    credits: The path of a JSON file with the text's `sources`, for meta.json.
 
     The lines of the report are in the result's `meta["transfer"]["report"]`.
     """
     own = OwnEmbeddings(encoder)
     settings = Settings(own, self_train=self_train, tokenized=tokenized, encoding=encoding)
     settings = settings._replace(unlabeled=Path(unlabeled) if unlabeled else None)
+    settings = settings._replace(credits=Path(credits) if credits else None)
     return run_transfer(pipeline, lang, parallel, settings)
 
 
@@ -82,7 +88,7 @@ def run_transfer(
 ) -> Language:
     """With no parallel text, the map is that of `settings.map_file`, or the identity."""
     _check_map_source(parallel is not None, settings)
-    spacy_code(lang)
+    lang = usual_code(lang)
     check_tokenizer(settings.tokenizer)
     weight = read_map(settings.map_file) if settings.map_file else None
     bitext = None
@@ -90,11 +96,17 @@ def run_transfer(
         bitext = _read(parallel, Languages(_language_of(pipeline), lang), settings)
     plain = _read_plain(settings, has_pairs=bitext is not None)
     source = _loaded(pipeline, settings.gpu_id)
+    source = source if settings.own.encoder else able_to_read(source, lang)
     target = pipeline_like(source, lang, settings.tokenizer, settings.tokenized, settings.words)
     job = Transfer(source, target, settings.own)
     if plain and not job.can_self_train:
         raise ClbtError(f"{full_name(source)} needs gold tags, so --unlabeled is of no use to it.")
-    add_credits(target, settings.credits)
+    files = bitext.files if bitext else []
+    in_memory = ["the parallel text"] * bool(bitext and not files)
+    others = filter(None, [settings.unlabeled, settings.own.vectors, settings.map_file])
+    credit_data(target, settings.credits, [*files, *others], in_memory)
+    if settings.own.encoder:
+        credit_encoder(target.meta, settings.own.encoder)
     record: dict[str, Any] = {"report": []}
     if bitext:
         record = _learn(job, bitext, plain, settings)

@@ -31,7 +31,7 @@ class Analysis:
     head_probability: Sequence[float | None]
     ranges: tuple[Range, ...] = ()
     comments: tuple[str, ...] = ()
-    # Where a training example comes from. The network is never told.
+    # The network is never told these. The language decides how the spelling is folded.
     lang: str | None = None
     treebank: str | None = None
 

@@ -2,7 +2,8 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..errors import ClbtError
 from ..files import MAX_LINE, display_name, read_lines, read_numbered_lines, uncompressed
 from .conllu_plus import USUAL, Columns, Headers, extra_columns
 from .graph import Graph
+from .inventory import TAGS, unknown_label
 from .nodes import ROOT, Dep, Node, Range, as_column
 
 MAX_WORDS = 10_000
@@ -22,6 +24,7 @@ _MAX_DIGITS = len(str(MAX_WORDS))
 _MAX_COLUMNS = 100
 _SUFFIXES = (".conllu", ".conll", ".conllx", ".conllup", ".cupt")
 _SENT_ID = re.compile(r"#\s*+sent_id\s*+=\s*+(.*\S)")
+_TEXT = re.compile(r"#\s*+text\s*+=\s*+(.*\S)")
 _shown = reprlib.repr  # A value that is at fault may be of any length.
 _parse_id = lru_cache(maxsize=4096)(parse_id_value)
 
@@ -38,6 +41,11 @@ def read_conllu(path: str | Path | None, encoding: str | None = None) -> Iterato
     return _parse_lines(read_lines(path, encoding), display_name(path))
 
 
+def read_to_learn(lines: Iterable[str], source: str) -> Iterator[Graph]:
+    """Also refuse a tag, relation or feature that UD does not allow, as it would be learned."""
+    return _parse_lines(lines, source, check=_check_labels)
+
+
 def parse_conllu(text: str, source: str = "CoNLL-U text", first_line: int = 1) -> list[Graph]:
     return list(_parse_lines(text.split("\n"), source, first_line))
 
@@ -52,7 +60,7 @@ def format_treebank(graphs: Iterable[Graph]) -> Iterator[str]:
     headers = Headers()
     for graph in graphs:
         columns, comments = format_comments(graph)
-        yield headers.before(columns) + comments + format_rows(graph)
+        yield headers.before(columns, comments) + comments + format_rows(graph)
 
 
 def format_comments(graph: Graph) -> tuple[Columns | None, str]:
@@ -84,10 +92,15 @@ def read_sentence_ids(path: Path, encoding: str | None) -> Iterator[str]:
     return (match[1] for line in lines if (match := _SENT_ID.match(line.text)))
 
 
-def _parse_lines(lines: Iterable[str], source: str, first_line: int = 1) -> Iterator[Graph]:
+def _parse_lines(
+    lines: Iterable[str],
+    source: str,
+    first_line: int = 1,
+    check: Callable[[int, Node], None] | None = None,
+) -> Iterator[Graph]:
     for block in sentence_blocks(lines, first_line):
         try:
-            yield _parse_sentence(block)
+            yield _parse_sentence(block, check)
         except _LineError as error:
             ids = [match[1] for _, line in block if (match := _SENT_ID.match(line))]
             sentence = f" (sent_id {ids[0][:200]})" if ids else ""
@@ -112,6 +125,9 @@ def sentence_blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[list[
         elif not skipping:
             line = line.rstrip("\r\n\t")  # A spreadsheet pads a comment to the widest row.
             if line.startswith("#") and (columns := Columns.named_by(line)):
+                if block and not block[-1][1].startswith("#"):  # Files were joined with `cat`.
+                    yield block
+                    block = []
                 header = "" if columns.names == USUAL else line
                 size = size if block else 0
             elif not block:
@@ -125,7 +141,7 @@ def sentence_blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[list[
         yield block
 
 
-def _parse_sentence(block: list[_Numbered]) -> Graph:
+def _parse_sentence(block: list[_Numbered], check: Callable[[int, Node], None] | None) -> Graph:
     start = next((i for i, (_, line) in enumerate(block) if not line.startswith("#")), len(block))
     comments, layout = _parse_comments(block[:start])
     nodes: dict[int, Node] = {}  # by line number
@@ -169,7 +185,43 @@ def _parse_sentence(block: list[_Numbered]) -> Graph:
         cause = f"the range ends at word {covered}, but the sentence has {words} words."
         raise _LineError(max(ranges), cause)
     _check_heads(nodes, words)
-    return Graph(tuple(nodes.values()), tuple(ranges.values()), tuple(comments))
+    if not layout and _has_other_tags(nodes.values(), is_conll_x, comments):
+        nodes = {number: _with_xpos(node) for number, node in nodes.items()}
+    for number, node in nodes.items() if check else ():
+        check(number, node)  # type: ignore[misc]
+    graph = Graph(tuple(nodes.values()), tuple(ranges.values()), tuple(comments))
+    _check_whole(graph, block[-1][0])
+    return graph
+
+
+def _check_whole(graph: Graph, last_line: int) -> None:
+    """A file that was cut off between two lines shows it only in the sentence's `# text`."""
+    for text in (found[1] for line in graph.comments if (found := _TEXT.match(line))):
+        if not text.endswith(graph.nodes[-1].form):
+            whole, spelled = "".join(text.split()), "".join(graph.text.split())
+            if whole != spelled and whole.startswith(spelled):
+                rest = _shown(whole[len(spelled) :])
+                cause = f"the words end here, but `# text` goes on: {rest}. Is the file cut off?"
+                raise _LineError(last_line, cause)
+
+
+def _check_labels(number: int, node: Node) -> None:
+    if cause := unknown_label(node):
+        raise _LineError(number, f"word {node.id} has {cause}")
+
+
+def _has_other_tags(nodes: Collection[Node], is_conll_x: bool, comments: list[str]) -> bool:
+    """CoNLL-X has a treebank's own coarse tags, such as NN, in the place of UPOS."""
+    if not (others := sum(node.upos not in TAGS for node in nodes if node.upos)):
+        return False
+    return is_conll_x or (2 * others > len(nodes) and (others > 1 or not comments))
+
+
+def _with_xpos(node: Node) -> Node:
+    """A coarse tag beside a finer one is kept in MISC."""
+    coarse = [f"CPOSTAG={node.upos}"] * bool(node.upos and node.xpos not in (None, node.upos))
+    misc = "|".join(filter(None, [node.misc, *coarse])) or None
+    return replace(node, upos=None, xpos=node.xpos or node.upos, misc=misc)
 
 
 def _over_limit(limit: int, unit: str) -> str:

@@ -64,9 +64,10 @@ class Headers:
 
     columns: Columns | None = None
 
-    def before(self, columns: Columns | None) -> str:
+    def before(self, columns: Columns | None, comments: str) -> str:
+        """A sentence's `comments` may name the usual columns already."""
         changed, self.columns = columns != self.columns, columns
-        return f"{(columns or Columns()).header}\n" if changed else ""
+        return f"{(columns or Columns()).header}\n" * (changed and not _HEADER.search(comments))
 
 
 def _escape(value: str) -> str:

@@ -19,8 +19,12 @@ _NOT_INHERITED = ("root", "conj", "parataxis", "punct", "list", "flat", "discour
 # What a noun can be in its relative clause, and what it is in place of `where` and `whose`.
 _NOMINAL = ("nsubj", "obj", "iobj", "obl", "nmod")
 _AS_NOUN = {"advmod": "obl", "det": "nmod"}
-# With these verbs the subject controls the infinitive, though they have an object.
-_PROMISE = re.compile("promise|promet.*|versprechen|beloven|lova|jur(ar|er)|giurare|(по)?обещать")
+# With verbs of promising and seeming the subject controls the complement, whatever their object.
+_SUBJECT_CONTROLS = re.compile(
+    "promise|promet.*|versprechen|beloven|lova|jur(ar|er)|giurare|(по)?обещать"
+    "|seem|pare[cix]+er|resultar|sembl(er|ar)|paraître|sembrare|parere|părea|(er)?scheinen|lijken"
+    "|(по)?казаться|wydawać"
+)
 _AGREEMENT = ("Number", "Person")
 
 
@@ -111,8 +115,8 @@ class _Enhancer:
     def control(self, word: str) -> None:
         for dep in list(self.deps[word].values()):
             if universal(dep.label) == "xcomp" and not self._dependents(word, _SUBJECTS):
-                objects = self._dependents(dep.head, ("obj", "iobj"))
-                if not objects or _PROMISE.fullmatch(self.lemma[dep.head]):
+                objects = self._controlling_objects(dep.head, word)
+                if not objects or _SUBJECT_CONTROLS.fullmatch(self.lemma[dep.head]):
                     objects = self._dependents(dep.head, ("nsubj",))
                 label = "nsubj:pass:xsubj" if self._has(word, "aux:pass") else "nsubj:xsubj"
                 for subject, arc in objects:
@@ -130,6 +134,17 @@ class _Enhancer:
                 label = _AS_NOUN.get(universal(dep.label), dep.label)
                 self._add(noun, dep.head, label, dep, clause)
             self.deps[pronoun] = {noun: Dep(noun, "ref", self.sure[clause])}
+
+    def _controlling_objects(self, verb: str, complement: str) -> list[tuple[str, Dep]]:
+        """A dative may be told to do or be something, but a bare adjective is not said of it."""
+        objects = self._dependents(verb, ("obj", "iobj"))
+        if self.upos[complement] != "ADJ" or self._dependents(complement, ("cop", "aux", "mark")):
+            return objects
+        return [
+            (w, dep)
+            for w, dep in objects
+            if "iobj" not in dep.label and "Case=Dat" not in self.feats[w]
+        ]
 
     def _fill_gap(self, noun: str, clause: str, inside: list[str]) -> None:
         for dep in self.predicted[noun]:

@@ -35,12 +35,10 @@ class Numbering:
     taken: set[str] = field(default_factory=set)
     sentences: int = 0
     last_id: int = 0
-    _headers: Headers | None = None
+    headers: Headers = field(default_factory=Headers)
 
     def format(self, sentence: Unnumbered) -> str:
-        # A run that resumes has named its columns already.
-        self._headers = self._headers or Headers(sentence.columns if self.sentences else None)
-        return self._headers.before(sentence.columns) + self._numbered(sentence)
+        return self.headers.before(sentence.columns, sentence.before) + self._numbered(sentence)
 
     def _numbered(self, sentence: Unnumbered) -> str:
         self.sentences += 1

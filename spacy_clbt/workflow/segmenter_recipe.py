@@ -12,8 +12,8 @@ from ..nn.boundaries.network import BoundaryNetwork
 from ..nn.boundaries.training import Corpus, Recipe, train_network
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
+from ..pipeline.base_model import base_model
 from ..pipeline.languages import listed_abbreviations
-from ..pretrained.base_model import base_model
 from ..pretrained.segmenter import Learned, new_network, write_segmenter
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
@@ -41,7 +41,7 @@ def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None
     languages = {
         lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
     }
-    by_language = {k: _corpus(own, languages[k].orthography) for k, own in treebanks.items()}
+    by_language = {k: _corpus(own, languages[k].orthography, k) for k, own in treebanks.items()}
     corpora = list(by_language.values())
     lines = list(_lines(assets, languages))
     weight = sum(corpus.weight for corpus in corpora) * _LINES / (1 - _LINES) / len(lines)
@@ -88,10 +88,10 @@ def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
     return Learned(orthography, splitter.edits)
 
 
-def _corpus(treebank: list[Graph], orthography: Orthography) -> Corpus:
+def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> Corpus:
     weight = sum(len(graph.words) for graph in treebank) ** 0.5
     weight *= _CUTS_LETTERS**orthography.cuts_letters * _SPACED_WORDS**orthography.spaced_words
-    return Corpus([from_graph(graph, orthography) for graph in treebank], orthography, weight)
+    return Corpus([from_graph(graph, orthography) for graph in treebank], orthography, lang, weight)
 
 
 def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[Corpus]:
@@ -102,4 +102,4 @@ def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[Corpus]:
         if lang not in held_out:
             lines = filter(str.strip, read_lines(download(path, assets / "downloads")))
             other = Learned(Orthography(abbreviations=listed_abbreviations(lang)), None)
-            yield Corpus(list(map(from_line, lines)), languages.get(lang, other).orthography)
+            yield Corpus(list(map(from_line, lines)), languages.get(lang, other).orthography, lang)

@@ -4,11 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-import langcodes
 import numpy as np
 import regex
 import safetensors.numpy
-from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from ..nn.pieces import PieceTokenizer
 from ..nn.split_table import SplitTable
@@ -16,15 +14,12 @@ from ..nn.unigram import UnigramTokenizer, shared_tokenizer
 from ..pipeline.components.serialization import StoredAsFiles
 from ..pipeline.components.word_encoder import WordEncoderPipe
 from ..pipeline.stored_encoder import TABLE
+from ..pretrained.scripts import scripts_of
 from ..runtime.int8 import SAMPLE
 
 _WEIGHTS = "weights.safetensors"
 # So many pieces stay exact in any script. A vocabulary has its commonest first.
 _COMMONEST = 10_000
-# Unicode's scripts for the languages that mix several, or are commonly written in either of two.
-_MIXED = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
-_ALSO = {"az": "Cyrl", "bs": "Cyrl", "kk": "Latn", "ku": "Arab", "sr": "Latn", "uz": "Cyrl"}
-_ALSO |= {"grc": "Grek"}
 
 
 def slim_pipeline(folder: Path, lang: str) -> None:
@@ -36,15 +31,9 @@ def slim_pipeline(folder: Path, lang: str) -> None:
 
 def _foreign_letters(code: str) -> regex.Pattern[str] | None:
     """None for a language whose script is not known."""
-    try:
-        tag = langcodes.get(code)
-    except ValueError:
+    if not (scripts := scripts_of(code)):
         return None
-    # For a language that it does not know, `maximize` would answer with English's script.
-    script = tag.maximize().script if tag.script or tag.language in LIKELY_SUBTAGS else None
-    if not script:
-        return None
-    scripts = f"Zyyy Zinh {_MIXED.get(script, script)} {_ALSO.get(tag.language or '', '')}".split()
+    scripts |= {"Zyyy", "Zinh"}
     try:
         return regex.compile("[^" + "".join(rf"\p{{Script={own}}}" for own in scripts) + "]")
     except regex.error:

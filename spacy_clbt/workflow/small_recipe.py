@@ -16,16 +16,17 @@ from ..nn.parser import GraphParser
 from ..nn.pruning import prune
 from ..pipeline import ENCODER
 from ..pipeline.architectures.networks import torch_shim
+from ..pipeline.base_model import base_model, encoder_knows
+from ..pipeline.codes import MULTILINGUAL
 from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.languages import word_splitter
 from ..pipeline.loading import parser_of
 from ..pipeline.meta import add_sources
 from ..pipeline.saving import remake
-from ..pretrained.base_model import base_model, encoder_knows, fetch_base_model
 from ..pretrained.building import build_pipeline
-from ..pretrained.codes import MULTILINGUAL
 from ..pretrained.segmenting import learned_pipeline
 from ..pretrained.weights import shipped_weights, write_weights
+from ..segment.truecasing import plain_forms
 from ..training.student.learning import Pool, Schedule, Student, learn
 from ..training.student.lessons import Lesson, ask_teacher, read_lessons, write_lessons
 from ..ud import Analysis, Graph
@@ -76,7 +77,7 @@ def _new_student(teacher: GraphParser, pools: list[Pool], recipe: SmallRecipe) -
     fix_random_seed(0)
     drawn = (random.choices(pool.lessons, k=round(pool.share / 20)) for pool in pools)
     sample = [lesson.words for lessons in drawn for lesson in lessons]
-    encoder = load_pretrained(fetch_base_model(recipe.encoder), [recipe.layers])
+    encoder = load_pretrained(recipe.encoder, [recipe.layers])
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0  # It reads no sentence often enough to need that.
@@ -91,7 +92,7 @@ def _pools(teacher: Language, assets: Path, folder: Path) -> Iterator[Pool]:
     folder.mkdir(parents=True, exist_ok=True)
     treebanks = source_sentences(assets)
     for lang, treebank in treebanks.items():
-        lessons = _gold_lessons(teacher, treebank, folder / f"{lang}.treebank.safetensors")
+        lessons = _gold_lessons(teacher, lang, treebank, folder / f"{lang}.treebank.safetensors")
         yield _pool(lessons, _ENGLISH if lang == "en" else 1)
     sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
     for lang in _text_languages():
@@ -107,24 +108,26 @@ def _text_languages() -> list[str]:
     return [code for code in facts()["ntrex"] if encoder_knows(code)]
 
 
-def _gold_lessons(teacher: Language, treebank: list[Graph], path: Path) -> list[Lesson]:
-    if not path.exists():
-        sentences = [[word.form for word in graph.words] for graph in treebank]
-        write_lessons(ask_teacher(teacher, sentences), path)
+def _gold_lessons(teacher: Language, lang: str, treebank: list[Graph], path: Path) -> list[Lesson]:
+    lessons = _kept_lessons(teacher, [plain_forms(graph, lang) for graph in treebank], path)
     gold = map(parser_of(teacher).network.targets, map(Analysis.of, treebank))
-    return [lesson._replace(gold=own) for lesson, own in zip(read_lessons(path), gold, strict=True)]
+    return [lesson._replace(gold=own) for lesson, own in zip(lessons, gold, strict=True)]
 
 
 def _text_lessons(
     teacher: Language, lang: str, words: int, assets: Path, path: Path
 ) -> list[Lesson]:
-    if not path.exists():
-        split, sentences = word_splitter(learned_pipeline(lang), tokenized=False), []
-        lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
-        random.Random(lang).shuffle(lines)  # Each language gets other news.
-        for sentence in filter(None, map(split, lines)):
-            sentences.append(sentence)
-            if (words := words - len(sentence)) <= 0:
-                break
+    split, sentences = word_splitter(learned_pipeline(lang), tokenized=False), []
+    lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
+    random.Random(lang).shuffle(lines)  # Each language gets other news.
+    for sentence in filter(None, map(split, lines)):
+        sentences.append(sentence)
+        if (words := words - len(sentence)) <= 0:
+            break
+    return _kept_lessons(teacher, sentences, path)
+
+
+def _kept_lessons(teacher: Language, sentences: list[list[str]], path: Path) -> list[Lesson]:
+    if not path.exists() or [lesson.words for lesson in read_lessons(path)] != sentences:
         write_lessons(ask_teacher(teacher, sentences), path)
     return read_lessons(path)

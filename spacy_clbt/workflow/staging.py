@@ -1,9 +1,10 @@
 """Laying out a workflow's inputs under fixed names, whichever data they come from.
 
 Later steps depend on these files alone. So they run again exactly when the data has changed, as
-when the real treebank takes the place of the sample.
+when the real treebank takes the place of the sample, or the package has.
 """
 
+import hashlib
 import json
 import sys
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClbtError
+from ..files import sha256
 from ..outputs import check_replaceable, replacing
+from ..training.corpus import treebank_paths
 from ..ud import format_conllu, read_conllu
 from . import MULTILINGUAL, PRETRAINED
 from .assets import (
@@ -33,6 +36,7 @@ DEMONSTRATION = (
 _SPLITS = ("train", "dev", "test")
 _NAMES = (*(f"{split}.conllu" for split in _SPLITS), "source.txt", "target.txt", "credits.json")
 _HOLD_OUT_EVERY = 10
+_PACKAGE = Path(__file__).parent.parent
 
 _Files = dict[str, list[bytes]]
 
@@ -44,7 +48,7 @@ class _Stage(NamedTuple):
     credit: dict[str, str] | None
     notice: str | None = None
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, digest: str) -> None:
         staged = _NAMES if (folder / "credits.json").is_file() else ()
         check_replaceable(folder, (path.name for path in folder.glob("*")), staged)
         with replacing(folder) as scratch:
@@ -53,12 +57,18 @@ class _Stage(NamedTuple):
                 if parts:
                     (scratch / name).write_bytes(b"".join(parts))
             notice = {"notice": self.notice} if self.notice else {}
-            credits = json.dumps({"sources": [self.credit] * bool(self.credit), **notice}, indent=1)
-            (scratch / "credits.json").write_text(credits, encoding="utf-8")
+            credits = {"sources": [self.credit] * bool(self.credit), **notice, "digest": digest}
+            (scratch / "credits.json").write_text(json.dumps(credits, indent=1), encoding="utf-8")
 
 
 def stage_assets(
-    assets: Path, out: Path, lang: str, data: str, release: str | None, recipe: str = "finetuned"
+    assets: Path,
+    out: Path,
+    lang: str,
+    data: str,
+    release: str | None,
+    recipe: str = "finetuned",
+    treebanks: Path | None = None,
 ) -> None:
     """Write `out/en` and `out/<lang>`. `data` is ud, sample, or auto for ud where it can be had."""
     if lang == "en":
@@ -76,8 +86,9 @@ def stage_assets(
         notice = "The sample has only 300 pairs to transfer with, and no treebank to score on."
         for stage in stages:
             del stage.files["test.conllu"]
+    digest = _digest(treebanks)
     for code, stage in zip(("en", lang), stages, strict=True):
-        stage.write(out / code)
+        stage.write(out / code, digest)
     if notice:
         print(notice, file=sys.stderr)
 
@@ -111,7 +122,15 @@ def stage_treebank(assets: Path, folder: Path, lang: str, own: Mapping[str, Path
         files["dev.conllu"] = train[::_HOLD_OUT_EVERY]
         del train[::_HOLD_OUT_EVERY]
         print("Every tenth sentence is held out as the development set.", file=sys.stderr)
-    _Stage(files, credit).write(folder)
+    _Stage(files, credit).write(folder, _digest())
+
+
+def _digest(treebanks: Path | None = None) -> str:
+    """Of what else the later steps read: this package with its weights, and a user's treebanks."""
+    own = sorted(_PACKAGE.rglob("*.*"))
+    files = [path for path in own if path.is_file() and "__pycache__" not in path.parts]
+    files += treebank_paths(treebanks) if treebanks else []
+    return hashlib.sha256(" ".join(map(sha256, files)).encode()).hexdigest()[:24]
 
 
 def _public(assets: Path, lang: str, release: str | None) -> tuple[_Stage, _Stage]:

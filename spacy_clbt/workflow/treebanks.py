@@ -83,11 +83,12 @@ def stage_sources(
     with replacing(folder) as scratch:
         for path, code in added.items():
             _write(scratch, code, _held_out(list(read_conllu(path))))
-            warn(f"The licence of {path} is not known, so the parser's credits leave it out.")
+            warn(f"The licence of {path} is not known, and the parser's credits will say so.")
         for treebank in sources:
             code = f"{treebank.lang}_{treebank.code.partition('_')[2]}"
             _write(scratch, code, treebank.for_training(assets))
-        credits = json.dumps({"sources": [treebank.credit for treebank in sources]}, indent=1)
+        unknown = [{"name": path.name, "license": "unknown"} for path in added]
+        credits = json.dumps({"sources": [bank.credit for bank in sources] + unknown}, indent=1)
         (scratch / "credits.json").write_text(credits, encoding="utf-8")
 
 

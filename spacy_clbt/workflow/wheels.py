@@ -13,6 +13,7 @@ from spacy.cli.package import package
 from ..errors import ClbtError
 from ..files import sha256
 from ..pipeline.meta import record_scores
+from .licences import write_licences
 from .slimming import slim_pipeline
 
 
@@ -29,6 +30,8 @@ def build_wheel(
         (project,) = projects.iterdir()
         for config in project.glob("*/*/config.cfg"):
             slim_pipeline(config.parent, _meta(pipeline, None)["lang"])
+            for place in (project, config.parent):  # pip shows the first, and spaCy the second.
+                write_licences(_meta(pipeline, None), place)
         _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))
         (wheel,) = Path(scratch).glob("*.whl")
         return wheel.replace(folder / wheel.name)

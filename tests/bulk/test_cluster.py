@@ -9,12 +9,13 @@ import time
 from contextlib import ExitStack, suppress
 
 import pytest
+import spacy
 import torch
 
 from spacy_clbt import ClbtError
 from spacy_clbt.bulk.documents import Document
 from spacy_clbt.bulk.inputs import InputKind
-from spacy_clbt.bulk.parsing import Job
+from spacy_clbt.bulk.parsing import Job, parse_part
 
 psutil = pytest.importorskip("psutil")
 distributed = pytest.importorskip("distributed")
@@ -77,6 +78,47 @@ def test_local_cluster_is_on_loopback_and_gives_the_serial_output(
     assert run.wait() == 0, (tmp_path / "log").read_text()
     assert (tmp_path / "out.conllu").read_text() == serial
     assert "Warning" not in (tmp_path / "log").read_text()
+
+
+def test_local_scheduler_takes_no_code_from_one_who_lacks_its_key():
+    from spacy_clbt.bulk.cluster import _connect
+
+    with ExitStack() as stack:
+        client = _connect(stack, 1, None)
+        assert client.submit(abs, -1).result() == 1
+        for protocol in ("tcp", "tls"):
+            address = f"{protocol}://{client.scheduler.address.partition('://')[2]}"
+            with pytest.raises((OSError, TypeError)):
+                distributed.Client(address, timeout=1, set_as_default=False)
+
+
+def test_run_does_not_resume_once_the_workers_have_another_pipeline(
+    clbt, pipeline, tmp_path, text, monkeypatch
+):
+    from spacy_clbt.bulk import identity, parsing
+
+    # Only the workers have it. They are threads here, and so see what is patched.
+    monkeypatch.setattr(parsing, "load_pipeline", lambda *_: spacy.load(pipeline))
+    options = {"processes": False, "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(host="127.0.0.1", protocol="tcp", **options) as local:
+        arguments = (
+            "theirs",
+            text,
+            "-o",
+            f"{tmp_path}/out/",
+            "--scheduler",
+            local.scheduler_address,
+        )
+        for version, outcome in (("first", None), ("second", "another input, pipeline")):
+            for module in (identity, parsing):
+                monkeypatch.setattr(module, "digest_of", lambda name, own=version: own)
+            error = clbt("parse", *arguments).error
+            assert outcome in error if outcome else error is None
+
+
+def test_worker_with_another_pipeline_parses_nothing(pipeline):
+    with pytest.raises(ClbtError, match="A worker has another"):
+        parse_part(Job(str(pipeline), False, -1, "run", digest="other"), [])
 
 
 def test_local_worker_has_one_thread_and_names_its_own_faults(pipeline, tmp_path):

@@ -15,7 +15,7 @@ from tiny import TREEBANK
 from spacy_clbt import ClbtError, files
 from spacy_clbt.bulk import inputs, parts
 from spacy_clbt.bulk.documents import read_documents
-from spacy_clbt.bulk.inputs import Input, InputKind
+from spacy_clbt.bulk.inputs import Input, InputKind, Reading
 from spacy_clbt.ud import parse_conllu
 
 WORD = "1\tAna" + "\t_" * 8 + "\n\n"
@@ -87,8 +87,8 @@ def test_other_formats_are_running_text_only_on_request(
     assert "--input text" in error
     pipe_in(monkeypatch, content)
     with pytest.raises(ClbtError, match=f"standard input is.*{advice}"):
-        next(read_documents([Input.of(None, None)], None))
-    obeyed = read_documents([Input.of(path, InputKind.text)], None)
+        next(read_documents([Input.of(None, None)], Reading()))
+    obeyed = read_documents([Input.of(path, InputKind.text)], Reading())
     assert "".join(document.text for document in obeyed) == content.removeprefix("\ufeff")
 
 
@@ -115,7 +115,7 @@ def test_other_formats_are_running_text_only_on_request(
 )
 def test_prose_that_starts_like_another_format_is_read(tmp_path, prose):
     (path := tmp_path / "a.txt").write_text(prose)
-    assert [(d.text, d.fault) for d in read_documents([Input.of(path, None)], None)] == [
+    assert [(d.text, d.fault) for d in read_documents([Input.of(path, None)], Reading())] == [
         (prose, None)
     ]
 
@@ -136,7 +136,7 @@ def test_endless_record_is_refused_in_flat_memory(tmp_path, monkeypatch, kind):
     (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"Ana " * 250_000) * 4000)
     tracemalloc.start()
     try:
-        (document,) = read_documents([Input.of(path, InputKind(kind))], None)
+        (document,) = read_documents([Input.of(path, InputKind(kind))], Reading())
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()

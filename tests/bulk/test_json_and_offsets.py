@@ -15,7 +15,7 @@ from spacy.tokens import Doc, Span
 from tiny import ROOT, TREEBANK
 
 from spacy_clbt.bulk import documents, parsing
-from spacy_clbt.bulk.inputs import Input, InputKind
+from spacy_clbt.bulk.inputs import Input, InputKind, Reading
 from spacy_clbt.ud import parse_conllu
 
 nfc = partial(unicodedata.normalize, "NFC")
@@ -91,7 +91,9 @@ def test_document_past_the_limit_goes_on_in_further_objects(tmp_path_factory, te
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(documents, "MAX_CHARACTERS", 20)
         patch.setattr(documents, "MAX_WHOLE", 50)
-        stream = documents.read_documents([Input.of(path, InputKind(kind))], None, as_json=True)
+        stream = documents.read_documents(
+            [Input.of(path, InputKind(kind))], Reading(), as_json=True
+        )
         wholes = list(parsing.in_wholes(stream))
     texts = ["".join(stretch.text for stretch in whole) for whole in wholes]
     assert "".join(texts) == text

@@ -13,7 +13,7 @@ from oracles import assert_valid
 
 import spacy_clbt
 from spacy_clbt.bulk import documents, pipes
-from spacy_clbt.bulk.inputs import Input, InputKind
+from spacy_clbt.bulk.inputs import Input, InputKind, Reading
 from spacy_clbt.bulk.parts import in_parts
 from spacy_clbt.ud import parse_conllu
 
@@ -119,7 +119,7 @@ def test_full_pipe_is_cut_into_the_parts_of_a_file(tmp_path, monkeypatch, kind):
     (path := tmp_path / "a.txt").write_text("Ana left.\n\n\n" * 300 + "Luis\nleft\n" * 300)
 
     def texts(path, live):
-        stream = documents.read_documents([Input(path, kind)], None, live=live)
+        stream = documents.read_documents([Input(path, kind)], Reading(), live=live)
         return [[(d.line, d.start, d.text) for d in part] for part in in_parts(stream) if part]
 
     with path.open() as stdin:
@@ -133,8 +133,8 @@ def test_process_ends_cleanly_while_its_input_is_still_open():
 import sys, types
 sys.modules["spacy_clbt"] = package = types.ModuleType("spacy_clbt")
 package.__path__ = [{str(Path(spacy_clbt.__file__).parent)!r}]
-from spacy_clbt.bulk.documents import Input, read_documents
-stream = read_documents([Input.of(None, "lines")], None, live=True)
+from spacy_clbt.bulk.documents import Input, Reading, read_documents
+stream = read_documents([Input.of(None, "lines")], Reading(), live=True)
 print([next(stream).text for _ in range(3)])
 """
     ends = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

@@ -8,7 +8,7 @@ from oracles import assert_valid
 from tiny import TREEBANK
 
 from spacy_clbt import ClbtError
-from spacy_clbt.bulk import documents, parsing, run
+from spacy_clbt.bulk import documents, identity, parsing
 from spacy_clbt.ud import parse_conllu
 
 TEXT = "".join(f"Ana likes {n} books.\n" for n in range(40))
@@ -157,11 +157,11 @@ def test_parts_of_another_precision_or_version_are_never_mixed(
     clbt, pipeline, tmp_path, text, monkeypatch, change
 ):
     clbt("parse", pipeline, text, "-o", f"{tmp_path}/out/")
-    earlier = f"spacy-clbt {run.__version__}, fp32"
+    earlier = f"spacy-clbt {identity.__version__}, fp32"
     if change == "precision":
         monkeypatch.setenv("CLBT_PRECISION", "bf16")
     else:
-        monkeypatch.setattr(run, "__version__", "99.0")
+        monkeypatch.setattr(identity, "__version__", "99.0")
     assert f"setting ({earlier})" in clbt("parse", pipeline, text, "-o", tmp_path / "out").error
     (tmp_path / "out").rename(tmp_path / ".out.conllu.parts")
     with pytest.warns(UserWarning, match="about to be replaced"):

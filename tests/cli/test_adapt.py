@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import spacy
@@ -82,7 +83,9 @@ def test_stale_deps_is_reported_and_only_its_tree_is_learned(nlp, treebank, tmp_
 
 def test_the_given_pipeline_stays_as_it_was(pipeline, treebank):
     nlp = spacy.load(pipeline)
-    nlp.meta.update(zero_shot=True, performance={"dep_las": 0.5}, sources=[{"license": "MIT"}])
+    nlp.meta.update(
+        zero_shot=True, performance={"dep_las": 0.5}, sources=[{"license": "MIT"}], license="MIT"
+    )
     before = nlp.to_bytes()
     adapted = adapt_pipeline(nlp, read_conllu(treebank), epochs=3)
     assert nlp.to_bytes() == before
@@ -169,7 +172,7 @@ def test_checkpoint_of_format_1_opens_and_a_newer_or_cut_off_one_is_refused(tmp_
         Checkpoint(tmp_path / "cut", "fixture").restore(nlp)
 
 
-def test_licences_reach_meta_json(clbt, pipeline, treebank, tmp_path):
+def test_licences_reach_meta_json(clbt, encoder, pipeline, treebank, tmp_path):
     (folder := tmp_path / "UD_Old_Elvish-Songs").mkdir()
     shutil.copy(treebank, folder / "qya_songs-ud-train.conllu")
     (folder / "README.md").write_bytes(
@@ -179,8 +182,9 @@ def test_licences_reach_meta_json(clbt, pipeline, treebank, tmp_path):
     with pytest.warns(UserWarning, match="The licence of mine.conllu is not known"):
         clbt("adapt", pipeline, folder, treebank, "--epochs", 1, "-o", tmp_path / "new")
     meta = json.loads((tmp_path / "new/meta.json").read_text())
-    assert meta["license"] == "CC BY-NC 4.0; unknown"
+    assert meta["license"] == "unknown; CC BY-NC 4.0"
     assert [(source["name"], source.get("author")) for source in meta["sources"]] == [
+        (Path(encoder).name, None),
         ("UD Old Elvish Songs", "Doe, Jo"),
         ("mine.conllu", None),
     ]
@@ -194,6 +198,25 @@ def test_a_listed_treebank_is_known_by_its_name_or_its_content(tmp_path, treeban
     monkeypatch.setattr(credits, "_PACKAGE", tmp_path)
     named = shutil.copy(tiny.TREEBANK, tmp_path / "ta_ttb-ud-train.conllu")
     nlp = spacy.blank("xx")
-    credits.credit_treebank(nlp, Corrections.read([treebank, named], "it", None))
+    credits.credit_data(nlp, None, [treebank, named])
     assert [source["name"] for source in nlp.meta["sources"]] == ["UD Tamil TTB"]
     assert nlp.meta["license"] == "CC BY-NC-SA 3.0"
+
+
+@pytest.mark.parametrize(
+    ("right", "typo"),
+    [("VERB", "VREB"), ("root", "rot"), ("lee\t_\tVERB\t_\t_", "lee\t_\tVERB\t_\tplural")],
+)
+def test_typo_in_a_label_is_refused_with_its_line(clbt, pipeline, tmp_path, right, typo):
+    (path := tmp_path / "mine.conllu").write_text(CORRECTED + CORRECTED.replace(right, typo))
+    error = clbt("adapt", pipeline, path, "-o", tmp_path / "out").error
+    assert f"{path}, line 7: word 3 has the" in error
+
+
+def test_dev_score_counts_the_features_that_the_official_one_leaves_out(nlp, treebank):
+    treebank.write_text(CORRECTED.replace("INTJ\t_\t_", "INTJ\t_\tNounClass=Bantu1"))
+    with pytest.warns(UserWarning, match="also has"):
+        adapted = adapt_pipeline(nlp, treebank, dev=treebank, epochs=1, lang="eng")
+    before = adapted.meta["adaptation"]["before"]
+    assert before["UFeats"] - before["AllFeats"] == pytest.approx(100 / 3, abs=0.01)
+    assert adapted.meta["lang"] == "en"

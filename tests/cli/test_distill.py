@@ -1,11 +1,14 @@
 import json
 
+import numpy as np
 import pytest
 import spacy
 import tiny
 from oracles import assert_well_formed
 
-from spacy_clbt import ClbtError
+from benchmarks.transferring import judged_arcs
+from spacy_clbt import ClbtError, read_conllu
+from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.training.corpus import corpus
 from spacy_clbt.training.distillation import distill, student_from
 
@@ -35,6 +38,16 @@ def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp
     done = clbt("transfer", tmp_path / "en_small", "--lang", "es", *texts, "-o", tmp_path / "es")
     assert done.error is None
     assert_well_formed(spacy.load(tmp_path / "es")("Vengo del mercado."))
+
+
+def test_student_that_has_hardly_learned_says_so_in_its_probabilities(clbt, pipeline, tmp_path):
+    small, treebank = tiny.make_encoder(tmp_path / "small", seed=1), tiny.SAMPLE / "en-train.conllu"
+    options = ("--encoder", small, "--layer", 1, "--epochs", 1, "-o", tmp_path / "out")
+    assert clbt("distill", pipeline, treebank, *options).error is None
+    gold = list(read_conllu(tiny.SAMPLE / "en-test.conllu"))
+    arcs = judged_arcs(gold, list(parse_gold_words(spacy.load(tmp_path / "out"), gold)))
+    sure, right = np.mean(arcs, 0)
+    assert abs(sure - right) < 0.08
 
 
 def test_pipeline_with_two_encoders_lends_the_one_that_is_named_as_usual(encoder, tmp_path):

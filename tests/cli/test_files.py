@@ -82,7 +82,7 @@ def test_new_sentence_ids_avoid_later_ones(clbt, pipeline, tmp_path):
     assert_valid(clbt("parse", pipeline, path).out)
 
 
-@pytest.mark.parametrize(("code", "name"), [("es-MX", "es_mx"), ("ES", "es"), ("spa", "spa")])
+@pytest.mark.parametrize(("code", "name"), [("es-MX", "es_mx"), ("ES", "es"), ("spa", "es")])
 def test_variants_of_a_code_get_the_languages_words(clbt, pipeline, tmp_path, code, name):
     done = clbt("transfer", pipeline, "--lang", code, "--map", "identity", "-o", tmp_path / "a")
     assert f"Wrote {name}_a " in done.out

@@ -75,7 +75,10 @@ def test_csv_has_what_json_lines_have_and_the_name_picks_the_format(clbt, tmp_pa
     lines = gzip.decompress((tmp_path / "a.jsonl.gz").read_bytes()).splitlines()
     as_text = [{k: "" if v is None else str(v) for k, v in json.loads(x).items()} for x in lines]
     assert table((tmp_path / "a.CSV").read_bytes()) == as_text != []
-    assert "cannot be .xlsx" in clbt("query", "predicates", NEWS, "-o", tmp_path / "a.xlsx").error
+    assert (
+        "a.xlsx would hold CSV"
+        in clbt("query", "predicates", NEWS, "-o", tmp_path / "a.xlsx").error
+    )
 
 
 def test_no_cell_is_a_formula_whether_commas_or_semicolons_part_them(query, tmp_path):

@@ -16,7 +16,9 @@ from spacy_clbt.outputs import claiming
 from spacy_clbt.pipeline.architectures.static_vectors import look_up
 from spacy_clbt.pipeline.saving import save_pipeline
 
-pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Too few", "ignore:The encoder hardly", "ignore:The licence of"
+)
 
 ENGLISH, SPANISH = tiny.SAMPLE / "en.txt", tiny.SAMPLE / "es.txt"
 TEXTS = ("--source-text", ENGLISH, "--target-text", SPANISH)
@@ -274,3 +276,11 @@ def test_earlier_pipeline_outlives_a_second_run_and_empty_text(clbt, transfer, p
         assert "Another run" in clbt(*command, "--map", "identity").error
     assert "no usable pair" in clbt(*command, "--parallel", empty).error
     assert spacy.util.get_model_meta(folder)["lang"] == "es"
+
+
+def test_other_code_and_unknown_licence_show_in_the_meta(transfer):
+    with pytest.warns(UserWarning, match="The licence of en.txt, es.txt is not known"):
+        nlp, _ = transfer("cym", *TEXTS)
+    assert nlp.meta["lang"] == "cy"
+    assert {"name": "es.txt", "license": "unknown"} in nlp.meta["sources"]
+    assert "unknown" in nlp.meta["license"]

@@ -4,6 +4,7 @@ import gc
 import json
 
 import networkx
+import numpy as np
 import pytest
 import spacy
 from spacy import displacy
@@ -80,6 +81,12 @@ def test_garbage_collector_stays_on_when_another_thread_resumes_it(nlp, monkeypa
             "Anna PROPN 1 nsubj, ist VERB 1 ROOT, im ADP 4 case, alten ADJ 4 amod, Haus NOUN 1 obl",
             ["Anna", "alten Haus"],
         ),
+        (
+            "El DET 1 det, Banco NOUN 1 ROOT, de ADP 3 case, España PROPN 1 nmod, "
+            "en ADP 5 case, Lima PROPN 1 nmod",
+            ["El Banco de España", "Lima"],
+        ),
+        ("el DET 1 det, rey NOUN 1 ROOT, de ADP 3 case, España PROPN 1 nmod", ["el rey", "España"]),
         ("Se PRON 1 expl:pv, lava VERB 1 ROOT, se PRON 1 iobj, lo PRON 1 obj", ["lo"]),
         ("Se PRON 1 nsubj, sataa VERB 1 ROOT, itself PRON 1 obj", ["Se", "itself"]),
         ("gracias NOUN 2 case, a ADP 0 fixed, Ana PROPN 2 ROOT", ["Ana"]),
@@ -142,6 +149,34 @@ def test_beside_a_users_ner_and_classifier(nlp, pipeline, users, first, tmp_path
     assert [(e.text, e.label_) for e in doc.ents] == [("Ana", "PER"), ("Lima", "GPE")]
     assert doc.cats == pytest.approx(alone.cats, abs=0.05)
     assert doc._.conllu == nlp(TEXT)._.conllu
+
+
+def test_ner_that_reads_static_vectors_and_listens_works_by_the_documented_steps(nlp, pipeline):
+    spacy.util.fix_random_seed(0)
+    source = spacy.blank("en")
+    for word in TEXT.split():
+        source.vocab.set_vector(word, np.random.rand(8))
+    source.add_pipe("tok2vec", config={"model": {"pretrained_vectors": True}})
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 96, "upstream": "*"}
+    source.add_pipe("ner", config={"model": {"tok2vec": listener}})
+    examples = [Example.from_dict(source.make_doc(TEXT), {"entities": [(0, 3, "PER")]})]
+    optimizer = source.initialize(lambda: examples)
+    for _ in range(30):
+        source.update(examples, sgd=optimizer)
+
+    both = spacy.load(pipeline)
+    source.replace_listeners("tok2vec", "ner", ["model.tok2vec"])
+    both.vocab.vectors = source.vocab.vectors
+    both.add_pipe("ner", source=source)
+    assert [(e.text, e.label_) for e in both(TEXT).ents] == [("Ana", "PER")]
+    assert both(TEXT)._.conllu == nlp(TEXT)._.conllu
+
+
+def test_tagger_after_the_parser_gives_its_tags(pipeline):
+    nlp = spacy.load(pipeline)
+    example = Example.from_dict(nlp.make_doc("Ana left"), {"tags": ["NN", "NN"]})
+    nlp.add_pipe("tagger").initialize(lambda: [example], nlp=nlp)
+    assert [word.xpos for word in nlp("Ana left")._.dep_graph.nodes] == ["NN", "NN"]
 
 
 def test_components_move_into_a_users_pipeline(nlp):

@@ -10,6 +10,7 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import official_counts
+from spacy.matcher import PhraseMatcher
 from spacy.tokens import Doc
 
 from benchmarks.segmentation import with_flat_tree
@@ -99,6 +100,12 @@ def test_sentences(lang, marked):
             "I don't know, see https://a.example/x-y.",
             "I do n't know , see https://a.example/x-y .",
         ),
+        (
+            "en",
+            "See https://a.example/Mercury_(planet) now.",
+            "See https://a.example/Mercury_(planet) now .",
+        ),
+        ("en", "It is here (https://a.example/x).", "It is here ( https://a.example/x ) ."),
         ("es", "Sentaos y hazlos pasar.", "Sentad os y haz los pasar ."),
         ("es", "Vestíos y mirad los correos.", "Vestid os y mirad los correos ."),
         ("es", "Vengo del mercado. Repíteselo.", "Vengo de el mercado . ‖ Repite se lo ."),
@@ -118,6 +125,54 @@ def test_sentences(lang, marked):
 )
 def test_words(lang, text, words):
     assert split(shared(lang)(text)) == words
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("zh", "自从2004年提出了构想，企\n业界陆续捐款。"),
+        ("zh", "自从2004年提出了构想，\r\n企业界陆续捐款。"),
+        ("zh", "我们的老\n师在北京工作。"),
+        ("ja", "雨が降ったので、私は学校で\n本を読む。"),
+    ],
+)
+def test_line_break_in_a_script_with_no_spaces_changes_nothing(lang, text):
+    assert split(shared(lang)(text)) == split(shared(lang)("".join(text.split())))
+
+
+def test_heading_in_a_script_with_no_spaces_is_a_sentence():
+    doc = shared("zh")("公司简介\n我们的老师在北京工作。")
+    assert [sent.text.strip() for sent in doc.sents] == ["公司简介", "我们的老师在北京工作。"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "term"),
+    [("en", term) for term in ("Wal-Mart", "F-16", "No. 1", "Washington D.C.", "Enron Corp.")]
+    + [("es", term) for term in ("EE. UU.", "Castilla-La Mancha", "Repsol S.A.")],
+)
+def test_phrase_matcher_finds_a_term_anywhere_in_a_sentence(lang, term):
+    frames = {
+        "en": ["{} is in the news.", "We read of {} in the paper.", "They like {}", "({})"],
+        "es": ["{} sale en la prensa.", "Habló de {} con Ana.", "Habló de {}", "De {}, nada."],
+    }
+    nlp = shared(lang)
+    (matcher := PhraseMatcher(nlp.vocab)).add("term", [nlp.make_doc(term)])
+    for doc in nlp.pipe(frame.format(term) for frame in frames[lang]):
+        assert [span.text for span in matcher(doc, as_spans=True)] == [term]
+
+
+@pytest.mark.parametrize("text", ["Hello.", "Thanks Ana.", "I said no.", "It is cheap to wash."])
+def test_short_sentence_is_no_term(text):
+    assert shared("en")(text)[-1].text == "."
+
+
+def test_explanation_has_the_tokens_that_the_network_gives():
+    nlp = learned_pipeline("en")
+    nlp.tokenizer.add_special_case("lemme", [{"ORTH": "lem"}, {"ORTH": "me"}])
+    assert nlp.tokenizer.explain("Now lemme  go.") == [
+        *[("NETWORK", "Now"), ("SPECIAL-1", "lem"), ("SPECIAL-2", "me")],
+        *[("NETWORK", "go"), ("NETWORK", ".")],
+    ]
 
 
 def test_script_that_no_treebank_taught_gets_a_guess_and_a_warning():

@@ -1,20 +1,25 @@
 """The weights in the package, on the real XLM-R."""
 
+import json
 import socket
 from dataclasses import replace
 
 import huggingface_hub
+import numpy as np
 import pytest
 import tiny
 from oracles import assert_valid, assert_well_formed, official_counts
 from spacy.cli.info import info
 
 import spacy_clbt
+from benchmarks.transferring import judged_arcs
 from spacy_clbt import ClbtError, format_conllu, read_conllu
+from spacy_clbt.bulk import documents, parsing
+from spacy_clbt.pipeline import base_model
+from spacy_clbt.pipeline.codes import standard_code
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
+from spacy_clbt.pipeline.encoder_io import load_pretrained
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.pretrained import base_model
-from spacy_clbt.pretrained.codes import standard_code
 from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
 from spacy_clbt.workflow.assets import facts
 from spacy_clbt.workflow.treebanks import listed_treebanks
@@ -81,6 +86,8 @@ def test_spanish_lemmas(spanish, text, wanted):
         ("spanish", "Ana compra y vende manzanas y peras.", "manzanas obj compra, peras obj vende"),
         ("spanish", "Ana fue detenida y confesó.", "Ana nsubj:pass detenida, Ana nsubj confesó"),
         ("spanish", "Ana le prometió venir.", "Ana nsubj:xsubj venir"),
+        ("spanish", "Ana me parece cansada.", "Ana nsubj:xsubj cansada"),
+        ("spanish", "Ana me hace feliz.", "me nsubj:xsubj feliz"),
         ("spanish", "No salimos debido a la lluvia.", "lluvia obl:debido_a salimos"),
         ("spanish", "Salimos pese a la lluvia.", "lluvia obl:pese_a Salimos"),
         ("spanish", "Ganamos gracias a la lluvia.", "lluvia obl:gracias_a Ganamos"),
@@ -141,7 +148,43 @@ def test_script_with_no_spaces_needs_no_other_package(english, clbt, tmp_path):
     assert_valid(parsed)
 
 
+def test_encoder_is_pinned_and_a_dropped_connection_is_explained(monkeypatch):
+    def dropped(name, file, revision):
+        raise RuntimeError(f"the peer closed the connection for {revision}")
+
+    base_model.fetch_base_model.cache_clear()
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", dropped)
+    for pinned in (base_model.base_model(), base_model.base_model()["small"]):
+        with pytest.raises(ClbtError, match=f"cannot be fetched.*{pinned['revision']}"):
+            load_pretrained(pinned["name"], [1])
+
+
+def test_long_file_has_the_sentences_of_one_doc_wherever_it_is_cut(
+    english, clbt, tmp_path, monkeypatch
+):
+    text = "We thanked Mr. Jones and Dr. Lee. They had met Prof. Gil at St. Paul. " * 60
+    (tmp_path / "in.txt").write_text(text)
+    monkeypatch.setattr(parsing, "load_pipeline", lambda *_: english)
+    for size in (1500, 1540, 1580):
+        monkeypatch.setattr(documents, "MAX_CHARACTERS", size)
+        found = json.loads(clbt("parse", "en", tmp_path / "in.txt", "--format", "jsonl").out)
+        sentences = [text[s["start_char"] : s["end_char"]] for s in found["sents"]]
+        assert sentences == [sent.text for sent in english(text).sents]
+
+
+def test_toy_sentences_leave_a_good_parser_good_and_calibrated(english, gold):
+    small, real = spacy_clbt.load("en_sm"), list(read_conllu(tiny.SAMPLE / "en-test.conllu"))
+    with pytest.warns(UserWarning, match="licence"):
+        adapted = spacy_clbt.adapt_pipeline(small, [gold["shared"]] * 5)
+    before, after = (
+        np.mean(judged_arcs(real, list(parse_gold_words(n, real))), 0) for n in (small, adapted)
+    )
+    assert after[1] > before[1] - 0.05
+    assert abs(after[0] - after[1]) < 0.1
+
+
 def test_changed_base_model_is_refused(monkeypatch, tmp_path):
+    base_model.fetch_base_model.cache_clear()
     (tmp_path / "file").write_text("other weights")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: tmp_path / "file")
     with pytest.raises(ClbtError, match="is damaged"):
@@ -152,7 +195,8 @@ def test_changed_base_model_is_refused(monkeypatch, tmp_path):
     ("code", "standard"),
     [
         *[("gl", "gl"), ("spa", "es"), ("pt-BR", "pt_br"), ("no", "nb"), ("pcm", "pcm")],
-        *[("cym", "cy"), ("tl", "tl"), ("nepali", None), ("qq", None), ("../es", None), ("", None)],
+        *[("cym", "cy"), ("tl", "tl"), ("sme", "se"), ("fil", "tl"), ("sh", "sr"), ("ji", "yi")],
+        *[("nepali", None), ("qq", None), ("../es", None), ("", None)],
     ],
 )
 def test_language_codes(code, standard):

@@ -136,8 +136,11 @@ def test_transfer_chooses_its_way_by_what_the_encoder_knows(weights, tmp_path, i
 def test_damaged_cache_is_made_again_and_damaged_weights_are_refused(weights, tmp_path):
     parsed = build_pipeline("en", weights)("Ana likes tea")._.conllu
     (cached,) = (tmp_path / "cache").glob("encoder-*/*.safetensors")
-    cached.write_bytes(cached.read_bytes()[:-9])
-    assert build_pipeline("en", weights)("Ana likes tea")._.conllu == parsed
+    whole = cached.read_bytes()
+    for damaged in (whole[:-9], whole[: len(whole) // 2].ljust(len(whole), b"\0")):
+        cached.write_bytes(damaged)
+        assert build_pipeline("en", weights)("Ana likes tea")._.conllu == parsed
+        assert cached.read_bytes() == whole
     (weights.folder / "parser.safetensors").write_bytes(b"cut")
     shutil.rmtree(tmp_path / "cache")
     with pytest.raises(ClbtError, match=r"parser\.safetensors is damaged"):

@@ -120,10 +120,15 @@ def test_cache_drops_the_graphs_that_were_used_longest_ago(tmp_path, monkeypatch
     monkeypatch.setattr(sessions, "_ROOM", 20)
     for age, name in enumerate("ab"):
         sessions.keep_graph(name, bytes(10))
-        os.utime(*tmp_path.rglob(f"{name}-*"), (age, age))
+        os.utime(*tmp_path.rglob(f".{name}-*"), (age, age))
     sessions.kept_session("a", 1)
     sessions.keep_graph("../c", bytes(10))
-    assert sorted(path.name[0] for path in (tmp_path / "onnx").iterdir()) == ["a", "c"]
+    assert sorted(path.name[:2] for path in (tmp_path / "onnx").iterdir()) == [
+        ".a",
+        ".c",
+        "a-",
+        "c-",
+    ]
 
 
 def test_pipeline_outlives_its_folder_and_can_be_saved_over_it(pipeline, tmp_path):

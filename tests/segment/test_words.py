@@ -9,6 +9,7 @@ from spacy_clbt import ClbtError
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.segment.dictionary import find_lemma
+from spacy_clbt.segment.spelling import plain_word
 from spacy_clbt.ud import surface_tokens
 
 
@@ -150,4 +151,4 @@ def test_bad_rules_name_their_place(tmp_path, content, message):
     ],
 )
 def test_lemmas(lang, form, upos, lemma):
-    assert find_lemma(form, upos, lang) == lemma
+    assert find_lemma(plain_word(form, lang), upos, lang) == lemma

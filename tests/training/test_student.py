@@ -39,7 +39,7 @@ def teacher(encoder):
 def pools(teacher, tmp_path_factory):
     """With no gold annotation, so that only the teacher can teach."""
     path = tmp_path_factory.mktemp("lessons") / "en"
-    lessons = small_recipe._gold_lessons(teacher, GOLD, path)
+    lessons = small_recipe._gold_lessons(teacher, "en", GOLD, path)
     return [learning.Pool([lesson._replace(gold=None) for lesson in lessons], 400)]
 
 
@@ -67,6 +67,8 @@ def test_interrupted_run_ends_with_the_weights_of_a_whole_one(
     (_, whole), _, (steps, resumed) = run("whole", None), run("cut", 4), run("cut", None)
     assert steps == 2
     torch.testing.assert_close(resumed, whole)
+    pools = [pool._replace(lessons=pool.lessons[1:]) for pool in pools]
+    assert run("cut", None)[0] == 6  # On other data it starts again.
 
 
 def test_student_ships_pruned_and_parses_as_its_teacher(

@@ -23,7 +23,8 @@ def test_given_pipeline_does_not_change_even_if_the_new_one_trains_on(pipeline, 
     source.meta.update(performance={"dep_las": 0.9}, sources=[{"license": "MIT"}])
     stored, meta = source.to_bytes(), copy.deepcopy(source.meta)
     nlp = transfer_pipeline(source, "es", zip(*SIDES, strict=True), self_train=self_train)
-    assert (nlp.meta["lang"], nlp.meta["sources"]) == ("es", meta["sources"])
+    learned_from = {"name": "the parallel text", "license": "unknown"}
+    assert (nlp.meta["lang"], nlp.meta["sources"]) == ("es", [*meta["sources"], learned_from])
     assert "performance" not in nlp.meta
     assert nlp.meta["transfer"]["report"][0] == "Sentence pairs: 20 used, 0 skipped"
     assert ("LAS" in nlp.meta["transfer"]["report"][-1]) == self_train

@@ -13,6 +13,7 @@ from tiny import TREEBANK
 from spacy_clbt import ClbtError, format_conllu, read_conllu
 from spacy_clbt.ud import parse_conllu
 from spacy_clbt.ud.conllu import MAX_WORDS, format_treebank, is_conllu, sentence_blocks
+from spacy_clbt.ud.conllu_plus import Headers
 from spacy_clbt.ud.numbering import Numbering, Unnumbered, format_valid_conllu
 
 CLEAN = TREEBANK.read_text(encoding="utf-8")
@@ -157,8 +158,8 @@ def test_sentence_after_an_overlong_one_is_whole_and_may_be_as_long_as_the_limit
 def test_conll_x_is_read_without_its_projective_columns():
     text = "1\tEl\tel\td\tda\tnum=s\t2\tspec\t2\tspec\n2\tsol\tsol\tn\tnc\t_\t0\tROOT\t0\tROOT\n"
     assert [(w.head, w.deprel, w.deps, w.misc) for w in parse_conllu(text)[0].words] == [
-        (2, "spec", (), None),
-        (0, "ROOT", (), None),
+        (2, "spec", (), "CPOSTAG=d"),
+        (0, "ROOT", (), "CPOSTAG=n"),
     ]
 
 
@@ -184,7 +185,8 @@ def test_columns_are_named_where_they_change_and_not_on_resuming():
     plus, plain = parse_conllu(PLUS), parse_conllu(CLEAN)
     assert "".join(format_valid_conllu(plus + plain + plus)) == f"{PLUS}{HEADER}\n{CLEAN}{PLUS}"
     assert parse_conllu(format_conllu(plus[1])) == plus[1:]
-    assert Numbering(sentences=1).format(Unnumbered.of(plus[1])) == PLUS.split("\n\n", 1)[1]
+    resumed = Numbering(sentences=1, headers=Headers(Unnumbered.of(plus[0]).columns))
+    assert resumed.format(Unnumbered.of(plus[1])) == PLUS.split("\n\n", 1)[1]
 
 
 CELLS = st.text("ab_#|=:\\pñ书\u2028", min_size=1, max_size=4).filter(lambda s: s == s.strip())
@@ -225,3 +227,30 @@ def test_any_damage_gives_sentences_that_read_back_or_an_error_with_its_line(tex
         assert str(error).startswith("CoNLL-U text, line ")
     else:
         assert rewritten(once) == once
+
+
+def test_sentence_that_ends_before_its_text_is_refused():
+    rows = "# text = Ana left.\n1 Ana _ X _ _ 2 dep _ _\n2 left _ X _ _ 0 root _ SpaceAfter=No\n"
+    with pytest.raises(ClbtError, match=r"line 3: the words end here.*'\.'"):
+        parse_conllu(rows)
+    assert parse_conllu(f"{rows}3 . _ X _ _ 2 dep _ _\n")[0].text == "Ana left."
+
+
+@pytest.mark.parametrize("ends", ["_ _", "2 NMOD"])
+def test_tags_of_conll_x_are_xpos(ends):
+    (graph,) = parse_conllu(f"1 dogs _ N NNS _ 2 SBJ {ends}\n2 bark _ VBP _ _ 0 ROOT {ends}\n")
+    assert [(word.upos, word.xpos, word.misc) for word in graph.words] == [
+        *[(None, "NNS", "CPOSTAG=N"), (None, "VBP", None)]
+    ]
+
+
+@pytest.mark.parametrize("between", ["", "\n"])
+def test_joined_files_each_name_their_columns(between):
+    named = "# global.columns = ID FORM NE\n1\tAna\tB-PER\n"
+    usual = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC\n"
+    other = "# global.columns = ID FORM LEMMA\n1\tdogs\tdog\n\n1\tcats\tcat\n"
+    graphs = parse_conllu(between.join([named, usual + "1\ttea" + "\t_" * 8 + "\n", other]))
+    found = [(word.lemma, word.misc) for graph in graphs for word in graph.words]
+    assert found == [(None, "NE=B-PER"), (None, None), ("dog", None), ("cat", None)]
+    assert (written := "".join(format_treebank(graphs))).count(usual) == 1
+    assert [graph.nodes for graph in parse_conllu(written)] == [graph.nodes for graph in graphs]

@@ -11,6 +11,7 @@ from tiny import SAMPLE, TREEBANK
 from spacy_clbt import read_conllu
 from spacy_clbt.files import sha256
 from spacy_clbt.workflow import assets as download
+from spacy_clbt.workflow import staging
 from spacy_clbt.workflow.assets import RETRIES, checksums, facts, newest_release, parallel_file
 from spacy_clbt.workflow.treebanks import listed_treebanks
 
@@ -186,3 +187,18 @@ def test_passing_fault_of_the_host_is_retried(fetch, assets, served, monkeypatch
     assert "DEMONSTRATION" not in fetch("--data", "auto").err
     assert failed
     assert (assets / "es/target.txt").read_bytes() == CONTENT
+
+
+def test_staged_files_change_with_the_package_and_with_own_treebanks(assets, tmp_path, monkeypatch):
+    def staged(*own):
+        staging.stage_assets(assets, assets, "es", "sample", None, "pretrained", *own)
+        return [(assets / code / "credits.json").read_text() for code in ("en", "es")]
+
+    monkeypatch.setattr(staging, "_PACKAGE", package := tmp_path / "package")
+    package.mkdir()
+    (package / "weights.safetensors").write_text("old")
+    first = staged()
+    assert staged() == first
+    assert set(first).isdisjoint(staged(TREEBANK))
+    (package / "weights.safetensors").write_text("new")
+    assert set(first).isdisjoint(staged())

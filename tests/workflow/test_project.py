@@ -117,6 +117,11 @@ def test_wheel_names_its_requirement_and_licence(project):
     with zipfile.ZipFile(wheel) as archive:
         (name,) = (name for name in archive.namelist() if name.endswith("METADATA"))
         lines = archive.read(name).decode().splitlines()
+        (name,) = (n for n in archive.namelist() if "dist-info" in n and "LICENSES_SOURCES" in n)
+        sources = archive.read(name).decode()
+    assert (ROOT / "LICENSE").read_text().partition("Permission")[2] in sources
+    for part in ("UD English EWT", "Facebook, Inc.", "Microsoft Corporation", "simplemma"):
+        assert part in sources
     assert [line for line in lines if line.startswith("Requires-Dist")] == [
         "Requires-Dist: spacy-clbt>=0.1.0"
     ]

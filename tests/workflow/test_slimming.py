@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+import spacy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from spacy_clbt.nn.split_table import SplitTable
 from spacy_clbt.pipeline.architectures.networks import word_encoder
 from spacy_clbt.pipeline.components.word_encoder import WordEncoderPipe
 from spacy_clbt.pipeline.encoder_io import load_pretrained
+from spacy_clbt.pretrained.scripts import able_to_read
 from spacy_clbt.workflow.slimming import _foreign_letters, slim_pipeline
 
 XLMR = "FacebookAI/xlm-roberta-base"
@@ -70,3 +72,21 @@ def test_own_script_is_encoded_as_before_and_another_nearly(tmp_path, monkeypatc
     learner.to_disk(tmp_path / "checkpoint/encoder")
     monkeypatch.setenv("CLBT_PRECISION", "fp32")
     assert torch.equal(vectors("checkpoint")[1], vectors("slim")[1])
+
+
+def test_wheel_gets_its_exact_rows_back_for_another_script(tmp_path):
+    nlp = spacy.blank("en")
+    pipe = nlp.add_pipe("clbt_word_encoder", config={"model": {"name": XLMR, "layers": [1]}})
+    pipe.initialize(list, nlp=nlp)
+    assert [source["name"] for source in nlp.meta["sources"]] == ["XLM-RoBERTa base"]
+    pipe.encoder.quantize_table()
+    nlp.to_disk(tmp_path)
+    (wanted,) = spacy.load(tmp_path).get_pipe(pipe.name).model.predict([OTHER])
+    slim_pipeline(tmp_path, "en")
+    slim = spacy.load(tmp_path)
+    assert able_to_read(slim, "fr") is slim
+    exact, coarse = (
+        n.get_pipe(pipe.name).model.predict([OTHER])[0] for n in (able_to_read(slim, "ru"), slim)
+    )
+    assert torch.equal(exact, wanted)
+    assert not torch.equal(coarse, wanted)

@@ -9,6 +9,7 @@ import torch
 
 from ...segment.examples import Segment, Sentence, from_graph, orthography_of
 from ...segment.positions import TOKEN, WORD, Orthography
+from ...segment.spelling import plain_text
 from ...ud import Graph
 from ..encoder import as_stored
 from .finder import BoundaryFinder
@@ -34,6 +35,7 @@ def with_lines(finder: BoundaryFinder, lines: Sequence[str]) -> BoundaryFinder:
 
     A line that still seems to hold several sentences is left out, as it may be a paragraph.
     """
+    lines = [plain_text(line, finder.lang).text for line in lines]
     abbreviations = finder.orthography.abbreviations | _abbreviations(lines)
     finder = replace(finder, orthography=replace(finder.orthography, abbreviations=abbreviations))
     sentences = [sentence for line in lines if (sentence := _as_found(finder, line))]
@@ -75,7 +77,8 @@ def _trained(
     network = copy.deepcopy(finder.network, {id(table): table})
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
-        deque(train_network(network, finder.tokenizer, [Corpus(sentences, orthography)], recipe), 0)
+        corpus = Corpus(sentences, orthography, finder.lang)
+        deque(train_network(network, finder.tokenizer, [corpus], recipe), 0)
     # It must decide the same before and after it is stored.
     network.load_state_dict({name: as_stored(w) for name, w in network.state_dict().items()})
     return replace(finder, network=network, orthography=orthography)

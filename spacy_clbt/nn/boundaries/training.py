@@ -14,6 +14,7 @@ from ...segment.augmentation import Typist
 from ...segment.clusters import paragraphs
 from ...segment.examples import NO_ROLE, Segment, Sentence
 from ...segment.positions import Orthography, Positions, read_positions
+from ...segment.spelling import plain_text
 from ..precision import autocast
 from ..unigram import AnyTokenizer
 from .network import BoundaryNetwork, bits
@@ -27,6 +28,7 @@ _FEATURE_RATE = 4.0
 class Corpus(NamedTuple):
     sentences: Sequence[Sentence]
     orthography: Orthography
+    lang: str
     weight: float = 1.0
 
 
@@ -89,20 +91,20 @@ def _examples(
     corpora: Sequence[Corpus], tokenizer: AnyTokenizer, anonymous: float
 ) -> Iterator[_Example]:
     draw = Random(0)
-    typists = [(Typist(c.sentences, c.orthography, draw), c.orthography) for c in corpora]
+    typists = [(Typist(c.sentences, c.orthography, draw), c) for c in corpora]
     weights = np.cumsum([corpus.weight for corpus in corpora]).tolist()
     while True:
-        ((typist, orthography),) = draw.choices(typists, cum_weights=weights)
+        ((typist, (_, orthography, lang, _)),) = draw.choices(typists, cum_weights=weights)
         if draw.random() < anonymous:
             listed = draw.choice([orthography.abbreviations, frozenset()])
             orthography = Orthography(abbreviations=listed)
-        yield from _labelled(typist.paragraph(), orthography, tokenizer)
+        yield from _labelled(typist.paragraph(), orthography, lang, tokenizer)
 
 
 def _labelled(
-    words: list[Segment], orthography: Orthography, tokenizer: AnyTokenizer
+    words: list[Segment], orthography: Orthography, lang: str, tokenizer: AnyTokenizer
 ) -> Iterator[_Example]:
-    texts = [word.form + word.gap for word in words]
+    texts = [plain_text(word.form, lang).text + word.gap for word in words]
     sizes = np.array(list(map(len, texts)))
     starts, cuts = sizes.cumsum() - sizes, np.repeat([word.inside for word in words], sizes)
     cuts[starts] = [word.cut for word in words]

@@ -15,14 +15,13 @@ from torch import Tensor
 
 from ...errors import ClbtError
 from ...ud import Analysis
+from ...ud.inventory import TAGS
 from ..doc.handover import from_encoder, sentences_of, token_vectors, vectors_of
 
 Tok2Vec = Model[list[Any], list[Floats2d]]
 Embedded = tuple[list[Floats2d], Callable[[list[Floats2d]], list[Any]]]
 
-# The order is part of the stored weights.
-_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
-_ROWS: dict[str | None, int] = {tag: row for row, tag in enumerate(_TAGS)}
+_ROWS: dict[str | None, int] = {tag: row for row, tag in enumerate(TAGS)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def upos_embedding(width: int) -> Tok2Vec:
     """A learned vector for each given UPOS, as in the CLBT paper. The parser keeps those tags."""
     rows: Model = Model("upos_rows", _tag_rows, attrs={"reads_upos": True})
     spread = partial(uniform_init, lo=-1.0, hi=1.0)
-    table: Model = Embed(width, len(_TAGS), initializer=spread)
+    table: Model = Embed(width, len(TAGS), initializer=spread)
     model: Tok2Vec = chain(rows, with_array(table))
     model.set_dim("nO", width)
     model.attrs["reads_words"] = True

@@ -6,7 +6,8 @@ from itertools import chain, islice
 from typing import Any
 
 import safetensors.torch
-from spacy import Language, Vocab
+from spacy import Language
+from spacy.pipeline import Tagger
 from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model, Optimizer, get_torch_default_device
@@ -18,21 +19,19 @@ from ...decode.conventions import OWN
 from ...decode.labels import LabelSet
 from ...errors import ClbtError, warn
 from ...nn.parser import GraphParser, Targets, head_class
+from ...segment.spelling import in_script_of
 from ...ud import Analysis, Graph
 from ..architectures.ace_embedder import active_layers
 from ..architectures.networks import learn_graphs, parse_graphs, torch_module, torch_shim
 from ..architectures.sources import WordInput
 from ..chunks import noun_chunks
-from ..doc.handover import checked_vectors, release, sentences_of
+from ..doc.handover import checked_vectors, plain_sentences, release, sentences_of
 from ..doc.storage import Sentence, store_sentences
 from ..doc.trees import annotations_of, write_trees
 from ..migrations import migrate_heads, migrate_weights, read_labels
 from .batched import BatchedPipe, Corpus, Examples
 from .scorer import score_examples
 from .serialization import StoredAsFiles
-
-# Arc scores are quadratic in the length. The segmenter cuts running text long before this.
-MAX_WORDS = 2000
 
 
 class DepGraphParser(StoredAsFiles, BatchedPipe):
@@ -42,7 +41,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     def __init__(
         self,
-        vocab: Vocab,
+        nlp: Language,
         model: Model,
         name: str,
         lang: str | None,
@@ -51,10 +50,11 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         case_labels: bool = False,
     ) -> None:
         """`lang` names the conventions to keep to, and the dictionary for lemmas."""
-        super().__init__(vocab, model, name)
+        super().__init__(nlp.vocab, model, name)
+        self.nlp = nlp
         self.lang, self.lemmatize, self.ud_rules = lang, lemmatize, ud_rules
         self.case_labels = case_labels
-        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+        nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         # Shipped, or set by a transfer. It holds until the parser learns again.
         self.calibration: Calibration | None = None
         # A warning to give whenever the component is loaded.
@@ -89,7 +89,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         if all(None in sentence.words.head for sentence in gold):
             raise ClbtError(f"{self.name} cannot learn: no training sentence has a tree.")
         self.embedder.initialize(X=[WordInput(s.words, {}, self.vocab).doc for s in gold[:10]])
-        multilingual = len({sentence.lang for sentence in gold}) > 1
+        multilingual = len({sentence.lang for sentence in gold} - {None}) > 1
         self._build(self._collect(gold, multilingual), self.embedder.get_dim("nO"))
         if nlp:  # It goes on to make an optimizer from this section alone, which may hold ${steps}.
             nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
@@ -117,13 +117,15 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         by_doc = [(doc, sentences_of(doc)) for doc in docs]
-        found = iter(self.analyse([words for doc, ss in by_doc for words in word_inputs(doc, ss)]))
-        return [[s._replace(analysis=next(found)) for s in sentences] for _, sentences in by_doc]
+        found = iter(self.analyse([words for doc, _ in by_doc for words in word_inputs(doc)]))
+        return [[_as_written(s, next(found)) for s in sentences] for _, sentences in by_doc]
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[list[Sentence]]) -> None:
+        # spaCy's tagger leaves a tag that is set, so one that comes later must find none.
+        fill_tags = not any(type(pipe) is Tagger for _, pipe in self.nlp.pipeline)
         for doc, sentences in zip(docs, scores, strict=True):
             store_sentences(doc, sentences)
-            write_trees(doc, sentences)
+            write_trees(doc, sentences, fill_tags)
             doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
             release(doc)
 
@@ -131,9 +133,10 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         """Labels that it lacks are added, or with `new_labels=False` cost no loss."""
         inputs, gold = [], []
         for example in examples:
-            given = word_inputs(example.predicted, sentences_of(example.predicted))
-            inputs += given
-            gold += _of_same_words(given, annotations_of(example.reference))
+            inputs += word_inputs(example.predicted)
+            gold += _of_same_words(
+                sentences_of(example.predicted), annotations_of(example.reference)
+            )
         if not (targets := list(map(self.network.targets, gold))):
             return 0.0
         if settings.get("new_labels", True):
@@ -196,14 +199,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             self.vocab.strings.add(label)
 
 
-def word_inputs(doc: Doc, sentences: list[Sentence]) -> list[WordInput]:
-    by_sentence = [sentence.analysis.words for sentence in sentences]
-    for words in by_sentence:
-        if len(words) > MAX_WORDS:
-            raise ClbtError(
-                f"The sentence that starts {words.to_graph().text[:40]!r} has {len(words):,} "
-                f"words, and the limit is {MAX_WORDS:,}. Split it, or give it as running text."
-            )
+def word_inputs(doc: Doc) -> list[WordInput]:
+    by_sentence = plain_sentences(doc)
     lengths = list(map(len, by_sentence))
     split = {k: v.split(lengths) for k, v in checked_vectors(doc, sum(lengths)).items() if lengths}
     return [
@@ -212,9 +209,25 @@ def word_inputs(doc: Doc, sentences: list[Sentence]) -> list[WordInput]:
     ]
 
 
-def _of_same_words(given: list[WordInput], gold: list[Analysis]) -> list[Analysis]:
+def _as_written(given: Sentence, parsed: Analysis) -> Sentence:
+    """The parse of the plain spelling, with the user's forms and with lemmas in their script."""
+    words, lang = given.analysis.words, parsed.lang or "xx"
+    if parsed.words.form == list(words.form):
+        return given._replace(analysis=parsed)
+    written, kept = words.by_id(words.form), words.by_id(words.lemma)
+    # An empty node copies the form of a word.
+    copied = dict(zip(parsed.words.form, words.form, strict=True))
+    forms = [written.get(i) or copied.get(f, f) for i, f in parsed.by_id(parsed.form).items()]
+    lemmas = [
+        kept.get(node) or (lemma and in_script_of(form, lemma, lang))
+        for node, form, lemma in zip(parsed.id, forms, parsed.lemma, strict=True)
+    ]
+    return given._replace(analysis=parsed.but(form=forms, lemma=lemmas))
+
+
+def _of_same_words(given: list[Sentence], gold: list[Analysis]) -> list[Analysis]:
     forms = [list(sentence.words.form) for sentence in gold]
-    if forms != [list(sentence.words.form) for sentence in given]:
+    if forms != [list(sentence.analysis.words.form) for sentence in given]:
         start = " ".join(islice(chain.from_iterable(forms), 8))
         raise ClbtError(
             f"dep_graph learns from gold words and sentences, but the example {start!r} has others "

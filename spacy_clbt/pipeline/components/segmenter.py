@@ -170,7 +170,10 @@ class Segmenter(StoredAsFiles, Pipe):
         for doc in docs:
             if found := self.boundaries(doc):
                 set_found_starts(doc, found.sentences, self.max_length)
-            store_sentences(doc, sentences := read_sentences(doc, self.splitter, found))
+            sentences = read_sentences(doc, self.splitter, found)
+            if self.lang != "xx":  # There a training example keeps its own.
+                sentences = [s._replace(analysis=s.analysis.but(lang=self.lang)) for s in sentences]
+            store_sentences(doc, sentences)
             pass_on(doc, sentences)
 
     def _set_own_facts(self, facts: WordFacts) -> None:

@@ -11,6 +11,7 @@ import torch
 from spacy import Language, Vocab
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import get_model_meta
 from thinc.api import Model, Optimizer
 from torch import Tensor
 
@@ -19,9 +20,10 @@ from ...nn.encoder import WordEncoder
 from ...nn.feature_cache import FeatureCache
 from ...nn.pieces import Words
 from ..architectures.networks import torch_module, torch_shim
-from ..doc.handover import sentences_of, vectors_of
+from ..doc.handover import plain_sentences, vectors_of
 from ..encoder_io import dump_encoder, load_pretrained, restore_checkpoint, with_layers
-from ..folders import find_encoder
+from ..folders import find_encoder, pipeline_folder
+from ..meta import add_sources, credit_encoder
 from ..stored_encoder import StoredEncoder
 from .batched import BatchedPipe, Examples
 from .serialization import StoredAsFiles
@@ -65,6 +67,10 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
             self._take_from(pipeline)
         else:
             self.set_encoder(load_pretrained(self.model.attrs["name"], self.model.attrs["layers"]))
+        if nlp:
+            inherited = get_model_meta(pipeline_folder(pipeline)).get("sources") if pipeline else []
+            add_sources(nlp.meta, inherited or [])
+            credit_encoder(nlp.meta, self.model.attrs["name"])
         self._froze_tuned_weights = bool(pipeline and (self.frozen or frozen_layers))
         if frozen_layers and not self.frozen:
             self.encoder.freeze(frozen_layers)
@@ -150,4 +156,4 @@ def frozen_encoders(nlp: Language) -> list[WordEncoderPipe]:
 
 
 def _words(doc: Doc) -> list[Words]:
-    return [sentence.analysis.words.form for sentence in sentences_of(doc)]
+    return [words.form for words in plain_sentences(doc)]

@@ -26,10 +26,13 @@ def top_words(heads: Sequence[int | None], tokens: Sequence[int]) -> dict[int, i
     return top
 
 
-def write_attributes(token: Token, words: Analysis, row: int) -> None:
-    """A lemma, tag or features that the token already has are kept."""
+def write_attributes(token: Token, words: Analysis, row: int, fill_tag: bool) -> None:
+    """A lemma, tag or features that the token already has are kept.
+
+    With `fill_tag`, UPOS stands in for a missing XPOS.
+    """
     if not given_tag(token):
-        token.tag_ = words.xpos[row] or words.upos[row] or ""
+        token.tag_ = words.xpos[row] or (fill_tag and words.upos[row]) or ""
     if not token.lemma:
         token.lemma_ = words.lemma[row] or ""
     if not token.has_morph():

@@ -13,8 +13,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ...errors import ClbtError
+from ...segment.truecasing import in_plain_spelling
+from ...ud import Analysis
 from .storage import Sentence
 from .words import read_sentences
+
+# Arc scores are quadratic in the length. The segmenter cuts running text long before this.
+MAX_WORDS = 2000
 
 
 @dataclass
@@ -39,6 +44,18 @@ def sentences_of(doc: Doc) -> list[Sentence]:
     if doc not in _by_doc or _by_doc[doc].read_from != _token_attributes(doc):
         pass_on(doc, read_sentences(doc))
     return _by_doc[doc].sentences
+
+
+def plain_sentences(doc: Doc) -> list[Analysis]:
+    """The words of each sentence as the networks read them."""
+    sentences = [in_plain_spelling(sentence.analysis, doc.lang_) for sentence in sentences_of(doc)]
+    for words in sentences:
+        if len(words) > MAX_WORDS:
+            raise ClbtError(
+                f"The sentence that starts {words.to_graph().text[:40]!r} has {len(words):,} "
+                f"words, and the limit is {MAX_WORDS:,}. Split it, or give it as running text."
+            )
+    return sentences
 
 
 def vectors_of(doc: Doc) -> dict[str, Tensor]:

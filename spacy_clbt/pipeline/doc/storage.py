@@ -2,7 +2,7 @@
 
 A sentence is plain arrays in `doc.user_data`, under a token extension's key for its first token, so
 spaCy moves it along when it joins, slices or serialises Docs. The key holds a digest of the
-sentence's tokens. A graph is therefore never found for tokens that have changed, and the stray
+sentence's tokens. Tokens that have changed are therefore noticed, and the stray
 entries that `Span.as_doc` copies cannot overwrite another sentence's.
 """
 
@@ -15,7 +15,9 @@ from spacy.tokens import Doc, Span, Token
 from ...errors import ClbtError, check_format
 from ...ud import Analysis, Graph
 from ..migrations import migrate_sentence
+from .arcs import with_changed_arcs
 from .attributes import with_changes
+from .retokenizing import retokenized
 
 FORMAT = 2
 _PREFIX = "clbt_sentence_"
@@ -49,29 +51,42 @@ def store_sentences(doc: Doc, sentences: list[Sentence]) -> None:
     for key in stored_keys(doc):
         del doc.user_data[key]
     for analysis, tokens, word_tokens in sentences:
-        record = {"format": FORMAT, "word_tokens": tuple(word_tokens), **analysis.to_arrays()}
-        doc.user_data[_key([doc[i] for i in tokens])] = record
+        _store([doc[i] for i in tokens], analysis, word_tokens)
 
 
 def find_sentence(tokens: list[Token]) -> Sentence | None:
     stored = tokens[0].doc.user_data
     if not stored or (record := stored.get(_key(tokens))) is None:
         return None
-    record = dict(record) if isinstance(record, dict) else migrate_sentence(record)
-    check_format("The graph in this Doc", record.pop("format", None), FORMAT)
-    word_tokens = record.pop("word_tokens")
-    return Sentence(Analysis.from_arrays(record), [token.i for token in tokens], word_tokens)
+    analysis, word_tokens = _read(record)
+    return Sentence(analysis, [token.i for token in tokens], word_tokens)
+
+
+def fitted_sentence(tokens: list[Token]) -> Sentence | None:
+    """The same, also if tokens were merged or split after parsing."""
+    if sentence := find_sentence(tokens):
+        return sentence
+    # All sentences are fitted at once, so that the Doc is searched only once.
+    doc = tokens[0].doc
+    by_start = {key[2]: key for key in stored_keys(doc)}
+    for own in sentence_tokens(doc) if by_start else ():
+        if _key(own) in doc.user_data or (key := by_start.get(own[0].idx)) is None:
+            continue
+        if fitted := retokenized(*_read(doc.user_data[key]), own):
+            del doc.user_data[key]
+            _store(own, *fitted)
+    return find_sentence(tokens)
 
 
 def load_sentence(tokens: list[Token]) -> Sentence:
-    """The stored sentence, with the lemmas, tags and features that its tokens have now."""
-    if sentence := find_sentence(tokens):
+    """The stored sentence, with the lemmas, tags, features and arcs that its tokens have now."""
+    if sentence := fitted_sentence(tokens):
         analysis = with_changes(sentence.analysis, tokens, sentence.word_tokens)
-        return sentence._replace(analysis=analysis)
+        return sentence._replace(analysis=with_changed_arcs(analysis, tokens, sentence.word_tokens))
     if stored_keys(tokens[0].doc):
         raise ClbtError(
             f"The graph of the sentence at token {tokens[0].i} no longer fits: "
-            "its tokens or boundaries changed after parsing. Run the pipeline on the Doc again."
+            "its boundaries changed after parsing. Run the pipeline on the Doc again."
         )
     raise ClbtError(
         "This Doc has no dependency graph. Either no dep_graph component has parsed it, or it was "
@@ -91,6 +106,18 @@ def load_graphs(doc: Doc) -> list[Graph]:
 def stored_keys(doc: Doc) -> list[Any]:
     keys = (key for key in doc.user_data if isinstance(key, tuple) and len(key) == 4)
     return [key for key in keys if str(key[1]).startswith(_PREFIX)]
+
+
+def _store(tokens: list[Token], analysis: Analysis, word_tokens: Sequence[int]) -> None:
+    record = {"format": FORMAT, "word_tokens": tuple(word_tokens), **analysis.to_arrays()}
+    tokens[0].doc.user_data[_key(tokens)] = record
+
+
+def _read(record: Any) -> tuple[Analysis, Sequence[int]]:
+    record = dict(record) if isinstance(record, dict) else migrate_sentence(record)
+    check_format("The graph in this Doc", record.pop("format", None), FORMAT)
+    word_tokens = record.pop("word_tokens")
+    return Analysis.from_arrays(record), word_tokens
 
 
 def _key(tokens: list[Token]) -> Any:

@@ -7,25 +7,24 @@ from spacy.attrs import DEP, HEAD
 from spacy.tokens import Doc, Token
 
 from ...ud import Analysis, Graph
+from .arcs import token_arcs
 from .attributes import top_words, write_attributes
 from .storage import Sentence, load_sentences, sentence_tokens, stored_keys
 from .words import split_words
 
 
-def write_trees(doc: Doc, sentences: list[Sentence]) -> None:
+def write_trees(doc: Doc, sentences: list[Sentence], fill_tags: bool = True) -> None:
     """Set all heads at once, with one root a sentence, so that the boundaries stay as they are."""
     if not len(doc):
         return
     heads: list[int | None] = [None] * len(doc)
     labels, strings = ["dep"] * len(doc), doc.vocab.strings
     for sentence in sentences:
-        root, words, tokens = None, sentence.analysis.words, sentence.token_of_word
-        for i, row in top_words(words.head, tokens).items():
-            write_attributes(doc[i], words, row)
-            if head := words.head[row]:
-                heads[i], labels[i] = tokens[head - 1], words.deprel[row] or "dep"
-            else:
-                root = heads[i] = i if root is None else root
+        words, tokens = sentence.analysis.words, sentence.token_of_word
+        top = top_words(words.head, tokens)
+        for i, head, label in token_arcs(words, tokens, top):
+            write_attributes(doc[i], words, top[i], fill_tags)
+            heads[i], labels[i] = head, label
     for span in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
         # Whitespace hangs on the token before it, or on the first one that is not whitespace.
         anchor = next((i for i in range(span.start, span.end) if heads[i] is not None), span.start)

@@ -8,13 +8,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TextIO
 
-from ...errors import ClbtError
 from ...files import uncompressed
+from ...outputs import check_format_name
 
 # Where a spreadsheet could start a formula. Where its locale parts cells by semicolons, it also
 # starts a cell after each of those, whatever the quotes.
 _FORMULA = re.compile(r'^(?=[\t\r\n]|\s*[-+=@－＋＝＠])|(?<=[;\t\r\n])(?="*[-+=@－＋＝＠])')
-_OTHER_FORMATS = {".conllu", ".html", ".json", ".ods", ".parquet", ".tsv", ".xls", ".xlsx"}
 
 
 class TableFormat(StrEnum):
@@ -23,9 +22,8 @@ class TableFormat(StrEnum):
 
     @classmethod
     def of(cls, path: Path | None) -> "TableFormat":
+        check_format_name(path, "CSV or JSON Lines", ".csv", ".jsonl")
         suffix = uncompressed(path).suffix.lower() if path else ""
-        if suffix in _OTHER_FORMATS:
-            raise ClbtError(f"The table cannot be {suffix}. Name a .csv or .jsonl file.")
         return cls.jsonl if suffix in (".jsonl", ".ndjson") else cls.csv
 
 

@@ -1,6 +1,8 @@
 """The student's training loop. It saves its state every few minutes, and resumes from that."""
 
+import hashlib
 import random
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +11,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -75,7 +78,8 @@ def learn(
         encoder.transformer.embeddings.position_embeddings.requires_grad_(True)
         optimizers, saved_at = _optimizers(student, schedule), monotonic()
         groups = [(group, group["lr"]) for own in optimizers for group in own.param_groups]
-        start = _restore(student, optimizers, state) if state.exists() else 0
+        run = _identify_run(student, pools, schedule)
+        start = _restore(student, optimizers, state, run)
         batches = islice(_batches(pools, schedule.words), start, schedule.steps)
         for step, batch in enumerate(batches, start + 1):
             left = (schedule.steps + 1 - step) / schedule.steps
@@ -89,10 +93,18 @@ def learn(
                 optimizer.step()
                 optimizer.zero_grad()
             if step == schedule.steps or monotonic() - saved_at > _SECONDS_PER_SAVE:
-                _save(student, optimizers, step, state)
+                _save(student, optimizers, step, state, run)
                 saved_at = monotonic()
             yield loss.item()
     encoder.weights_changed()
+
+
+def _identify_run(student: Student, pools: Sequence[Pool], schedule: Schedule) -> str:
+    shapes = [weight.shape for weight in student.parameters()]
+    digest = hashlib.sha256(repr([schedule, shapes]).encode())
+    for lessons, share in pools:
+        digest.update(repr([share, [(eg.words, eg.gold) for eg in lessons]]).encode())
+    return digest.hexdigest()
 
 
 def _batches(pools: Sequence[Pool], words: int) -> Iterator[list[Lesson]]:
@@ -120,19 +132,23 @@ def _optimizers(student: Student, schedule: Schedule) -> list[torch.optim.Optimi
     return [Soap(matrices), torch.optim.Adam(others, betas=(0.9, 0.98))]
 
 
-def _save(student: Student, optimizers: list[Any], step: int, path: Path) -> None:
+def _save(student: Student, optimizers: list[Any], step: int, path: Path, run: str) -> None:
     stored = {"step": torch.tensor(step)}
     for name, weight in student.named_parameters():
         if weight.requires_grad:
             moments = {k: v for own in optimizers for k, v in own.state.get(weight, {}).items()}
             stored |= {f"{name}:{k}": v for k, v in (moments | {"weight": weight.data}).items()}
     with replacing(path) as scratch:
-        save_file(
-            {name: value.cpu().contiguous().clone() for name, value in stored.items()}, scratch
-        )
+        copies = {name: value.cpu().contiguous().clone() for name, value in stored.items()}
+        save_file(copies, scratch, {"run": run})
 
 
-def _restore(student: Student, optimizers: list[Any], path: Path) -> int:
+def _restore(student: Student, optimizers: list[Any], path: Path, run: str) -> int:
+    if not path.exists():
+        return 0
+    if (safe_open(path, "pt").metadata() or {}).get("run") != run:
+        print(f"{path} is of another run, so training starts afresh.", file=sys.stderr)
+        return 0
     stored = load_file(path)
     step = int(stored.pop("step"))
     for key, value in stored.items():

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator
 
 from ...errors import ClbtError, warn
+from ...files import given_words
 from ...pipeline.languages import MAX_LINE
 from ..mismatch import find_mismatches
 from . import Languages, Sides
@@ -30,7 +31,7 @@ class Bitext:
         tokenized: bool = False,
         encoding: str | None = None,
     ) -> None:
-        self.name, self.unit, self._read = open_source(parallel, languages, encoding)
+        self.name, self.unit, self._read, self.files = open_source(parallel, languages, encoding)
         self.languages, self.tokenized = languages, tokenized
         source_lengths, target_lengths = array("I"), array("I")
         sample: list[Sides] = []
@@ -55,7 +56,8 @@ class Bitext:
     def _tidy(self, side: str) -> str:
         if self.tokenized:
             side = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], side)
-        return unicodedata.normalize("NFC", " ".join(side.split()))
+        words = given_words(side) if self.tokenized else side.split()
+        return unicodedata.normalize("NFC", " ".join(words))
 
     def _problems(self, sample: list[Sides], copies: int) -> Iterator[str]:
         if 2 * copies > self.usable:

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import langcodes
 import regex
-from spacy.util import get_lang_class
 
 from ...errors import ClbtError, warn
+from ...pipeline.codes import standard_code
 from . import Languages
 from .tags import Match, language_of, match_tag
 
@@ -39,13 +41,15 @@ def find_columns(path: Path, rows: list[Row], languages: Languages) -> Columns:
     if not rows:
         return Columns(0, 1, 2, 0)
     width = _usual_width(rows)
+    if len(rows[0]) == width - 1 and _text_columns(rows[1:], [0, width - 1], 1) == [width - 1]:
+        rows = [["", *rows[0]], *rows[1:]]  # R gives each row a name, and their column none.
     rows = [row + [""] * (width - len(row)) for row in rows]
     header_rows, named = _find_header(rows, languages)
     header, body = rows[header_rows - 1] if header_rows else [], rows[header_rows:]
     width = max(width, len(header))
     missing = [side for side in (0, 1) if side not in named]
     others = [i for i in range(width) if i not in named.values()]
-    others = [i for i in others if not (header and _is_language(header[i]))]
+    others = [i for i in others if not (header and _is_language(header[i], languages))]
     others = _text_columns(body, others, len(missing))
     advice = f"Name the two in a header row, as {languages.source} and {languages.target}."
     if len(others) < len(missing):
@@ -85,13 +89,15 @@ def _find_header(rows: list[Row], languages: Languages) -> tuple[int, dict[int, 
         if sum(map(bool, row)) < 2:
             continue
         # A cell that recurs is no label: some tables have a column of language codes.
-        labels = ((i, cell) for i, cell in enumerate(row) if cells[i, cell] == 1)
+        labels = [(i, cell) for i, cell in enumerate(row) if cells[i, cell] == 1]
         matches = {i: match for i, label in labels if (match := _match(label, languages))}
         # `id` is also the code of Indonesian.
         labelled = _text_columns(rows[number:], list(matches), len(matches))
         # Of the columns that claim one side, the nearest wins, and then the first.
         ranked = sorted(labelled, key=lambda i: (matches[i].distance, i), reverse=True)
         named = {matches[i].side: i for i in ranked}
+        if labels_needed == 1 and sum(_is_language(cell, languages) for _, cell in labels) > 1:
+            return number, named
         # A pair such as `Translation, Traducción` must not turn the sides round.
         if len(named) >= labels_needed and named != {1: 0}:
             return number, named
@@ -104,22 +110,26 @@ def _match(cell: str, languages: Languages) -> Match | None:
     label = _label(cell)
     if label in _ROLES:
         return Match(_ROLE_DISTANCE, _ROLES[label])
-    for side, code in enumerate(languages):
-        if label == _english_name(code):
-            return Match(0, side)
-    return match_tag(label, languages) if _TAG.fullmatch(label) else None
+    return match_tag(tag, languages) if (tag := _code_of(label, languages)) else None
 
 
-def _is_language(cell: str) -> bool:
-    return bool(_TAG.fullmatch(label := _label(cell))) and len(language_of(label)) == 2
+def _is_language(cell: str, languages: Languages) -> bool:
+    """Only of those with a two-letter code, as many a word is some other's code or name."""
+    tag = _code_of(_label(cell), languages) or ""
+    return tag != "id" and len(standard_code(language_of(tag)) or "") == 2
 
 
 def _label(cell: str) -> str:
     return _FILLERS.sub("", cell.lower()).strip(" #_-.:")
 
 
-def _english_name(code: str) -> str | None:
-    try:
-        return get_lang_class(language_of(code)).__name__.lower()
-    except (ImportError, AttributeError):
-        return None
+def _code_of(label: str, languages: Languages) -> str | None:
+    """From a tag, or from a language's name in English, in itself or in either side's language."""
+    if _TAG.fullmatch(label):
+        return label
+    with suppress(LookupError, ValueError):
+        found = langcodes.find(label)
+        spoken = filter(langcodes.tag_is_valid, ("en", str(found), *languages))
+        if any(found.display_name(code).lower() == label for code in spoken):
+            return str(found)
+    return None

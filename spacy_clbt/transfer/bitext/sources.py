@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
@@ -21,6 +22,7 @@ class Source(NamedTuple):
     name: str
     unit: str  # what messages call the place of one pair
     read: Callable[[], Iterable[Sides]]
+    files: tuple[Path, ...] = ()
 
 
 def open_source(parallel: Parallel, languages: Languages, encoding: str | None) -> Source:
@@ -42,9 +44,9 @@ def check_rereadable(path: Path) -> None:
 def _one_file(path: Path, languages: Languages, encoding: str | None) -> Source:
     check_rereadable(path)
     if is_xml(path, encoding):
-        return Source(str(path), "unit", lambda: read_tmx(path, languages, encoding))
+        return Source(str(path), "unit", lambda: read_tmx(path, languages, encoding), (path,))
     table = Table(path, languages, encoding)
-    return Source(str(path), "row", lambda: table)
+    return Source(str(path), "row", lambda: table, (path,))
 
 
 def _two_files(source: Path, target: Path, encoding: str | None) -> Source:
@@ -57,7 +59,8 @@ def _two_files(source: Path, target: Path, encoding: str | None) -> Source:
             f"The source and the target are the same file, {target}. "
             "If it holds both languages, give it once, as --parallel."
         )
-    return Source(f"{source} and {target}", "line", lambda: _zip_lines(source, target, encoding))
+    read = partial(_zip_lines, source, target, encoding)
+    return Source(f"{source} and {target}", "line", read, (source, target))
 
 
 def _zip_lines(source: Path, target: Path, encoding: str | None) -> Iterator[Sides]:

@@ -1,6 +1,7 @@
 """One sentence pair a row, with a tab or `|||` between the sides."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice, repeat
 from pathlib import Path
@@ -11,6 +12,8 @@ from . import Languages, Sides
 from .columns import Row, find_columns
 
 _BARS = "|||"
+# R quotes every cell of text, and puts a backslash before a quote inside one.
+_R_CELL, _R_ROW = re.compile(r'^"(.*)"$'), re.compile(r'"[^\t]*"(?:\t(?:"[^\t]*"|[\w.+-]+))+\n')
 # The rows from which the layout is told, and the characters that are kept of each cell.
 _SAMPLE, _SAMPLE_CELL = 200, 200
 
@@ -22,6 +25,7 @@ class Table:
         self.path, self.encoding = path, encoding
         self.separator = self._find_separator()
         self.is_quoted = self.separator == "\t" and self._has_spreadsheet_quotes()
+        self.is_from_r = all(map(_R_ROW.fullmatch, islice(self._lines(), _SAMPLE)))
         sample = [[cell[:_SAMPLE_CELL] for cell in row] for row in self._sample_rows()]
         self.columns = find_columns(path, sample, languages)
         self._has_warned = False
@@ -50,6 +54,8 @@ class Table:
     def _rows(self) -> Iterator[Row]:
         lines = self._lines()
         rows = _unquoted(lines) if self.is_quoted else (s.split(self.separator) for s in lines)
+        if self.is_from_r and not self.is_quoted:
+            rows = ([_R_CELL.sub(r"\1", cell).replace('\\"', '"') for cell in row] for row in rows)
         return ([cell.strip() for cell in row] for row in rows)
 
     def _sample_rows(self) -> Iterator[Row]:

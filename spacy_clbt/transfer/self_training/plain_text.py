@@ -5,10 +5,12 @@ from pathlib import Path
 from spacy import Language
 
 from ...errors import ClbtError
-from ...files import read_lines
+from ...files import given_words, read_lines
 from ...pipeline.components.segmenter import segmenter_of
 from ...pipeline.doc.storage import load_graphs
+from ...pipeline.languages import facts_code
 from ...segment.sentences import BLANK_LINE
+from ...segment.truecasing import plain_words
 from ...training.corpus import is_treebank
 from .sample import MAX_SENTENCE, MAX_WORDS
 
@@ -35,12 +37,12 @@ def plain_sentences(nlp: Language, paragraphs: list[str], tokenized: bool) -> li
     """The words of the first sentences."""
     sentences, room, segmenter = [], MAX_WORDS, segmenter_of(nlp)
     for text in paragraphs:
-        found = [text.split()]
+        found = [given_words(text)]
         if segmenter and not tokenized:
             graphs = load_graphs(segmenter(nlp.make_doc(text)))
             found = [[word.form for word in graph.words] for graph in graphs]
         for words in (words for words in found if len(words) <= MAX_SENTENCE):
-            sentences.append(words)
+            sentences.append(plain_words(words, facts_code(nlp)))
             if (room := room - len(words)) <= 0:
                 return sentences
     return sentences

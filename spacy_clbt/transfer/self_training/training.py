@@ -9,6 +9,8 @@ from thinc.api import fix_random_seed
 
 from ...nn.own_pieces import tuning_pieces
 from ...pipeline.components.word_encoder import encoders_of
+from ...pipeline.languages import facts_code
+from ...segment.truecasing import plain_forms
 from ...training.corpus import count_batches, make_example
 from ...training.loop import fine_tune
 from ...ud import Graph
@@ -37,7 +39,7 @@ def train(nlp: Language, treebank: list[Graph], training: Training) -> None:
             stack.callback(pipe.set_encoder, own)  # This drops the optimiser's state.
             stack.enter_context(own.tuning(training.layers or max(own.layers), training.masked))
             if not training.layers:
-                text = [[word.form for word in graph.words] for graph in treebank]
+                text = [plain_forms(graph, facts_code(nlp)) for graph in treebank]
                 stack.enter_context(tuning_pieces(own, text))
         fine_tune(nlp, examples, steps, training.words, training.rate)
 

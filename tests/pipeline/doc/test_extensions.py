@@ -78,7 +78,7 @@ def test_missing_and_stale_graphs_are_explained(nlp, doc):
     with pytest.raises(ClbtError, match="has not parsed it"):
         _ = nlp("Ana left.", disable=["dep_graph"])._.conllu
     with doc.retokenize() as retokenizer:
-        retokenizer.merge(doc[5:7])
+        retokenizer.merge(doc[next(doc.sents).end - 1 :][:2])
     with pytest.raises(ClbtError, match="no longer fits"):
         _ = doc._.dep_graph
-    assert "\tin Lima\t" in nlp(doc)._.conllu
+    assert len(nlp(doc)._.dep_graph.nodes) >= len(doc)

@@ -253,3 +253,21 @@ def test_pairs_in_memory_are_checked(bad):
     assert read(iter([["a\nb", "n\u0303"], *PAIRS])) == [("a b", "ñ"), *PAIRS]
     with pytest.raises(ClbtError, match=r"Pair 2 of the parallel text is .*, not a sentence"):
         read([PAIRS[0], bad])
+
+
+@pytest.mark.parametrize("header", ["English\tFrench", "en\tfr", "English\tFrançais", "German\tfr"])
+def test_column_in_another_language_is_refused(write, header):
+    with pytest.raises(ClbtError, match="no column of es sentences"):
+        read(write("".join(f"{row}\n" for row in [header, *map("\t".join, PAIRS)])))
+
+
+def test_language_that_spacy_lacks_is_found_by_its_name(write):
+    rows = ["Maltese\tEnglish", *(f"{target}\t{source}" for source, target in PAIRS)]
+    assert read(write("\n".join(rows)), Languages("en", "mt")) == PAIRS
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_table_from_r_has_row_names_under_no_header(write, quote):
+    rows = [("es", "en"), *((str(i), es, en) for i, (en, es) in enumerate(PAIRS, 1))]
+    cells = ([quote + c.replace('"', '\\"' if quote else '"') + quote for c in row] for row in rows)
+    assert read(write("".join("\t".join(row) + "\n" for row in cells))) == PAIRS

@@ -2,13 +2,17 @@
 
 import langcodes
 
-from ..pipeline.languages import spacy_code
+from .languages import spacy_code
 
 MULTILINGUAL = "xx"
 # After a code or a pipeline's name, for the small size.
 SMALL = "_sm"
-# UD calls Norwegian `no`, and most of it is written in Bokmål.
-_WRITTEN_AS = {"no": "nb", "nor": "nb"}
+# UD calls Norwegian `no`, and most of it is written in Bokmål. Filipino is standard Tagalog.
+_WRITTEN_AS = {"no": "nb", "nor": "nb", "fil": "tl", "tgl": "tl"}
+# Dari is parsed as Persian, but has parallel text of its own to learn from.
+_OWN_TEXT = ("prs",)
+# The two-letter codes that have been withdrawn.
+_WITHDRAWN = ("in", "iw", "ji", "jw", "mo", "sh")
 
 
 def standard_code(code: str) -> str | None:
@@ -21,9 +25,15 @@ def standard_code(code: str) -> str | None:
     lang = _WRITTEN_AS.get(lang, lang)
     if (known := spacy_code(lang)) != MULTILINGUAL:
         lang = known
-    elif len(lang) == 3:
+    elif len(lang) == 3 or lang in _WITHDRAWN:
         lang = langcodes.get(lang).prefer_macrolanguage().language or lang
     return "_".join([lang, *rest])
+
+
+def usual_code(code: str) -> str:
+    """The standard one, or the user's own for a language that has none."""
+    spacy_code(code)  # This refuses what is no code at all.
+    return code if code in _OWN_TEXT else standard_code(code) or code
 
 
 def language_name(code: str) -> str:
