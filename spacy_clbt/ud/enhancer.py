@@ -153,8 +153,8 @@ class _Enhancer:
             if dep.head in (clause, *inside) and role in _NOMINAL and not is_taken:
                 self.deps[noun].setdefault(dep.head, dep)
         # A participle's clause comes before its noun, which is most often the subject it lacks.
-        if int(clause) < int(noun) and not self._dependents(clause, (*_SUBJECTS, "mark")):
-            arc = self.deps[clause][noun]
+        arc = self.deps[clause].get(noun)  # A parser may make it another clause's pronoun too.
+        if arc and int(clause) < int(noun) and not self._dependents(clause, (*_SUBJECTS, "mark")):
             self._add(noun, clause, self._in_voice("nsubj", clause), arc, clause)
 
     def _is_relative(self, word: str) -> bool:

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -133,3 +134,17 @@ THIRD, FIRST = "Person=3|VerbForm=Fin", "Person=1|VerbForm=Fin"
 )
 def test_extra_arcs_follow_the_guidelines(sentence, extra):
     assert enhanced(sentence) == extra
+
+
+def test_any_parse_can_be_enhanced():
+    labels = ["acl:relcl", "acl:relcl", "conj", "xcomp", "nsubj", "obj", "iobj", "ref", "cop"]
+    draw = random.Random(0)
+    for _ in range(3000):
+        order = draw.sample(range(1, 7), 6)
+        heads = {word: draw.choice(order[:i] or [0]) for i, word in enumerate(order)}
+        nodes = []
+        for word, head in sorted(heads.items()):
+            extra = Dep(str(draw.choice(order)), draw.choice(labels))
+            label = draw.choice(labels[:-2]) if head else "root"
+            nodes.append(Node(str(word), "a", head=head, deprel=label, deps=(extra,)))
+        assert all(word.deps for word in transformed(Graph(tuple(nodes)), enhance).words)
