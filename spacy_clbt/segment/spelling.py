@@ -5,7 +5,7 @@ A Doc keeps the user's. The facts are in `spelling.toml`.
 
 import tomllib
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -84,6 +84,14 @@ def lower(text: str, lang: str) -> str:
 def capitalized(text: str, lang: str) -> str:
     is_dotted = text[:1] == "i" and lang in _FACTS["dotless_i"]
     return ("İ" if is_dotted else text[:1].title()) + text[1:]
+
+
+def with_lost_letters(small: str, lang: str) -> Iterator[str]:
+    """The other words that look like this one in capitals, as Straße looks like Strasse."""
+    for plain, lost in _FACTS["lost_in_capitals"].get(lang, {}).items():
+        yield from (
+            small[: at.start()] + lost + small[at.end() :] for at in regex.finditer(plain, small)
+        )
 
 
 @cache

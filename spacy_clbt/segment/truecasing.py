@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from ..ud import Analysis, Graph
-from .dictionary import exact_lemma, guessed_lemma, has_dictionary
-from .spelling import capitalized, lower, plain_word
+from .dictionary import MAX_LENGTH, exact_lemma, guessed_lemma, has_dictionary
+from .spelling import capitalized, lower, plain_word, with_lost_letters
 
 # Fewer words in capitals in a row, among others that are not, are taken for abbreviations.
 _SHORTEST_RUN = 3
@@ -62,13 +62,15 @@ def _is_phrase(run: list[int], words: list[str]) -> bool:
 def _ordinary_case(word: str, lang: str) -> str:
     """As the dictionary has it. A word that it lacks is most likely a name."""
     small = lower(word, lang)
-    if not has_dictionary(lang):
+    if not has_dictionary(lang) or len(word) > MAX_LENGTH:
         return small
-    # SS is also the capital of ß.
-    sharp = _as_listed(small.replace("ss", "ß"), lang) if "ss" in small else None
     listed = _as_listed(small, lang)
-    if sharp and not (listed and listed == exact_lemma(listed, lang)):
-        listed = sharp if "ß" in (exact_lemma(sharp, lang) or "") else listed or sharp
+    for other in filter(None, (_as_listed(s, lang) for s in with_lost_letters(small, lang))):
+        # Dictionaries also have old and Swiss spellings, under the lemma of the usual one.
+        if not listed or (
+            small[1:] and _is_like_its_lemma(other, lang) > _is_like_its_lemma(listed, lang)
+        ):
+            listed = other
     if listed:
         is_acronym = word in (exact_lemma(small, lang), exact_lemma(listed, lang))
         return word if is_acronym else listed
@@ -83,3 +85,8 @@ def _as_listed(small: str, lang: str) -> str | None:
     if lemma := exact_lemma(small, lang):
         return title if lemma[0].isupper() else small
     return title if exact_lemma(title, lang) else None
+
+
+def _is_like_its_lemma(listed: str, lang: str) -> bool:
+    lemma = exact_lemma(listed, lang) or ""
+    return lemma.startswith(listed) or (listed.startswith(lemma) and not lemma.isascii())

@@ -202,7 +202,7 @@ def _check_whole(graph: Graph, last_line: int) -> None:
             if whole != spelled and whole.startswith(spelled):
                 rest = _shown(whole[len(spelled) :])
                 cause = f"the words end here, but `# text` goes on: {rest}. Is the file cut off?"
-                raise _LineError(last_line, cause)
+                raise _LineError(last_line, f"{cause} If not, correct that comment.")
 
 
 def _check_labels(number: int, node: Node) -> None:

@@ -74,6 +74,8 @@ def test_serbian_lemma_is_in_the_script_of_its_form(form, lemma, written):
         ("en", "He wrote DO NOT ENTER there", "He wrote do not enter there"),
         ("en", "The US , UK , EU and NATO agree", "The US , UK , EU and NATO agree"),
         ("tr", "İKİ IŞIK VAR", "İki ışık var"),
+        ("de", "ER MUSS GROSSE KINDER FRAGEN", "Er muss große Kinder fragen"),
+        ("el", "Η ΚΥΒΕΡΝΗΣΗ ΑΠΟΦΑΣΙΣΕ", "Η κυβέρνηση αποφάσισε"),
         ("eu", "ETXERA NOA", "Etxera noa"),
         ("zh", "GDP 增长", "GDP 增长"),
     ],
