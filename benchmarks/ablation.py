@@ -5,7 +5,7 @@ from statistics import mean
 from typing import Any
 
 from spacy_clbt.pipeline.loading import parser_of
-from spacy_clbt.transfer.self_training.loop import Recipe
+from spacy_clbt.transfer.self_training.loop import SelfTraining
 
 from .commands import kept
 from .data import sample, treebank
@@ -15,8 +15,8 @@ LANGUAGES = ["de", "fi", "sk"]
 _WORDS = 12_000
 _NO_TRAINING = ("The English parser", "+ UD's rules", "+ the map")
 _RECIPES = {
-    "+ self-training": Recipe(relabel=False),
-    "+ relabelling and reattaching punctuation first": Recipe(),
+    "+ self-training": SelfTraining(relabel=False),
+    "+ relabelling and reattaching punctuation first": SelfTraining(),
 }
 
 

@@ -15,7 +15,7 @@ from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.maps.linking import Spaces
 from spacy_clbt.transfer.self_training.estimate import Estimate
-from spacy_clbt.transfer.self_training.loop import Recipe
+from spacy_clbt.transfer.self_training.loop import SelfTraining
 from spacy_clbt.ud import has_enhanced_graphs, relation_of, universal
 
 from .data import ntrex
@@ -31,7 +31,7 @@ def mapped(source: str, lang: str) -> Transfer:
 
 
 @lru_cache(maxsize=1)
-def self_trained(source: str, lang: str, recipe: Recipe) -> tuple[Language, Estimate]:
+def self_trained(source: str, lang: str, recipe: SelfTraining) -> tuple[Language, Estimate]:
     """The pipeline gives raw probabilities, so that tables can show them before and after."""
     job = mapped(source, lang)
     estimate = job.self_train(recipe)

@@ -13,7 +13,7 @@ import torch
 import typer
 
 from spacy_clbt.transfer.self_training.estimate import Estimate
-from spacy_clbt.transfer.self_training.loop import Recipe
+from spacy_clbt.transfer.self_training.loop import SelfTraining
 
 from .ablation import LANGUAGES, ablation
 from .commands import kept
@@ -31,7 +31,7 @@ Table = list[list[str]]
 
 def results_of(source: str, lang: str) -> dict[str, Any]:
     def measure(scratch: Path) -> dict[str, Any]:
-        nlp, estimate = self_trained(source, lang, Recipe())
+        nlp, estimate = self_trained(source, lang, SelfTraining())
         sets = {release: treebank(lang, release, "test") for release in ("2.2", "2.7")}
         scored = {release: scores(nlp, gold) for release, gold in sets.items() if gold}
         return {**estimate._asdict(), "sets": scored}

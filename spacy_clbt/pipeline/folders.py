@@ -12,7 +12,7 @@ from ..errors import ClbtError
 from . import ENCODER
 
 
-class StoredEncoder(NamedTuple):
+class EncoderFolders(NamedTuple):
     encoder: Path
     projector: Path | None
     base_name: str
@@ -47,7 +47,7 @@ def pipeline_files(name: str) -> list[Path]:
     return [folder, *own, *folder.glob("*/*")]
 
 
-def find_encoder(pipeline: str, name: str) -> StoredEncoder:
+def find_encoder(pipeline: str, name: str) -> EncoderFolders:
     """The pipeline's only encoder, or else the one that is called `name`."""
     folder = pipeline_folder(pipeline)
     components = load_config(folder / "config.cfg", interpolate=True)["components"]
@@ -61,4 +61,4 @@ def find_encoder(pipeline: str, name: str) -> StoredEncoder:
         if config.get("factory") == "clbt_projector" and config["upstream"] == name
     )
     model = components[name]["model"]
-    return StoredEncoder(folder / name, next(projectors, None), model["name"], model["layers"])
+    return EncoderFolders(folder / name, next(projectors, None), model["name"], model["layers"])

@@ -16,7 +16,7 @@ from ..errors import ClbtError
 from ..pipeline import ENCODER
 from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.encoder_io import published_config
-from ..pipeline.folders import StoredEncoder, find_encoder, pipeline_folder
+from ..pipeline.folders import EncoderFolders, find_encoder, pipeline_folder
 from ..pipeline.languages import blank_pipeline, facts_code
 from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
@@ -129,7 +129,7 @@ def _add_encoder(config: Config, parser: str, name: str, encoder: Encoder) -> No
     sources[name] = {"@architectures": listener, "upstream": name, "width": width}
 
 
-def _width(stored: StoredEncoder, mapped: bool, layers: list[int]) -> int:
+def _width(stored: EncoderFolders, mapped: bool, layers: list[int]) -> int:
     if mapped and stored.projector:
         return len(load_file(stored.projector / "map.safetensors")["weight"])
     settings = json.loads((stored.encoder / "encoder.json").read_bytes())

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 
 import regex
 
-from .examples import ROLES, Segment, Sentence
+from .examples import ROLES, Segment, SegmentedSentence
 from .positions import NOTHING, SENTENCE, TOKEN, WORD, Orthography
 
 _Words = list[Segment]
@@ -27,10 +27,12 @@ _CLUSTER, _is_word = regex.compile(r"\X"), regex.compile(r"[\p{L}\p{M}]+").fullm
 _HAN = regex.compile(r"\p{Han}{2,}")
 
 
-class Typist:
+class ParagraphSampler:
     """Draws paragraphs from one corpus."""
 
-    def __init__(self, sentences: Sequence[Sentence], orthography: Orthography, draw: Random):
+    def __init__(
+        self, sentences: Sequence[SegmentedSentence], orthography: Orthography, draw: Random
+    ):
         self.sentences, self.draw = sentences, draw
         listed = orthography.abbreviations
         self.abbreviations = sorted(a[:-1] for a in listed if a[:-1].isalpha() and a[2:])

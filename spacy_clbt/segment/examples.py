@@ -34,7 +34,7 @@ class Segment(NamedTuple):
     roles: tuple[int, int] = (NO_ROLE, NO_ROLE)  # its tag and relation
 
 
-class Sentence(NamedTuple):
+class SegmentedSentence(NamedTuple):
     segments: list[Segment]
     opens_paragraph: bool = False
 
@@ -56,19 +56,21 @@ def orthography_of(treebank: Sequence[Graph], known: Orthography) -> Orthography
     )
 
 
-def from_graph(graph: Graph, orthography: Orthography) -> Sentence:
+def from_graph(graph: Graph, orthography: Orthography) -> SegmentedSentence:
     opens = any(key.startswith(("newpar", "newdoc")) for key in graph.metadata)
     segments = list(_segments(graph, orthography.cuts_letters))
     # Some treebanks of spaced scripts say that nothing follows a sentence.
     if segments[-1].form.isascii():
         segments[-1] = segments[-1]._replace(gap=" ")
-    return Sentence(segments, opens)
+    return SegmentedSentence(segments, opens)
 
 
-def from_line(line: str) -> Sentence:
+def from_line(line: str) -> SegmentedSentence:
     """Its tokens are not known."""
     parts = _LINE_PARTS.findall(line.strip() + " " * (not line.rstrip().endswith(tuple("。！？"))))
-    return Sentence([Segment(form, gap[:1], _NO_SENTENCE, _NO_SENTENCE) for form, gap in parts])
+    return SegmentedSentence(
+        [Segment(form, gap[:1], _NO_SENTENCE, _NO_SENTENCE) for form, gap in parts]
+    )
 
 
 def _segments(graph: Graph, cuts_letters: bool) -> Iterator[Segment]:

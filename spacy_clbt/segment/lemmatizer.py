@@ -1,7 +1,7 @@
 """A word's lemma, given its tag and features.
 
 A word that the lexicon has is looked up. For another, edit rules propose lemmas, and the dictionary
-and the lexicon bear witness for them. A part of speech with no examples has only the dictionary.
+and the lexicon support them. A part of speech with no examples has only the dictionary.
 """
 
 from collections import Counter, defaultdict
@@ -109,9 +109,9 @@ class _WordClass:
         if_listed = _LISTED_VERB if _word_class(word.upos) == "VERB" else _LISTED
 
         def score(lemma: str) -> float:
-            witnesses = _KNOWN if lemma in self.lemmas else 1.0
-            witnesses *= 1.0 if lemma[-2:] in self.endings else self.new_ending
-            return chances[lemma] * witnesses * (_OF_THE_FORM**self.trust if lemma == listed else 1)
+            support = _KNOWN if lemma in self.lemmas else 1.0
+            support *= 1.0 if lemma[-2:] in self.endings else self.new_ending
+            return chances[lemma] * support * (_OF_THE_FORM**self.trust if lemma == listed else 1)
 
         best, highest = form, 0.0
         for lemma in sorted(chances, key=chances.__getitem__, reverse=True)[:8]:

@@ -26,7 +26,7 @@ from .maps.linking import Spaces, link_text
 from .parallel import ParallelText
 from .self_training.estimate import Estimate
 from .self_training.guided import GuidedTraining
-from .self_training.loop import Recipe, self_train
+from .self_training.loop import SelfTraining, self_train
 from .self_training.sample import EncodedPair, keep_sample
 
 
@@ -107,7 +107,7 @@ class Transfer:
         shared = pipes[0].name if is_shared else None
         return GuidedTraining(self.source, self.target, self.sample, shared)
 
-    def self_train(self, recipe: Recipe, plain: Sequence[list[str]] = ()) -> Estimate | None:
+    def self_train(self, recipe: SelfTraining, plain: Sequence[list[str]] = ()) -> Estimate | None:
         """Train the target on the text of `fit` and on `plain` sentences, and calibrate it."""
         if not self.sample:
             warn("No pair of sentences is short enough to learn from.")

@@ -27,7 +27,7 @@ from .bitext.sources import File, Parallel
 from .building import OwnEmbeddings, Transfer
 from .maps.methods import read_map
 from .parallel import ParallelText
-from .self_training.loop import Recipe
+from .self_training.loop import SelfTraining
 from .self_training.plain_text import first_paragraphs, plain_sentences
 
 
@@ -188,7 +188,7 @@ def _learn(job: Transfer, bitext: Bitext, plain: list[str], settings: Settings) 
     estimate = None
     if settings.self_train and job.can_self_train:
         sentences = plain_sentences(job.target, plain, tokenized)
-        estimate = job.self_train(Recipe(), sentences)
+        estimate = job.self_train(SelfTraining(), sentences)
         report += [f"Plain sentences: {len(sentences):,} used"] * bool(plain)
         report += job.guided.lines() if job.guided else []
         report.append(estimate.line() if estimate else "LAS: too few pairs for an estimate")

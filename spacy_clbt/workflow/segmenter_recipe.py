@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from ..files import read_lines
 from ..nn.boundaries.network import BoundaryNetwork
-from ..nn.boundaries.training import Corpus, Recipe, train_network
+from ..nn.boundaries.training import LanguageSentences, SegmenterSettings, train_network
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
 from ..pipeline.base_model import base_model
@@ -24,7 +24,7 @@ from ..ud import Graph
 from .assets import download, facts, parallel_file
 from .treebanks import listed_treebanks, source_sentences
 
-RECIPE = Recipe(steps=3600, rate=0.003, rows=32, anonymous=0.3)
+RECIPE = SegmenterSettings(steps=3600, rate=0.003, rows=32, anonymous=0.3)
 # A treebank is drawn by the square root of its size, times these where its words are hard to find.
 _CUTS_LETTERS, _SPACED_WORDS = 3.0, 2.0
 # The share of NTREX, which says nothing about tokens, but shows sentences in many more scripts.
@@ -35,7 +35,7 @@ _ENGLISH, _STEPS, _RATE = 0.6, 0.3, 0.6
 _UNDONE = 1 / 3
 
 
-def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None:
+def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECIPE) -> None:
     sources = [bank for bank in listed_treebanks() if bank.learn]
     treebanks = source_sentences(assets)
     languages = {
@@ -56,7 +56,10 @@ def train_segmenter(assets: Path, folder: Path, recipe: Recipe = RECIPE) -> None
 
 
 def _train(
-    network: BoundaryNetwork, tokenizer: AnyTokenizer, corpora: list[Corpus], recipe: Recipe
+    network: BoundaryNetwork,
+    tokenizer: AnyTokenizer,
+    corpora: list[LanguageSentences],
+    recipe: SegmenterSettings,
 ) -> None:
     updates = train_network(network, tokenizer, corpora, recipe)
     for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
@@ -66,9 +69,9 @@ def _train(
 def _add_english(
     network: BoundaryNetwork,
     tokenizer: AnyTokenizer,
-    corpora: list[Corpus],
-    english: Corpus,
-    first: Recipe,
+    corpora: list[LanguageSentences],
+    english: LanguageSentences,
+    first: SegmenterSettings,
 ) -> None:
     """English has the largest treebank, and many of its sentences end with no stop."""
     before = [weight.detach().clone() for weight in network.parameters()]
@@ -88,13 +91,15 @@ def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
     return Learned(orthography, splitter.edits)
 
 
-def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> Corpus:
+def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> LanguageSentences:
     weight = sum(len(graph.words) for graph in treebank) ** 0.5
     weight *= _CUTS_LETTERS**orthography.cuts_letters * _SPACED_WORDS**orthography.spaced_words
-    return Corpus([from_graph(graph, orthography) for graph in treebank], orthography, lang, weight)
+    return LanguageSentences(
+        [from_graph(graph, orthography) for graph in treebank], orthography, lang, weight
+    )
 
 
-def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[Corpus]:
+def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[LanguageSentences]:
     """The languages that measure the segmenter stay out, as if there were no text in them."""
     held_out = {bank.lang for bank in listed_treebanks()} - languages.keys()
     codes = {parallel_file(code): code.partition("_")[0] for code in facts()["ntrex"]}
@@ -102,4 +107,6 @@ def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[Corpus]:
         if lang not in held_out:
             lines = filter(str.strip, read_lines(download(path, assets / "downloads")))
             other = Learned(Orthography(abbreviations=listed_abbreviations(lang)), None)
-            yield Corpus(list(map(from_line, lines)), languages.get(lang, other).orthography, lang)
+            yield LanguageSentences(
+                list(map(from_line, lines)), languages.get(lang, other).orthography, lang
+            )

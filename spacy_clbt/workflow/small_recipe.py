@@ -27,8 +27,8 @@ from ..pretrained.building import build_pipeline
 from ..pretrained.segmenting import learned_pipeline
 from ..pretrained.weights import shipped_weights, write_weights
 from ..segment.truecasing import plain_forms
-from ..training.student.learning import Pool, Schedule, Student, learn
-from ..training.student.lessons import Lesson, ask_teacher, read_lessons, write_lessons
+from ..training.student.examples import TeacherExample, ask_teacher, read_examples, write_examples
+from ..training.student.learning import Pool, Student, StudentSettings, learn
 from ..ud import Analysis, Graph
 from .assets import download, facts, parallel_file
 from .treebanks import source_sentences
@@ -45,14 +45,14 @@ class SmallRecipe(NamedTuple):
     layers: int = 6
     units: int = 768  # that each feed-forward layer keeps
     parser: Mapping[str, int] = {"lstm_width": 128, "arc_width": 128, "label_width": 32}
-    schedule: Schedule = Schedule(steps=6000)
+    schedule: StudentSettings = StudentSettings(steps=6000)
 
 
 def train_small(assets: Path, output: Path) -> None:
     """Write `small_weights`. Beside it lie the teacher's answers and the state of the run."""
     weights = shipped_weights()
     teacher, run = build_pipeline(MULTILINGUAL, weights), output / f"small-{weights.digest}"
-    pools = list(_pools(teacher, assets, run / "lessons"))
+    pools = list(_pools(teacher, assets, run / "examples"))
     add_sources(teacher.meta, [facts()["credits"]["parallel"], base_model()["small"]["credit"]])
     teach(teacher, pools, SmallRecipe(), run / "state.safetensors")
     write_weights(teacher, output / "small_weights", _BITS)
@@ -75,8 +75,8 @@ def teach(nlp: Language, pools: list[Pool], recipe: SmallRecipe, state: Path) ->
 
 def _new_student(teacher: GraphParser, pools: list[Pool], recipe: SmallRecipe) -> Student:
     fix_random_seed(0)
-    drawn = (random.choices(pool.lessons, k=round(pool.share / 20)) for pool in pools)
-    sample = [lesson.words for lessons in drawn for lesson in lessons]
+    drawn = (random.choices(pool.examples, k=round(pool.share / 20)) for pool in pools)
+    sample = [example.words for examples in drawn for example in examples]
     encoder = load_pretrained(recipe.encoder, [recipe.layers])
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
@@ -92,31 +92,33 @@ def _pools(teacher: Language, assets: Path, folder: Path) -> Iterator[Pool]:
     folder.mkdir(parents=True, exist_ok=True)
     treebanks = source_sentences(assets)
     for lang, treebank in treebanks.items():
-        lessons = _gold_lessons(teacher, lang, treebank, folder / f"{lang}.treebank.safetensors")
-        yield _pool(lessons, _ENGLISH if lang == "en" else 1)
+        examples = _gold_examples(teacher, lang, treebank, folder / f"{lang}.treebank.safetensors")
+        yield _pool(examples, _ENGLISH if lang == "en" else 1)
     sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
     for lang in _text_languages():
         words, path = sizes.get(lang, _OTHER_TEXT), folder / f"{lang}.text.safetensors"
-        yield _pool(_text_lessons(teacher, lang, words, assets, path), _TEXT)
+        yield _pool(_text_examples(teacher, lang, words, assets, path), _TEXT)
 
 
-def _pool(lessons: list[Lesson], boost: float) -> Pool:
-    return Pool(lessons, boost * sum(len(lesson.words) for lesson in lessons) ** 0.5)
+def _pool(examples: list[TeacherExample], boost: float) -> Pool:
+    return Pool(examples, boost * sum(len(example.words) for example in examples) ** 0.5)
 
 
 def _text_languages() -> list[str]:
     return [code for code in facts()["ntrex"] if encoder_knows(code)]
 
 
-def _gold_lessons(teacher: Language, lang: str, treebank: list[Graph], path: Path) -> list[Lesson]:
-    lessons = _kept_lessons(teacher, [plain_forms(graph, lang) for graph in treebank], path)
+def _gold_examples(
+    teacher: Language, lang: str, treebank: list[Graph], path: Path
+) -> list[TeacherExample]:
+    examples = _kept_examples(teacher, [plain_forms(graph, lang) for graph in treebank], path)
     gold = map(parser_of(teacher).network.targets, map(Analysis.of, treebank))
-    return [lesson._replace(gold=own) for lesson, own in zip(lessons, gold, strict=True)]
+    return [example._replace(gold=own) for example, own in zip(examples, gold, strict=True)]
 
 
-def _text_lessons(
+def _text_examples(
     teacher: Language, lang: str, words: int, assets: Path, path: Path
-) -> list[Lesson]:
+) -> list[TeacherExample]:
     split, sentences = word_splitter(learned_pipeline(lang), tokenized=False), []
     lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
     random.Random(lang).shuffle(lines)  # Each language gets other news.
@@ -124,10 +126,12 @@ def _text_lessons(
         sentences.append(sentence)
         if (words := words - len(sentence)) <= 0:
             break
-    return _kept_lessons(teacher, sentences, path)
+    return _kept_examples(teacher, sentences, path)
 
 
-def _kept_lessons(teacher: Language, sentences: list[list[str]], path: Path) -> list[Lesson]:
-    if not path.exists() or [lesson.words for lesson in read_lessons(path)] != sentences:
-        write_lessons(ask_teacher(teacher, sentences), path)
-    return read_lessons(path)
+def _kept_examples(
+    teacher: Language, sentences: list[list[str]], path: Path
+) -> list[TeacherExample]:
+    if not path.exists() or [example.words for example in read_examples(path)] != sentences:
+        write_examples(ask_teacher(teacher, sentences), path)
+    return read_examples(path)

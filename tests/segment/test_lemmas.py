@@ -52,7 +52,7 @@ def test_tag_and_features_choose_among_learned_edits(word, wanted):
     assert lemma(INVENTED, "zz", *word) == wanted
 
 
-def test_dictionary_bears_witness_only_for_what_looks_like_a_lemma():
+def test_dictionary_supports_only_what_looks_like_a_lemma():
     text = lexicon("baked VERB _ bake", "walked VERB _ walk", "talked VERB _ talk")
     assert lemma(text, "zz", "liked", "VERB") == "lik"
     assert lemma(text, "en", "liked", "VERB") == "like"

@@ -38,9 +38,9 @@ def teacher(encoder):
 @pytest.fixture(scope="module")
 def pools(teacher, tmp_path_factory):
     """With no gold annotation, so that only the teacher can teach."""
-    path = tmp_path_factory.mktemp("lessons") / "en"
-    lessons = small_recipe._gold_lessons(teacher, "en", GOLD, path)
-    return [learning.Pool([lesson._replace(gold=None) for lesson in lessons], 400)]
+    path = tmp_path_factory.mktemp("examples") / "en"
+    examples = small_recipe._gold_examples(teacher, "en", GOLD, path)
+    return [learning.Pool([example._replace(gold=None) for example in examples], 400)]
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def recipe(tmp_path_factory):
     small = tiny.make_encoder(tmp_path_factory.mktemp("small"), width=24, seed=1)
     widths = {"lstm_width": 16, "arc_width": 16, "label_width": 8}
     return small_recipe.SmallRecipe(
-        small, 2, 12, widths, learning.Schedule(150, 100, 3e-3, 2e-2, 0)
+        small, 2, 12, widths, learning.StudentSettings(150, 100, 3e-3, 2e-2, 0)
     )
 
 
@@ -67,7 +67,7 @@ def test_interrupted_run_ends_with_the_weights_of_a_whole_one(
     (_, whole), _, (steps, resumed) = run("whole", None), run("cut", 4), run("cut", None)
     assert steps == 2
     torch.testing.assert_close(resumed, whole)
-    pools = [pool._replace(lessons=pool.lessons[1:]) for pool in pools]
+    pools = [pool._replace(examples=pool.examples[1:]) for pool in pools]
     assert run("cut", None)[0] == 6  # On other data it starts again.
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import torch
 
-from ...segment.examples import Segment, Sentence, from_graph, orthography_of
+from ...segment.examples import Segment, SegmentedSentence, from_graph, orthography_of
 from ...segment.positions import TOKEN, WORD, Orthography
 from ...segment.spelling import plain_text
 from ...ud import Graph
 from ..encoder import as_stored
 from .finder import BoundaryFinder
-from .training import Corpus, Recipe, train_network
+from .training import LanguageSentences, SegmenterSettings, train_network
 
 _ROWS, _WORDS_PER_STEP = 16, 900
 # A treebank's own tokens may need to overrule much. Lines only say where sentences end.
@@ -26,7 +26,9 @@ def with_treebank(finder: BoundaryFinder, treebank: Sequence[Graph]) -> Boundary
     orthography = orthography_of(treebank, finder.orthography)
     sentences = [from_graph(graph, orthography) for graph in treebank]
     steps = _TREEBANK_EPOCHS * sum(len(own.segments) for own in sentences) // _WORDS_PER_STEP
-    recipe = Recipe(min(max(steps, _TREEBANK_STEPS[0]), _TREEBANK_STEPS[1]), _TREEBANK_RATE, _ROWS)
+    recipe = SegmenterSettings(
+        min(max(steps, _TREEBANK_STEPS[0]), _TREEBANK_STEPS[1]), _TREEBANK_RATE, _ROWS
+    )
     return _trained(finder, sentences, orthography, recipe)
 
 
@@ -41,7 +43,9 @@ def with_lines(finder: BoundaryFinder, lines: Sequence[str]) -> BoundaryFinder:
     sentences = [sentence for line in lines if (sentence := _as_found(finder, line))]
     if 2 * len(sentences) < len(lines):
         return finder
-    return _trained(finder, sentences, finder.orthography, Recipe(_LINES_STEPS, _LINES_RATE, _ROWS))
+    return _trained(
+        finder, sentences, finder.orthography, SegmenterSettings(_LINES_STEPS, _LINES_RATE, _ROWS)
+    )
 
 
 def _abbreviations(lines: Sequence[str]) -> set[str]:
@@ -55,7 +59,7 @@ def _abbreviations(lines: Sequence[str]) -> set[str]:
     return {word for word in short if inside[word] >= 2 + 2 * elsewhere[word]}
 
 
-def _as_found(finder: BoundaryFinder, line: str) -> Sentence | None:
+def _as_found(finder: BoundaryFinder, line: str) -> SegmentedSentence | None:
     spans, words, sentences, _ = finder(text := " ".join(line.split()) + " ")
     cuts = (WORD if start in words else TOKEN for start, _ in spans)
     segments = [
@@ -66,18 +70,21 @@ def _as_found(finder: BoundaryFinder, line: str) -> Sentence | None:
         return None
     if segments[-1].form in "。！？":
         segments[-1] = segments[-1]._replace(gap="")
-    return Sentence(segments)
+    return SegmentedSentence(segments)
 
 
 def _trained(
-    finder: BoundaryFinder, sentences: list[Sentence], orthography: Orthography, recipe: Recipe
+    finder: BoundaryFinder,
+    sentences: list[SegmentedSentence],
+    orthography: Orthography,
+    recipe: SegmenterSettings,
 ) -> BoundaryFinder:
     """The given finder stays as it is. Training has a seed of its own."""
     table = finder.network.pieces
     network = copy.deepcopy(finder.network, {id(table): table})
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(0)
-        corpus = Corpus(sentences, orthography, finder.lang)
+        corpus = LanguageSentences(sentences, orthography, finder.lang)
         deque(train_network(network, finder.tokenizer, [corpus], recipe), 0)
     # It must decide the same before and after it is stored.
     network.load_state_dict({name: as_stored(w) for name, w in network.state_dict().items()})

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from ...segment.augmentation import Typist
+from ...segment.augmentation import ParagraphSampler
 from ...segment.clusters import paragraphs
-from ...segment.examples import NO_ROLE, Segment, Sentence
+from ...segment.examples import NO_ROLE, Segment, SegmentedSentence
 from ...segment.positions import Orthography, Positions, read_positions
 from ...segment.spelling import plain_text
 from ..precision import autocast
@@ -25,14 +25,14 @@ _ROLE_WEIGHT = 0.15
 _FEATURE_RATE = 4.0
 
 
-class Corpus(NamedTuple):
-    sentences: Sequence[Sentence]
+class LanguageSentences(NamedTuple):
+    sentences: Sequence[SegmentedSentence]
     orthography: Orthography
     lang: str
     weight: float = 1.0
 
 
-class Recipe(NamedTuple):
+class SegmenterSettings(NamedTuple):
     steps: int
     rate: float
     rows: int  # in a batch
@@ -47,7 +47,10 @@ class _Example(NamedTuple):
 
 
 def train_network(
-    network: BoundaryNetwork, tokenizer: AnyTokenizer, corpora: Sequence[Corpus], recipe: Recipe
+    network: BoundaryNetwork,
+    tokenizer: AnyTokenizer,
+    corpora: Sequence[LanguageSentences],
+    recipe: SegmenterSettings,
 ) -> Iterator[float]:
     """Make the updates, and yield each one's loss."""
     others = [w for w in network.parameters() if w.requires_grad and w is not network.features]
@@ -88,17 +91,17 @@ def _loss(network: BoundaryNetwork, batch: list[_Example]) -> Tensor:
 
 
 def _examples(
-    corpora: Sequence[Corpus], tokenizer: AnyTokenizer, anonymous: float
+    corpora: Sequence[LanguageSentences], tokenizer: AnyTokenizer, anonymous: float
 ) -> Iterator[_Example]:
     draw = Random(0)
-    typists = [(Typist(c.sentences, c.orthography, draw), c) for c in corpora]
+    samplers = [(ParagraphSampler(c.sentences, c.orthography, draw), c) for c in corpora]
     weights = np.cumsum([corpus.weight for corpus in corpora]).tolist()
     while True:
-        ((typist, (_, orthography, lang, _)),) = draw.choices(typists, cum_weights=weights)
+        ((sampler, (_, orthography, lang, _)),) = draw.choices(samplers, cum_weights=weights)
         if draw.random() < anonymous:
             listed = draw.choice([orthography.abbreviations, frozenset()])
             orthography = Orthography(abbreviations=listed)
-        yield from _labelled(typist.paragraph(), orthography, lang, tokenizer)
+        yield from _labelled(sampler.paragraph(), orthography, lang, tokenizer)
 
 
 def _labelled(

@@ -22,8 +22,8 @@ from ...nn.parser import GraphParser
 from ...nn.pruning import narrowed, pruned_layers
 from ...outputs import replacing
 from ...ud import Analysis
+from .examples import TeacherExample
 from .imitation import imitation_loss
-from .lessons import Lesson
 from .soap import Soap
 
 # Beside the teacher's probabilities: the gold annotation, and the distance between the two parsers'
@@ -36,11 +36,11 @@ _SENTENCES_AT_ONCE, _SECONDS_PER_SAVE = 2048, 240
 
 
 class Pool(NamedTuple):
-    lessons: Sequence[Lesson]
+    examples: Sequence[TeacherExample]
     share: float  # of the words that are read, against the other pools
 
 
-class Schedule(NamedTuple):
+class StudentSettings(NamedTuple):
     steps: int
     words: int = 900  # in a batch
     encoder_rate: float = 7e-4
@@ -54,10 +54,12 @@ class Student(nn.Module):
         self.encoder, self.parser = encoder, parser
         self.to_teacher = nn.Linear(parser.shape.width, teacher_width, device=encoder.device)
 
-    def loss(self, batch: Sequence[Lesson], teacher: GraphParser, variance: float) -> Tensor:
+    def loss(
+        self, batch: Sequence[TeacherExample], teacher: GraphParser, variance: float
+    ) -> Tensor:
         """For each word."""
-        states, scores = self.parser(self.encoder([lesson.words for lesson in batch]))
-        values = pad_sequence([lesson.states for lesson in batch], batch_first=True)
+        states, scores = self.parser(self.encoder([example.words for example in batch]))
+        values = pad_sequence([example.states for example in batch], batch_first=True)
         taught = states._replace(values=values.float().to(self.encoder.device))
         loss = imitation_loss(self.parser, states, scores, teacher, taught)
         own = self.to_teacher(states.values[states.is_word].float())
@@ -68,10 +70,14 @@ class Student(nn.Module):
 
 
 def learn(
-    student: Student, teacher: GraphParser, pools: Sequence[Pool], schedule: Schedule, state: Path
+    student: Student,
+    teacher: GraphParser,
+    pools: Sequence[Pool],
+    schedule: StudentSettings,
+    state: Path,
 ) -> Iterator[float]:
     """Take the steps that `state` has not, and yield each one's loss."""
-    encoder, some = student.encoder, [eg.states for pool in pools for eg in pool.lessons[:20]]
+    encoder, some = student.encoder, [eg.states for pool in pools for eg in pool.examples[:20]]
     variance = float(torch.cat(some).float().var(0).mean())
     live = narrowed(encoder.transformer, pruned_layers(encoder.transformer))
     with encoder.tuning(max(encoder.layers), schedule.masked), live:
@@ -99,30 +105,30 @@ def learn(
     encoder.weights_changed()
 
 
-def _identify_run(student: Student, pools: Sequence[Pool], schedule: Schedule) -> str:
+def _identify_run(student: Student, pools: Sequence[Pool], schedule: StudentSettings) -> str:
     shapes = [weight.shape for weight in student.parameters()]
     digest = hashlib.sha256(repr([schedule, shapes]).encode())
-    for lessons, share in pools:
-        digest.update(repr([share, [(eg.words, eg.gold) for eg in lessons]]).encode())
+    for examples, share in pools:
+        digest.update(repr([share, [(eg.words, eg.gold) for eg in examples]]).encode())
     return digest.hexdigest()
 
 
-def _batches(pools: Sequence[Pool], words: int) -> Iterator[list[Lesson]]:
+def _batches(pools: Sequence[Pool], words: int) -> Iterator[list[TeacherExample]]:
     """Without end. No sentence comes twice before all of its pool have."""
     draw = random.Random(0)
-    means = [fmean(len(lesson.words) for lesson in pool.lessons) for pool in pools]
+    means = [fmean(len(example.words) for example in pool.examples) for pool in pools]
     weights = [pool.share / mean for pool, mean in zip(pools, means, strict=True)]
-    left: list[list[Lesson]] = [[] for _ in pools]
+    left: list[list[TeacherExample]] = [[] for _ in pools]
     while True:
         drawn = []
         for i in draw.choices(range(len(pools)), weights, k=_SENTENCES_AT_ONCE):
-            left[i] = left[i] or draw.sample(pools[i].lessons, len(pools[i].lessons))
+            left[i] = left[i] or draw.sample(pools[i].examples, len(pools[i].examples))
             drawn.append(left[i].pop())
-        groups = list(batch_by_length([len(lesson.words) for lesson in drawn], words))
+        groups = list(batch_by_length([len(example.words) for example in drawn], words))
         yield from ([drawn[i] for i in group] for group in draw.sample(groups, len(groups)))
 
 
-def _optimizers(student: Student, schedule: Schedule) -> list[torch.optim.Optimizer]:
+def _optimizers(student: Student, schedule: StudentSettings) -> list[torch.optim.Optimizer]:
     matrices, others = [], []
     for part in student.children():
         rate = schedule.encoder_rate if part is student.encoder else schedule.parser_rate

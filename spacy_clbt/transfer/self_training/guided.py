@@ -1,4 +1,4 @@
-"""Training a multilingual parser on the target text, with the translations as witnesses.
+"""Training a multilingual parser on the target text, guided by the parses of the translations.
 
 Where the encoder knows the language, the parser's own scores are leaned towards the arcs that the
 translation projects, and it learns the parses that result. Where it does not, its scores say
@@ -23,10 +23,15 @@ from ..align.reordering import align_reordered
 from ..parallel import Pair
 from .estimate import Estimate
 from .function_words import attach_function_words
-from .projection import ParsedPair, has_root_conjuncts, with_projected_graph, with_root_conjuncts
+from .graph_projection import (
+    ParsedPair,
+    has_root_conjuncts,
+    with_projected_graph,
+    with_root_conjuncts,
+)
 from .sample import EncodedPair, encode, held_out_of
 from .training import Training, train, without_unsure_arcs
-from .witness import hints_from, merge_links, project_trees
+from .tree_projection import hints_from, merge_links, project_trees
 
 # With fewer pairs the statistics say too little.
 _LEAST_PAIRS = 250

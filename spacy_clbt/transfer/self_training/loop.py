@@ -14,13 +14,13 @@ from ...pipeline.loading import parse_encoded, parse_gold_words
 from ...ud import Graph
 from ...ud.punctuation import attach_punctuation
 from .estimate import Estimate
-from .projection import ParsedPair, with_projected_graph
+from .graph_projection import ParsedPair, with_projected_graph
 from .relabelling import relabel
 from .sample import EncodedPair, encode, held_out_of
 from .training import Training, train, without_unsure_arcs
 
 
-class Recipe(NamedTuple):
+class SelfTraining(NamedTuple):
     """Only the benchmarks change it."""
 
     relabel: bool = True
@@ -32,7 +32,7 @@ def self_train(
     target: Language,
     sample: Sequence[EncodedPair],
     plain: Sequence[list[str]],
-    recipe: Recipe,
+    recipe: SelfTraining,
 ) -> Estimate | None:
     """Train `target`, and estimate its accuracy if there are enough pairs to hold some out."""
     held_out = held_out_of(len(sample))
@@ -46,7 +46,7 @@ def self_train(
     return Estimate.of(list(parse_gold_words(target, sentences))) if held_out else None
 
 
-def _treebank(pairs: list[ParsedPair], recipe: Recipe) -> list[Graph]:
+def _treebank(pairs: list[ParsedPair], recipe: SelfTraining) -> list[Graph]:
     if recipe.relabel:
         pairs = [pair._replace(target=attach_punctuation(pair.target)) for pair in pairs]
         relabelled = zip(pairs, relabel(pairs), strict=True)

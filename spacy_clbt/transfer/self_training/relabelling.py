@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...ud import Graph, Node, relation_of
-from .projection import ParsedPair
+from .graph_projection import ParsedPair
 
 # A share means little if it is taken from fewer words.
 _ENOUGH = 20

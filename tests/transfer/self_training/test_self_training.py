@@ -13,13 +13,13 @@ from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.parallel import ParallelText
 from spacy_clbt.transfer.self_training import sample
-from spacy_clbt.transfer.self_training.loop import Recipe
-from spacy_clbt.transfer.self_training.projection import (
+from spacy_clbt.transfer.self_training.graph_projection import (
     ParsedPair,
     has_root_conjuncts,
     with_projected_graph,
     with_root_conjuncts,
 )
+from spacy_clbt.transfer.self_training.loop import SelfTraining
 from spacy_clbt.transfer.self_training.relabelling import relabel
 from spacy_clbt.transfer.self_training.training import Training
 from spacy_clbt.ud import Dep, Graph, Node
@@ -110,7 +110,7 @@ def job(pipeline):
 def test_self_training_moves_the_top_of_the_target_and_nothing_of_the_source(job, tmp_path):
     job.fit(job.text, None, None, keep=True)
     source, weight = job.source.to_bytes(exclude=["vocab"]), job.target.pipeline[2][1].weight
-    estimate = job.self_train(Recipe(training=Training(layers=1)))
+    estimate = job.self_train(SelfTraining(training=Training(layers=1)))
     assert job.source.to_bytes(exclude=["vocab"]) == source
     assert torch.equal(job.target.get_pipe("clbt_projector").weight, weight)
     old, new = (nlp.get_pipe("clbt_word_encoder").encoder for nlp in (job.source, job.target))
@@ -133,4 +133,4 @@ def test_long_text_is_learned_from_its_start_and_a_short_one_gives_no_estimate(j
     job.fit(job.text, None, None, keep=True)
     lengths = [len(pair.target.words) for pair in job.sample]
     assert sum(lengths[:-1]) < 100 <= sum(lengths)
-    assert job.self_train(Recipe()) is None
+    assert job.self_train(SelfTraining()) is None

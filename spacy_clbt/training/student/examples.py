@@ -19,14 +19,14 @@ from ...pipeline.loading import parser_of
 _SENTENCES_AT_ONCE = 1024
 
 
-class Lesson(NamedTuple):
+class TeacherExample(NamedTuple):
     words: list[str]
     states: Tensor  # [1 + word, feature], in half precision. The root comes first.
     gold: Targets | None = None
 
 
 @torch.no_grad()
-def ask_teacher(nlp: Language, sentences: Sequence[list[str]]) -> list[Lesson]:
+def ask_teacher(nlp: Language, sentences: Sequence[list[str]]) -> list[TeacherExample]:
     (pipe,), parser, states = encoders_of(nlp), parser_of(nlp).network.eval(), {}
     for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
         vectors = pipe.encoder.predict(sentences[start : start + _SENTENCES_AT_ONCE])
@@ -34,18 +34,18 @@ def ask_teacher(nlp: Language, sentences: Sequence[list[str]]) -> list[Lesson]:
             found = parser.states([vectors[i] for i in batch]).values.half().cpu()
             for i, rows in zip(batch, found, strict=True):
                 states[start + i] = rows[: len(vectors[i]) + 1]
-    return [Lesson(words, states[i]) for i, words in enumerate(sentences)]
+    return [TeacherExample(words, states[i]) for i, words in enumerate(sentences)]
 
 
-def write_lessons(lessons: Sequence[Lesson], path: Path) -> None:
-    words = bytearray(json.dumps([lesson.words for lesson in lessons]).encode())
-    states = torch.cat([lesson.states for lesson in lessons])
+def write_examples(examples: Sequence[TeacherExample], path: Path) -> None:
+    words = bytearray(json.dumps([example.words for example in examples]).encode())
+    states = torch.cat([example.states for example in examples])
     with replacing(path) as scratch:
         save_file({"words": torch.frombuffer(words, dtype=torch.uint8), "states": states}, scratch)
 
 
-def read_lessons(path: Path) -> list[Lesson]:
+def read_examples(path: Path) -> list[TeacherExample]:
     stored = load_file(path)
     sentences = json.loads(stored["words"].numpy().tobytes())
     states = stored["states"].split([len(words) + 1 for words in sentences])
-    return list(map(Lesson, sentences, states))
+    return list(map(TeacherExample, sentences, states))

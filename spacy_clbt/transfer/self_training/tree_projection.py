@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...ud import Analysis, Graph, Node, relation_of
 from ..align.links import Links
-from .projection import ParsedPair
+from .graph_projection import ParsedPair
 
 _FUNCTION_WORDS = ("aux", "case", "cc", "cop", "det", "expl", "mark")
 # Translations differ in how they build a noun phrase, but mostly keep who does what to whom.

@@ -3,9 +3,9 @@ import pytest
 from spacy_clbt.pipeline.doc.conversion import graph_of_words
 from spacy_clbt.pipeline.loading import parse_encoded
 from spacy_clbt.transfer.self_training.function_words import attach_function_words
-from spacy_clbt.transfer.self_training.projection import ParsedPair
+from spacy_clbt.transfer.self_training.graph_projection import ParsedPair
 from spacy_clbt.transfer.self_training.sample import encode
-from spacy_clbt.transfer.self_training.witness import (
+from spacy_clbt.transfer.self_training.tree_projection import (
     hints_from,
     merge_links,
     project_trees,
