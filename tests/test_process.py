@@ -57,7 +57,8 @@ def test_threads_keep_to_a_containers_quota(tmp_path, monkeypatch, files, thread
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     chosen = [64]
-    monkeypatch.delenv("OMP_NUM_THREADS")
+    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(process, "_CGROUP", tmp_path)
     monkeypatch.setattr(torch, "get_num_threads", lambda: chosen[-1])
     monkeypatch.setattr(torch, "set_num_threads", chosen.append)
