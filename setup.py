@@ -18,8 +18,8 @@ REGISTERED = {
     "batchers": {"batch_by_length": "training.corpus:length_batcher"},
     "callbacks": {
         "load_vec": "pipeline.architectures.static_vectors:load_vec_callback",
-        "omit_frozen_weights": "training.checkpoints:omit_frozen_weights",
-        "resume": "training.checkpoints:resume",
+        "omit_frozen_weights": "training.callbacks:omit_frozen_weights",
+        "resume": "training.callbacks:resume",
     },
     "loggers": {"progress": "training.logger:progress_logger"},
     "misc": {
@@ -90,7 +90,6 @@ setup(
     extras_require={
         "benchmarks": ["matplotlib", "scikit-learn", "scipy"],
         "dask": ["dask[distributed]>=2026.1", "cryptography>=43"],
-        "onnx": [],  # It is required now, and commands that name it still work.
         "eflomal": ["eflomal>=2.0,<3"],
         # udtools is GPL. It is an oracle for the tests, and the package never imports it.
         "dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "scipy", "udtools"],

@@ -16,7 +16,6 @@ from spacy.util import load_config
 from tiny import FIXTURES, ROOT, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
-from spacy_clbt.bulk import identity
 from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.languages import blank_pipeline
@@ -131,22 +130,14 @@ def test_parser_of_formats_3_and_4_keeps_each_languages_conventions(stored, tmp_
     assert english._.conllu + finnish._.conllu == (V3 / "parsed.conllu").read_text(encoding="utf-8")
 
 
-@EACH
-def test_parts_are_resumed(clbt, tmp_path, stored, monkeypatch):
-    monkeypatch.setattr(identity, "__version__", "0.1.0")
-    folder = shutil.copytree(stored / "parts", tmp_path / "parts")
+def test_unfinished_runs_of_an_earlier_release_are_refused(clbt, tmp_path, monkeypatch):
+    folder = shutil.copytree(V2 / "parts", tmp_path / "parts")
     done = clbt("parse", V2 / "pipeline", folder / "in.jsonl", "-o", folder)
-    assert (done.error, "after 1 finished parts" in done.err) == (None, True)
-
-
-@EACH
-def test_training_is_resumed(tmp_path, stored, monkeypatch, capsys):
-    monkeypatch.chdir(shutil.copytree(stored / "training", tmp_path / "training"))
+    assert "an earlier release" in done.error
+    monkeypatch.chdir(shutil.copytree(V2 / "training", tmp_path / "training"))
     shutil.copy(TREEBANK, ".")
-    train("config.cfg", "out")
-    assert "Resuming from step 150" in capsys.readouterr().err
-    # One step from fresh weights would score far less.
-    assert spacy.load("out/model-last").meta["performance"]["dep_las"] > 0.9
+    with pytest.raises(ClbtError, match="no checkpoint of this release"):
+        train("config.cfg", "out")
 
 
 @pytest.mark.parametrize(("stored", "completed"), [(V1, False), (V1, True), (V2, False)])

@@ -21,7 +21,7 @@ LAYERS = [
         "decode",
         "evaluation render",
         "ud",
-        "files outputs",
+        "files folders outputs",
         "about batching errors process",
     ),
 ]

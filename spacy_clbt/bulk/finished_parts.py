@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 from ..errors import ClbtError, check_format
 from ..outputs import writing
 
-FORMAT = 2
+FORMAT = 3
 # By the parts' suffix. The log of JSON Lines must not pass for one of them.
 _LOGS = {".conllu": ".parts.jsonl", ".jsonl": ".parts.log"}
 
@@ -83,7 +83,9 @@ class PartStore:
             header, *lines = map(json.loads, self._log.read_bytes().split(b"\n")[:-1])
             check_format(str(self._log), header.get("format"), FORMAT)
             self.finished = [Finished(**line) for line in lines]
-            self.earlier_setting = header.get("setting", self.setting)  # Format 1 has none.
+            self.earlier_setting = (
+                header["setting"] if header["format"] == FORMAT else "an earlier release"
+            )
         except ClbtError:
             raise
         except (ValueError, TypeError, AttributeError):

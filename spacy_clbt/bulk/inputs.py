@@ -6,8 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import ClbtError, warn
+from ..errors import ClbtError
 from ..files import Line, display_name, is_standard_input, read_numbered_lines, uncompressed
+from ..folders import files_in
 from ..ud.conllu import is_conllu
 
 
@@ -97,18 +98,10 @@ def _readable(given: Input, reading: Reading, limit: int) -> Iterator[Line]:
 
 def _files_in(folder: Path, kind: InputKind | None, skip: Path | None) -> list[Path]:
     wanted = InputKind.text if kind in ("lines", "tokens") else kind
-    files: list[Path] = []
-    others = []
-    for path in sorted(folder.iterdir()):
-        is_output = skip and path.is_dir() and skip.is_dir() and path.samefile(skip)
-        if is_output or path.name.startswith("."):
-            continue
-        if path.is_dir() and not path.is_symlink():
-            files += _files_in(path, kind, skip)
-        elif path.is_file() and (named := kind_by_name(path)) and wanted in (None, named):
-            files.append(path)
-        else:
-            others.append(path.name)
-    if others:
-        warn(f"Passed over in {folder}: {', '.join(others)}. To parse such a file, name it.")
-    return files
+
+    def is_wanted(path: Path) -> bool:
+        return (
+            path.is_file() and (named := kind_by_name(path)) is not None and wanted in (None, named)
+        )
+
+    return files_in(folder, is_wanted, skip=skip)

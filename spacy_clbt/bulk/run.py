@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from ..errors import ClbtError, warn
 from ..outputs import found_no_sentence, writing
-from .documents import Document, read_documents
+from .documents import read_documents
 from .finished_parts import Finished, PartStore
 from .identity import Identity
 from .inputs import Input, Reading
@@ -112,15 +112,12 @@ class Run:
         job = self.job
         if not job.as_json:
             self._ids.reserve(self.inputs, self.reading.encoding)
-        # Without these options the digests are those that stored runs have.
-        options = " offsets" * job.offsets + " jsonl" * job.as_json
-        digest = hashlib.sha256(f"{self.identity.pipeline} {job.probabilities}{options}".encode())
+        settings = self.identity.pipeline, job.probabilities, job.offsets, job.as_json
+        digest = hashlib.sha256(repr(settings).encode())
         digest.update(" ".join(sorted(self._ids.taken)).encode())
         for part in in_parts(read_documents(self.inputs, self.reading, job.as_json, live)):
-            digest.update(ascii(list(map(_content, part))).encode())
-            digest.update("".join(ascii(d.seams) for d in part if any(d.seams)).encode())
-            if options:
-                digest.update(ascii([(d.start, d.name, d.goes_on) for d in part]).encode())
+            # A file may have moved, and its name counts only where it is written.
+            digest.update(ascii([d._replace(source="") for d in part]).encode())
             yield digest.hexdigest()[:32], part
 
     def _parse(self, parts: _Parts, quiet: bool) -> Generator[tuple[str, Finished], None, None]:
@@ -150,11 +147,3 @@ class Run:
                 raise ClbtError(fault)
             tqdm.write(f"Left out: {fault}", sys.stderr)
         self.faults += len(faults)
-
-
-def _content(document: Document) -> tuple[str | None, ...]:
-    # Stored runs have one wording for all bytes that are not text.
-    fault = document.fault and document.fault.replace(
-        "It has a NUL. Remove that", "Save it as UTF-8"
-    )
-    return document.kind.value, document.text, document.opens, fault

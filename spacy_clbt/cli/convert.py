@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError
 from ..files import uncompressed
+from ..folders import files_in
 from ..outputs import check_format_name, claiming, unless_empty, writing
 from ..ud.conllu import format_treebank, is_conllu
 from .options import Encoding
@@ -42,16 +43,12 @@ def _sources_by_name(folder: Path) -> dict[str, Path]:
     """The folder's CoNLL-U files or, if it has none, its DocBins, under their results' names."""
     from ..pipeline.doc.conversion import is_docbin
 
-    inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    files = [path for path in inside if not path.is_dir()]
+    is_source = is_conllu if any(map(is_conllu, folder.glob("[!.]*"))) else is_docbin
     sources: dict[str, Path] = {}
-    for path in list(filter(is_conllu, files)) or filter(is_docbin, files):
+    for path in files_in(folder, is_source, is_entered=lambda _: False):
         name = uncompressed(path).stem + (".conllu" if is_docbin(path) else ".spacy")
         if (other := sources.setdefault(name, path)) != path:
             raise ClbtError(f"{other} and {path} would both become {name}. Rename or move one.")
-    if others := sorted(set(inside) - set(sources.values())):
-        names = ", ".join(path.name + "/" * path.is_dir() for path in others)
-        print(f"Passed over in {folder}: {names}", file=sys.stderr)
     return sources
 
 

@@ -2,15 +2,15 @@
 
 import hashlib
 from array import array
-from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from marisa_trie import Trie
 from pydantic_core import from_json
 from srsly import msgpack
 
-from ..outputs import is_intact, sealing
-from ..process import cache_folder, collector_paused
+from ..outputs.cache import cached
+from ..process import collector_paused
 
 # Raised with any change to what the cache holds.
 _VERSION = 1
@@ -28,22 +28,23 @@ class Vocabulary(NamedTuple):
 def read_vocabulary(stored: bytes) -> Vocabulary | None:
     """From a `tokenizer.json`. None unless that is a plain unigram model."""
     name = f"{hashlib.sha256(stored).hexdigest()[:24]}-{_VERSION}.msgpack"
-    path = cache_folder() / "vocabularies" / name
-    if is_intact(path):
-        settings, trie, ids, scores = msgpack.loads(path.read_bytes(), raw=False)
-        return Vocabulary(settings, Trie().frombytes(trie), array("i", ids), array("d", scores))
-    if not _is_plain_unigram(settings := from_json(stored, cache_strings=False)):
+    if not (packed := cached("vocabularies", name, partial(_packed, stored))):
         return None
+    settings, trie, ids, scores = msgpack.loads(packed, raw=False)
+    return Vocabulary(settings, Trie().frombytes(trie), array("i", ids), array("d", scores))
+
+
+def _packed(stored: bytes) -> bytes:
+    if not _is_plain_unigram(settings := from_json(stored, cache_strings=False)):
+        return b""
     pieces, settings["model"]["vocab"] = settings["model"]["vocab"], []
     trie = Trie(piece for piece, _ in pieces)
     found = Vocabulary(settings, trie, array("i", [0]) * len(trie), array("d", [0]) * len(trie))
     for number, (piece, score) in enumerate(pieces):
         key = trie[piece]
         found.ids[key], found.scores[key] = number, score
-    with suppress(OSError), sealing(path) as scratch:
-        parts = [settings, *(part.tobytes() for part in found[1:])]
-        scratch.write_bytes(msgpack.dumps(parts, use_bin_type=True))
-    return found
+    parts = [settings, *(part.tobytes() for part in found[1:])]
+    return bytes(msgpack.dumps(parts, use_bin_type=True))
 
 
 def _is_plain_unigram(settings: dict[str, Any]) -> bool:

@@ -2,21 +2,17 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from torch import nn
 
 from ..about import __version__
-from ..outputs import is_intact, sealing
-from ..outputs.seals import seal_of
-from ..process import cache_folder, sessions
+from ..outputs.cache import cached, keep, kept
+from ..process import sessions
 
 # Raised with any change to what an export writes.
 _VERSION = 5
-# Past this many bytes, the graphs that were used longest ago are removed.
-_ROOM = 2**30
 
 
 def open_session(graph: bytes | Path, threads: int) -> Any:
@@ -35,10 +31,7 @@ def open_session(graph: bytes | Path, threads: int) -> Any:
 
 def exported_session(digest: str, export: Callable[[], bytes]) -> Any:
     """For a small graph that the cache keeps, which is first exported if need be."""
-    if not (session := kept_session(digest, 1)):
-        keep_graph(digest, graph := export())
-        session = open_session(graph, 1)
-    return session
+    return open_session(cached("onnx", _name(digest), export), 1)
 
 
 def digest_of(module: nn.Module, settings: object = None, without: tuple[str, ...] = ()) -> str:
@@ -51,31 +44,13 @@ def digest_of(module: nn.Module, settings: object = None, without: tuple[str, ..
 
 
 def kept_session(digest: str, threads: int) -> Any | None:
-    """None if no graph is kept for the weights with this digest, or if it is damaged."""
-    if not is_intact(path := _path(digest)):
-        return None
-    with suppress(OSError):
-        seal_of(path).touch()
-    with suppress(Exception):  # The runtime's errors have no base class of their own.
-        return open_session(path, threads)
-    return None
+    """None if the cache has no graph for the weights with this digest."""
+    return open_session(path, threads) if (path := kept("onnx", _name(digest))) else None
 
 
 def keep_graph(digest: str, graph: bytes) -> None:
-    """Where the cache cannot be written, each process exports for itself."""
-    with suppress(OSError):
-        with sealing(path := _path(digest)) as scratch:
-            scratch.write_bytes(graph)
-        kept = sorted(path.parent.glob("*.onnx"), key=_last_used)
-        while sum(file.stat().st_size for file in kept) > max(_ROOM, len(graph)):
-            seal_of(kept[0]).unlink(missing_ok=True)
-            kept.pop(0).unlink()
+    keep("onnx", _name(digest), graph)
 
 
-def _last_used(graph: Path) -> int:
-    return next(file for file in (seal_of(graph), graph) if file.exists()).stat().st_mtime_ns
-
-
-def _path(digest: str) -> Path:
-    name = "".join(filter(str.isalnum, digest))  # It may come from a stored pipeline.
-    return cache_folder() / "onnx" / f"{name}-{__version__}-{_VERSION}.onnx"
+def _name(digest: str) -> str:
+    return f"{digest}-{__version__}-{_VERSION}.onnx"

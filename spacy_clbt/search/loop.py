@@ -12,7 +12,8 @@ from ..pipeline.components.word_encoder import frozen_encoders
 from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.loading import parser_of
 from ..pipeline.migrations import without_added_defaults
-from ..training.state import State, collect_state, restore_state
+from ..training.checkpoint import State
+from ..training.state import collect_state, restore_state
 from ..ud import Graph
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask

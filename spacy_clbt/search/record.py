@@ -15,7 +15,7 @@ from thinc.api import Config
 from ..errors import check_format
 from ..files import sha256
 from ..outputs import replacing
-from ..training.state import State
+from ..training.checkpoint import State
 from ..ud import Graph, format_conllu
 from .controller import Mask
 

@@ -16,8 +16,9 @@ from ..evaluation.scoring import Comparison
 from ..pipeline.components.word_encoder import frozen_encoders
 from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.loading import parse_gold_words
+from ..training.checkpoint import State
 from ..training.loop import Schedule, run_updates
-from ..training.state import State, collect_state, restore_state
+from ..training.state import collect_state, restore_state
 from ..ud import has_enhanced_graphs, transformed
 from ..ud.collapsing import collapse_graph
 from .controller import Mask

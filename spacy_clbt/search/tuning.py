@@ -14,9 +14,9 @@ from ..pipeline.folders import pipeline_folder
 from ..pipeline.languages import facts_code
 from ..pipeline.loading import load_stored, parser_of
 from ..pipeline.saving import save_pipeline
+from ..training.checkpoint import Checkpoint
 from ..training.corpus import count_batches, make_example
 from ..training.loop import fine_tune
-from ..training.state import Checkpoint
 from ..training.swapping import encoded, parser_inputs, swap_encoder
 from ..ud import Graph, format_conllu
 from .report import say

@@ -28,12 +28,12 @@ from ..pretrained.segmenting import pipeline_like
 from ..ud import Graph, format_conllu, has_enhanced_graphs, has_tree
 from ..ud.contradictions import tree_only
 from .calibrating import THOROUGH, calibrate, expected_line
+from .checkpoint import Checkpoint
 from .corpus import count_batches, make_example
 from .corrections import Corrections, TreebankLike
 from .credits import credit_data
 from .loop import fine_tune
 from .selection import spelling
-from .state import Checkpoint
 
 _WORDS_PER_BATCH = 250
 _EPOCHS, _MIN_UPDATES = 10, 80

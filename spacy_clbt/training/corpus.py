@@ -11,7 +11,8 @@ from spacy import Language, registry
 from spacy.training import Example
 
 from ..batching import batch_by_length, shuffled_batches
-from ..errors import ClbtError, warn
+from ..errors import ClbtError
+from ..folders import files_in
 from ..pipeline.codes import usual_code
 from ..pipeline.components.batched import Corpus
 from ..pipeline.doc.conversion import doc_from_graphs, is_docbin, read_graphs, words_only
@@ -35,13 +36,7 @@ def treebank_paths(path: str | Path | None) -> list[Path]:
         raise ClbtError("A corpus has no path. Give --paths.train and --paths.dev.")
     if not Path(path).is_dir():
         return [Path(path)]
-    inside = sorted(Path(path).rglob("*"))
-    shown = [p for p in inside if not any(n.startswith(".") for n in p.relative_to(path).parts)]
-    # A link to a folder is not followed, so it is named with what is passed over.
-    found = [p for p in shown if p.is_symlink() or not p.is_dir()]
-    paths = [p for p in found if is_treebank(p) and not p.is_dir()]
-    if others := [str(p.relative_to(path)) for p in sorted(set(found) - set(paths))]:
-        warn(f"Passed over in {path}, as not named like a treebank: {', '.join(others)}")
+    paths = files_in(Path(path), is_treebank)
     if not paths:
         raise ClbtError(f"{path} has no file that ends in .conllu, .conll or .spacy.")
     return paths

@@ -12,8 +12,9 @@ from tqdm import tqdm
 from ..pipeline.architectures.networks import torch_shim
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.loading import parser_of
+from .checkpoint import Checkpoint
 from .corpus import length_batcher
-from .state import Checkpoint
+from .state import collect_state, restore_state
 
 ENCODER_RATE_SCALE = 0.06
 
@@ -42,11 +43,13 @@ def fine_tune(
     for shim in (torch_shim(pipe.model) for pipe in encoders_of(nlp)):
         # A config that gave the encoder no rate of its own had a far lower rate than this one.
         shim.rate_scale = ENCODER_RATE_SCALE if shim.rate_scale == 1 else shim.rate_scale
-    start = checkpoint.restore(nlp) if checkpoint else 0
+    start = checkpoint.step if checkpoint else 0
+    if checkpoint and start:
+        restore_state(nlp, checkpoint.load())
     updates = run_updates(nlp, examples, Schedule(optimizer, length_batcher(words), steps), start)
     for done in tqdm(updates, "Training", steps, mininterval=2, initial=start):
-        if checkpoint and done < steps:
-            checkpoint.save_if_due(nlp, done)
+        if checkpoint and checkpoint.is_due and done < steps:
+            checkpoint.save(done, collect_state(nlp, moments=True))
 
 
 def run_updates(

@@ -40,7 +40,7 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
     if name == SEGMENTER:
         train_segmenter(folders.assets, output / "segmenter_weights")
         return
-    if name == SMALL and not config.is_file():  # A user's own small.cfg keeps its name.
+    if name == SMALL:
         use_gpu(gpu_id)
         train_small(folders.assets, output)
         return

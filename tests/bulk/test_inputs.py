@@ -49,7 +49,7 @@ def test_folder_is_read_by_its_files_names_and_the_others_are_named(clbt, pipeli
         with pytest.warns(UserWarning, match="Passed over") as caught:
             assert clbt(*arguments).error is None
     (message,) = (str(w.message) for w in caught if "Passed over" in str(w.message))
-    assert f"{folder / 'more'}: notes.md." in message
+    assert message.endswith(f"{folder}: more/notes.md")
     out = (folder / "parsed/part-0000000.conllu").read_text()
     assert texts(out) == [*["Ana"] * 4, "Tea.", "Luis left."]
     with pytest.warns(UserWarning, match="Passed over"):

@@ -14,8 +14,9 @@ from spacy_clbt import ClbtError, Graph, Node, adapt_pipeline, format_conllu, re
 from spacy_clbt.files import sha256
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.training import credits, loop
+from spacy_clbt.training.checkpoint import Checkpoint
 from spacy_clbt.training.corrections import Corrections
-from spacy_clbt.training.state import Checkpoint, collect_state
+from spacy_clbt.training.state import collect_state, restore_state
 
 pytestmark = pytest.mark.filterwarnings("ignore:The licence of")
 
@@ -160,16 +161,18 @@ def test_checkpoint_of_format_1_opens_and_a_newer_or_cut_off_one_is_refused(tmp_
     nlp = spacy.load(tiny.FIXTURES / "format-2/pipeline")
     nlp.remove_pipe("clbt_word_encoder")  # It would make the fixture large.
     path = tiny.FIXTURES / "format-1/adaptation.checkpoint"
-    assert Checkpoint(path, "fixture").restore(nlp) == 1
+    checkpoint = Checkpoint(path, "fixture")
+    assert checkpoint.step == 1
+    restore_state(nlp, checkpoint.load())
     stored, state = load_file(path), collect_state(nlp, moments=True)
     learned = [name for name in stored if name.endswith(("/weight", "/exp_avg"))]
     assert learned and all(torch.equal(state[name], stored[name]) for name in learned)
     save_file({}, tmp_path / "newer", {"checkpoint": "2"})
     with pytest.raises(ClbtError, match="Upgrade"):
-        Checkpoint(tmp_path / "newer", "fixture").restore(nlp)
+        Checkpoint(tmp_path / "newer", "fixture")
     (tmp_path / "cut").write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ClbtError, match="is damaged"):
-        Checkpoint(tmp_path / "cut", "fixture").restore(nlp)
+        Checkpoint(tmp_path / "cut", "fixture")
 
 
 def test_licences_reach_meta_json(clbt, encoder, pipeline, treebank, tmp_path):

@@ -12,8 +12,10 @@ from oracles import assert_valid
 from tiny import ROOT, TREEBANK
 
 from spacy_clbt import __version__
+from spacy_clbt.errors import ClbtError
 from spacy_clbt.outputs import claiming
-from spacy_clbt.training.checkpoints import resume
+from spacy_clbt.training.callbacks import resume
+from spacy_clbt.training.checkpoint import Checkpoint
 
 PLUS = """\
 # global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE
@@ -111,7 +113,8 @@ def test_folder_converts_every_treebank_and_names_the_rest(clbt, tmp_path):
     shutil.copy(TREEBANK, source / "C.CONLLU")
     (source / "notes.txt").touch()
     (source / "more").mkdir()
-    assert "more/, notes.txt\n" in clbt("convert", source, out := tmp_path / "out").err
+    with pytest.warns(UserWarning, match="Passed over in .*: more/, notes.txt$"):
+        clbt("convert", source, out := tmp_path / "out")
     assert {path.name for path in out.iterdir()} == {"a.spacy", "b.1.spacy", "C.spacy"}
     assert clbt("convert", out / "a.spacy", "-").out == TREEBANK.read_text("utf-8")
     shutil.copy(TREEBANK, source / "a.conll")
@@ -224,8 +227,9 @@ def test_cut_off_docbin_is_refused(clbt, tmp_path):
     assert "cut off" in clbt("score", path, TREEBANK).error
 
 
-def test_cut_off_training_state_is_not_resumed(tmp_path, capsys):
-    whole = (ROOT / "tests/fixtures/format-2/training/state.safetensors").read_bytes()
-    (path := tmp_path / "state").write_bytes(whole[:-3])
+def test_cut_off_training_state_is_not_resumed(tmp_path):
+    Checkpoint(path := tmp_path / "state", "a run").save(1, {})
     resume(str(path))(spacy.blank("en"), {"step": 0})
-    assert "is damaged, so training starts afresh" in capsys.readouterr().err
+    path.write_bytes(path.read_bytes()[:-3])
+    with pytest.raises(ClbtError, match=r"is damaged.*Remove it"):
+        resume(str(path))(spacy.blank("en"), {"step": 0})

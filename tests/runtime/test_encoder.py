@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tiny import SAMPLE
 
 from spacy_clbt.nn.quantization import quantize_linear
+from spacy_clbt.outputs import cache
 from spacy_clbt.pipeline import stored_encoder
 from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
@@ -117,11 +118,11 @@ def test_stored_encoder_predicts_as_its_transformer_and_exports_once(
 
 def test_cache_drops_the_graphs_that_were_used_longest_ago(tmp_path, monkeypatch):
     monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
-    monkeypatch.setattr(sessions, "_ROOM", 20)
+    monkeypatch.setattr(cache, "_ROOM", 20)
     for age, name in enumerate("ab"):
         sessions.keep_graph(name, bytes(10))
         os.utime(*tmp_path.rglob(f".{name}-*"), (age, age))
-    sessions.kept_session("a", 1)
+    cache.kept("onnx", sessions._name("a"))
     sessions.keep_graph("../c", bytes(10))
     assert sorted(path.name[:2] for path in (tmp_path / "onnx").iterdir()) == [
         ".a",

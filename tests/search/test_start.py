@@ -15,7 +15,7 @@ from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import set_mask
 from spacy_clbt.search.start import read_the_mean
 from spacy_clbt.search.trainer import Trainer
-from spacy_clbt.training.state import Checkpoint
+from spacy_clbt.training.checkpoint import Checkpoint
 
 TEXT = "Ana likes tea and Luis reads the books of Ana. They don't know."
 
@@ -105,18 +105,18 @@ def test_candidate_is_tuned_once_and_resumes(config, encoder, tmp_path, monkeypa
     def weights(folder):
         return Search(config, folder).nlp.get_pipe("other").encoder.transformer.state_dict()
 
-    def killed(self, nlp, step):
-        save(self, nlp, step)
+    def killed(self, step, state):
+        save(self, step, state)
         if step == 3:
             raise KeyboardInterrupt
 
-    unbroken, save = weights(tmp_path / "unbroken"), Checkpoint.save_if_due
+    unbroken, save = weights(tmp_path / "unbroken"), Checkpoint.save
     published = tuning.load_pretrained(encoder, [3]).transformer.state_dict()
     for layer, has_learned in ((1, False), (2, True)):
         name = f"encoder.layer.{layer}.output.dense.weight"
         assert torch.equal(unbroken[name].half(), published[name].half()) != has_learned
     monkeypatch.setattr(Checkpoint, "SECONDS", 0)
-    monkeypatch.setattr(Checkpoint, "save_if_due", killed)
+    monkeypatch.setattr(Checkpoint, "save", killed)
     with pytest.raises(KeyboardInterrupt):
         weights(tmp_path)
     torch.testing.assert_close(weights(tmp_path), unbroken, atol=0, rtol=0)

@@ -55,7 +55,7 @@ def recipe(tmp_path_factory):
 def test_interrupted_run_ends_with_the_weights_of_a_whole_one(
     teacher, pools, recipe, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(learning, "_SECONDS_PER_SAVE", 0)
+    monkeypatch.setattr(learning.Checkpoint, "SECONDS", 0)
     network, schedule = parser_of(teacher).network, recipe.schedule._replace(steps=6)
 
     def run(name, steps):

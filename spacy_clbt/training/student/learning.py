@@ -2,17 +2,13 @@
 
 import hashlib
 import random
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from time import monotonic
 from typing import Any, NamedTuple
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -20,8 +16,8 @@ from ...batching import batch_by_length
 from ...nn.encoder import WordEncoder
 from ...nn.parser import GraphParser
 from ...nn.pruning import narrowed, pruned_layers
-from ...outputs import replacing
 from ...ud import Analysis
+from ..checkpoint import Checkpoint, State
 from .examples import TeacherExample
 from .imitation import imitation_loss
 from .soap import Soap
@@ -32,7 +28,7 @@ _GOLD_WEIGHT, _STATE_WEIGHT = 0.5, 6.0
 # The rate rises for this many steps, and falls to zero over this last share of them.
 _WARM_UP, _DECAY = 30, 0.8
 _MAX_NORM = 5.0
-_SENTENCES_AT_ONCE, _SECONDS_PER_SAVE = 2048, 240
+_SENTENCES_AT_ONCE = 2048
 
 
 class Pool(NamedTuple):
@@ -82,10 +78,11 @@ def learn(
     live = narrowed(encoder.transformer, pruned_layers(encoder.transformer))
     with encoder.tuning(max(encoder.layers), schedule.masked), live:
         encoder.transformer.embeddings.position_embeddings.requires_grad_(True)
-        optimizers, saved_at = _optimizers(student, schedule), monotonic()
+        optimizers = _optimizers(student, schedule)
         groups = [(group, group["lr"]) for own in optimizers for group in own.param_groups]
-        run = _identify_run(student, pools, schedule)
-        start = _restore(student, optimizers, state, run)
+        checkpoint = Checkpoint(state, _identify_run(student, pools, schedule))
+        if start := checkpoint.step:
+            _restore(student, optimizers, checkpoint.load())
         batches = islice(_batches(pools, schedule.words), start, schedule.steps)
         for step, batch in enumerate(batches, start + 1):
             left = (schedule.steps + 1 - step) / schedule.steps
@@ -98,9 +95,8 @@ def learn(
             for optimizer in optimizers:
                 optimizer.step()
                 optimizer.zero_grad()
-            if step == schedule.steps or monotonic() - saved_at > _SECONDS_PER_SAVE:
-                _save(student, optimizers, step, state, run)
-                saved_at = monotonic()
+            if step == schedule.steps or checkpoint.is_due:
+                checkpoint.save(step, _state(student, optimizers))
             yield loss.item()
     encoder.weights_changed()
 
@@ -138,25 +134,16 @@ def _optimizers(student: Student, schedule: StudentSettings) -> list[torch.optim
     return [Soap(matrices), torch.optim.Adam(others, betas=(0.9, 0.98))]
 
 
-def _save(student: Student, optimizers: list[Any], step: int, path: Path, run: str) -> None:
-    stored = {"step": torch.tensor(step)}
+def _state(student: Student, optimizers: list[Any]) -> State:
+    stored: State = {}
     for name, weight in student.named_parameters():
         if weight.requires_grad:
             moments = {k: v for own in optimizers for k, v in own.state.get(weight, {}).items()}
             stored |= {f"{name}:{k}": v for k, v in (moments | {"weight": weight.data}).items()}
-    with replacing(path) as scratch:
-        copies = {name: value.cpu().contiguous().clone() for name, value in stored.items()}
-        save_file(copies, scratch, {"run": run})
+    return {name: value.cpu().contiguous().clone() for name, value in stored.items()}
 
 
-def _restore(student: Student, optimizers: list[Any], path: Path, run: str) -> int:
-    if not path.exists():
-        return 0
-    if (safe_open(path, "pt").metadata() or {}).get("run") != run:
-        print(f"{path} is of another run, so training starts afresh.", file=sys.stderr)
-        return 0
-    stored = load_file(path)
-    step = int(stored.pop("step"))
+def _restore(student: Student, optimizers: list[Any], stored: State) -> None:
     for key, value in stored.items():
         name, _, part = key.partition(":")
         weight = student.get_parameter(name)
@@ -165,4 +152,3 @@ def _restore(student: Student, optimizers: list[Any], path: Path, run: str) -> i
         else:
             placed = value if part == "step" else value.to(weight.device)
             optimizers[weight.ndim != 2].state[weight][part] = placed
-    return step
