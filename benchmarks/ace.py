@@ -16,7 +16,8 @@ from spacy_clbt.pipeline.loading import parse_gold_words, use_gpu
 from spacy_clbt.search.controller import Mask
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import set_mask
-from spacy_clbt.training.state import State, restore_state
+from spacy_clbt.training.checkpoint import State
+from spacy_clbt.training.state import restore_state
 
 from .commands import kept
 

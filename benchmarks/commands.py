@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
-from spacy_clbt.outputs import writing
+from spacy_clbt.files import writing
 
 
 def clbt(*arguments: object) -> None:

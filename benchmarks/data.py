@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from spacy_clbt import Graph, read_conllu
-from spacy_clbt.pipeline.languages import blank_pipeline, word_splitter
+from spacy_clbt.pipeline.blank import blank_pipeline, word_splitter
 from spacy_clbt.transfer.parallel import ParallelText
 from spacy_clbt.workflow.assets import download, find_assets, parallel_file, treebank_files
 from spacy_clbt.workflow.treebanks import Treebank, listed_treebanks

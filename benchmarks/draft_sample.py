@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spacy_clbt import format_conllu, read_conllu
-from spacy_clbt.outputs import writing
+from spacy_clbt.files import writing
 from spacy_clbt.pipeline.loading import load_stored, parser_of
 
 from .commands import clbt

@@ -12,8 +12,7 @@ from typing import Any
 import typer
 
 from spacy_clbt import Graph
-from spacy_clbt.files import sha256
-from spacy_clbt.outputs import writing
+from spacy_clbt.files import sha256, writing
 from spacy_clbt.transfer import MapKind
 from spacy_clbt.transfer.maps.fitting import fit_map
 from spacy_clbt.transfer.maps.methods import read_map

@@ -18,9 +18,9 @@ from udtools import udeval
 from spacy_clbt import Graph, format_conllu
 from spacy_clbt.files import read_lines
 from spacy_clbt.pipeline.base_model import encoder_knows
+from spacy_clbt.pipeline.blank import MissingTokenizerError, blank_pipeline
 from spacy_clbt.pipeline.components.segmenter import segmenter_of
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import MissingTokenizerError, blank_pipeline
 from spacy_clbt.pipeline.learned_tokenizer import LEARNED_TOKENIZER
 from spacy_clbt.pretrained.segmenter import SHIPPED, load_segmenter
 from spacy_clbt.workflow.assets import parallel_file

@@ -10,7 +10,7 @@ from spacy_clbt import Graph
 from spacy_clbt.evaluation.scoring import Comparison, percentages
 from spacy_clbt.nn.feature_cache import FeatureCache
 from spacy_clbt.pipeline import ENCODER
-from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.maps.linking import Spaces

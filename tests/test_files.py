@@ -15,7 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clbt import ClbtError, files
-from spacy_clbt.files import read_lines, read_numbered_lines
+from spacy_clbt.files import read_lines
+from spacy_clbt.files.reading import read_numbered_lines
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

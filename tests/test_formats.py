@@ -16,9 +16,9 @@ from spacy.util import load_config
 from tiny import FIXTURES, ROOT, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.conversion import read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline
 
 V1, V2, V3, V4 = (FIXTURES / f"format-{version}" for version in (1, 2, 3, 4))
 EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])

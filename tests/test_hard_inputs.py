@@ -19,8 +19,8 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_clbt import format_conllu
 from spacy_clbt.bulk import documents
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.ud import parse_conllu, transformed
 from spacy_clbt.ud.markers import remove_markers, restore_markers
 from spacy_clbt.ud.numbering import format_valid_conllu

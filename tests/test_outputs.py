@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from spacy_clbt import ClbtError
-from spacy_clbt.outputs import claiming, is_stream, replacing, unless_empty, writing
+from spacy_clbt.files import claiming, is_stream, replacing, unless_empty, writing
 
 
 def names(folder):

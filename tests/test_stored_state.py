@@ -7,7 +7,7 @@ import pytest
 import spacy
 
 from spacy_clbt import ClbtError
-from spacy_clbt.outputs import is_intact, replacing, sealing, seals
+from spacy_clbt.files import is_intact, replacing, sealing, seals
 
 
 def zero_half(path):

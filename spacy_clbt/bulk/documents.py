@@ -7,7 +7,8 @@ from itertools import chain, groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..files import NOT_TEXT, display_name, without_bad_stretches
+from ..files import display_name
+from ..files.reading import NOT_TEXT, without_bad_stretches
 from ..ud.conllu import sentence_blocks
 from .inputs import Input, InputKind, InputLine, Reading, read_input
 from .pipes import bursts

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from ..errors import ClbtError, check_format
-from ..outputs import writing
+from ..files import writing
 
 FORMAT = 3
 # By the parts' suffix. The log of JSON Lines must not pass for one of them.

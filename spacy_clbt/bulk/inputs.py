@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClbtError
-from ..files import Line, display_name, is_standard_input, read_numbered_lines, uncompressed
-from ..folders import files_in
+from ..files import display_name, is_standard_stream, uncompressed
+from ..files.folders import files_in
+from ..files.reading import Line, read_numbered_lines
 from ..ud.conllu import is_conllu
 
 
@@ -29,7 +30,7 @@ class Input(NamedTuple):
     @classmethod
     def of(cls, path: Path | None, kind: InputKind | None) -> "Input":
         """With no `kind`, the file's name tells it."""
-        path = None if is_standard_input(path) else path
+        path = None if is_standard_stream(path) else path
         found = kind or (path and kind_by_name(path)) or InputKind.text
         return cls(path, found, is_assumed=not kind and found == "text")
 
@@ -58,7 +59,7 @@ def find_inputs(paths: Iterable[Path], kind: InputKind | None, skip: Path | None
     """A folder stands for the files in and under it, but for those in the folder `skip`."""
     inputs = []
     for path in paths:
-        is_folder = not is_standard_input(path) and path.is_dir()
+        is_folder = not is_standard_stream(path) and path.is_dir()
         if not (files := _files_in(path, kind, skip) if is_folder else [path]):
             raise ClbtError(
                 f"{path} has no file whose name says that it is {kind or 'fit to parse'}, "

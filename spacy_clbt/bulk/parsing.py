@@ -10,7 +10,7 @@ from spacy import Language
 from spacy.tokens import Doc
 
 from ..errors import ClbtError
-from ..files import given_words
+from ..files.reading import given_words
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.doc.conversion import doc_from_graphs, graph_of_words
 from ..pipeline.doc.handover import MAX_WORDS

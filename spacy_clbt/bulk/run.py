@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..errors import ClbtError, warn
-from ..outputs import found_no_sentence, writing
+from ..files import found_no_sentence, writing
 from .documents import read_documents
 from .finished_parts import Finished, PartStore
 from .identity import Identity

@@ -6,7 +6,7 @@ from tqdm import tqdm
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..outputs import check_format_name, claiming, found_no_sentence, writing
+from ..files import check_format_name, claiming, found_no_sentence, writing
 from ..pipeline import DEFAULT_ENCODER
 from ..transfer import Aligner
 from . import options
@@ -30,11 +30,11 @@ def align(
     gpu_id: options.GpuId = -1,
 ) -> None:
     """Write one line of source-target word links per sentence pair. Words count from 0."""
-    from ..pipeline.codes import usual_code
+    from ..pipeline.blank import word_splitter
     from ..pipeline.encoder_io import load_pretrained, published_config
-    from ..pipeline.languages import word_splitter
     from ..pipeline.loading import use_gpu
     from ..pretrained.segmenting import counting_pipeline
+    from ..segment.languages import usual_code
     from ..transfer.align.by_vectors import align_text
     from ..transfer.align.links import format_links
     from ..transfer.align.statistical import align_statistically

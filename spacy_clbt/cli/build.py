@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..outputs import claiming
+from ..files import claiming
 from .options import output_option
 
 

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..files import uncompressed
-from ..folders import files_in
-from ..outputs import check_format_name, claiming, unless_empty, writing
+from ..files import check_format_name, claiming, uncompressed, unless_empty, writing
+from ..files.folders import files_in
 from ..ud.conllu import format_treebank, is_conllu
 from .options import Encoding
 
@@ -53,9 +52,8 @@ def _sources_by_name(folder: Path) -> dict[str, Path]:
 
 
 def _convert_file(source: Path, target: Path, lang: str, encoding: str | None) -> None:
-    from ..pipeline.codes import usual_code
     from ..pipeline.doc.conversion import is_docbin, read_graphs, write_docbin
-    from ..pipeline.languages import vocab_for
+    from ..segment.languages import usual_code, vocab_for
 
     with claiming(target, [source], docbin=True):
         graphs = unless_empty(read_graphs(source, encoding), target, [source])

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..outputs import claiming
+from ..files import claiming
 from .options import Credits, Encoding, GpuId, OutputFolder, Pipeline
 
 _MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

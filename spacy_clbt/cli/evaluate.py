@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 from ..errors import ClbtError, warn
 from ..evaluation.scoring import Comparison, annotated_metrics, format_scores, percentages
-from ..files import display_name
-from ..outputs import check_format_name, claiming, is_standard_output, writing
+from ..files import check_format_name, claiming, display_name, is_standard_output, writing
 from .options import Encoding, GpuId, Pipeline, output_option
 
 

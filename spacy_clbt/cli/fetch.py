@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..outputs import claiming
+from ..files import claiming
 from .options import TargetLang, output_option
 
 Assets = Annotated[Path, Option(help="Where the downloads and the sample are.")]
@@ -30,7 +30,7 @@ def fetch(
     treebanks: Annotated[str, Option(help="Those of your own that the recipe reads.")] = "",
 ) -> None:
     """Fetch and verify the treebanks and the parallel text for English and a target language."""
-    from ..pipeline.codes import usual_code
+    from ..segment.languages import usual_code
     from ..workflow.staging import stage_assets
 
     output, given = output or assets, lang
@@ -53,7 +53,7 @@ def fetch_treebank(
     assets: Assets = Path("assets"),
 ) -> None:
     """Fetch and verify a treebank to train on, or check and take your own files."""
-    from ..pipeline.codes import usual_code
+    from ..segment.languages import usual_code
     from ..workflow.staging import stage_treebank
 
     named = {"train": train, "dev": dev, "test": test}

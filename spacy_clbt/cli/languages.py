@@ -11,9 +11,9 @@ def languages(
 ) -> None:
     """List languages, with what the shipped parser knows of each and its scores."""
     from ..pipeline.base_model import base_model, encoder_knows
-    from ..pipeline.codes import language_name
     from ..pretrained.loading import checked_code
     from ..pretrained.weights import shipped_weights
+    from ..segment.languages import language_name
 
     weights = shipped_weights(size)
     sources = weights.manifest["languages"]

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..outputs import claiming, replacing, scratch_for
+from ..files import claiming, replacing, scratch_for
 from .options import output_option
 
 

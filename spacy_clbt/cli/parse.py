@@ -13,8 +13,7 @@ from ..bulk.finished_parts import is_part
 from ..bulk.inputs import Input, InputKind, Reading, find_inputs, kind_by_name
 from ..bulk.sniffing import check_running_text
 from ..errors import ClbtError
-from ..files import check_encoding
-from ..outputs import check_format_name, claiming, is_stream
+from ..files import check_encoding, check_format_name, claiming, is_stream
 from .options import Encoding, GpuId, Pipeline, output_option
 
 

@@ -7,12 +7,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError, warn
-from ..files import check_encoding, display_name, is_standard_input
-from ..outputs import claiming, unless_empty, writing
-from ..pipeline.query.formats import TableFormat, write_table
-from ..pipeline.query.patterns import read_patterns
-from ..pipeline.query.predicates import PREDICATES
-from ..pipeline.query.table import MatchTable
+from ..files import (
+    check_encoding,
+    claiming,
+    display_name,
+    is_standard_stream,
+    unless_empty,
+    writing,
+)
+from ..query.formats import TableFormat, write_table
+from ..query.patterns import read_patterns
+from ..query.predicates import PREDICATES
+from ..query.table import MatchTable
 from ..ud import Graph, has_tree
 from .options import Encoding, Output
 
@@ -39,7 +45,7 @@ def query(
     if source and not source.exists():
         raise ClbtError(f"There is no pattern file {pattern}. Name a JSON file, or `{READY}`.")
     given = files or [Path("-")]
-    paths = [p for f in given for p in ([None] if is_standard_input(f) else treebank_paths(f))]
+    paths = [p for f in given for p in ([None] if is_standard_stream(f) else treebank_paths(f))]
     for path in filter(None, paths):
         path.stat()  # A mistyped name is reported before the files ahead of it are searched.
     with claiming(output, [*paths, *filter(None, [source])]):

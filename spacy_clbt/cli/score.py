@@ -7,8 +7,7 @@ from typer import Argument, Option
 from ..errors import ClbtError
 from ..evaluation.enhancements import format_kinds, score_kinds
 from ..evaluation.scoring import Comparison, format_scores, percentages
-from ..files import display_name
-from ..outputs import check_not_input
+from ..files import check_not_input, display_name
 from ..ud import Graph, transformed
 from ..ud.collapsing import collapse_empty_nodes
 from .options import Encoding

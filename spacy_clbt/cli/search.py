@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from ..errors import ClbtError
-from ..outputs import check_not_input, claiming
+from ..files import check_not_input, claiming
 from .options import GpuId, output_option
 
 

@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import ClbtError
-from ..files import display_name
-from ..outputs import claiming, unless_empty, writing
+from ..files import claiming, display_name, unless_empty, writing
 from ..ud.contradictions import tree_only
 from ..ud.numbering import format_valid_conllu
 from .options import Encoding, Output

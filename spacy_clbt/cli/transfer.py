@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..outputs import claiming
+from ..files import claiming
 from ..transfer import Aligner, MapKind
 from . import options
 from .parallel_options import ParallelFile, given_text

@@ -9,14 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..outputs import (
-    check_format_name,
-    check_replaceable,
-    claiming,
-    replacing,
-    unless_empty,
-    writing,
-)
+from ..files import check_format_name, check_replaceable, claiming, replacing, unless_empty, writing
 from ..render.drawing import Style
 from ..render.page import INDEX, Numbered, as_files, as_one_file, paginate
 from ..ud.confidence import confidence

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from ..outputs import is_intact, sealing
+from ..files import is_intact, sealing
 from .encoder import WordEncoder
 from .pieces import Words
 

@@ -9,7 +9,7 @@ from marisa_trie import Trie
 from pydantic_core import from_json
 from srsly import msgpack
 
-from ..outputs.cache import cached
+from ..files.cache import cached
 from ..process import collector_paused
 
 # Raised with any change to what the cache holds.

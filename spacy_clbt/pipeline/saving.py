@@ -12,7 +12,7 @@ from spacy import Language
 
 from ..about import __version__
 from ..errors import ClbtError
-from ..outputs import check_replaceable, replacing
+from ..files import check_replaceable, replacing
 from .components.word_encoder import encoders_of
 from .loading import parser_of
 from .meta import add_sources, credit_encoder

@@ -8,11 +8,11 @@ from ..about import __version__
 from ..errors import warn
 from ..pipeline import ENCODER
 from ..pipeline.base_model import base_model, encoder_knows
-from ..pipeline.codes import MULTILINGUAL, SMALL, language_name
+from ..pipeline.blank import facts_code
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.components.word_encoder import encoders_of
-from ..pipeline.languages import facts_code
 from ..pipeline.meta import add_sources, record_scores
+from ..segment.languages import MULTILINGUAL, SMALL, language_name
 from .cache import load_cached
 from .segmenting import learned_pipeline
 from .weights import Weights

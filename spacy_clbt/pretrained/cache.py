@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..errors import ClbtError
-from ..outputs import is_intact, sealing
-from ..outputs.replacement import remove_leftovers
+from ..files import is_intact, sealing
+from ..files.replacement import remove_leftovers
 from ..pipeline.components.serialization import StoredAsFiles
 from ..process import CACHE_VARIABLE, cache_folder
 

@@ -7,10 +7,10 @@ from spacy import Language
 from spacy.util import get_installed_models
 
 from ..errors import ClbtError
-from ..pipeline.codes import SMALL, code_named, language_name, standard_code
 from ..pipeline.folders import is_pipeline
 from ..pipeline.loading import load_stored, use_gpu
 from ..process import collector_paused
+from ..segment.languages import SMALL, code_named, language_name, standard_code
 from .building import build_pipeline
 from .weights import Weights, shipped_weights
 

@@ -12,14 +12,14 @@ import safetensors.torch
 from spacy import Language
 
 from ..errors import ClbtError, check_format
+from ..files import replacing
 from ..nn.boundaries.finder import BoundaryFinder
 from ..nn.boundaries.network import BoundaryNetwork, ProjectedTable
 from ..nn.encoder import WordEncoder
-from ..outputs import replacing
 from ..pipeline.components.segmenter import Segmenter
 from ..pipeline.encoder_io import load_pretrained
-from ..pipeline.languages import listed_abbreviations
 from ..pipeline.meta import add_sources
+from ..segment.languages import listed_abbreviations
 from ..segment.positions import Orthography
 from ..segment.word_edits import WordEdits
 from .cache import load_cached

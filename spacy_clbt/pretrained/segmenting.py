@@ -5,8 +5,8 @@ from typing import cast
 
 from spacy import Language
 
+from ..pipeline.blank import MissingTokenizerError, blank_pipeline, facts_code
 from ..pipeline.components.segmenter import Segmenter, segmenter_of
-from ..pipeline.languages import MissingTokenizerError, blank_pipeline, facts_code
 from ..pipeline.learned_tokenizer import LEARNED_TOKENIZER
 from .segmenter import load_segmenter
 

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from ..decode.calibration import Calibration
 from ..errors import ClbtError, check_format
+from ..files import replacing
 from ..nn.encoder import WordEncoder
 from ..nn.pruning import narrowed, pruned_layers
-from ..outputs import replacing
 from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.loading import parser_of

@@ -8,7 +8,7 @@ from typing import Any
 from torch import nn
 
 from ..about import __version__
-from ..outputs.cache import cached, keep, kept
+from ..files.cache import cached, keep, kept
 from ..process import sessions
 
 # Raised with any change to what an export writes.

@@ -14,10 +14,10 @@ from transformers import AutoConfig
 
 from ..errors import ClbtError
 from ..pipeline import ENCODER
+from ..pipeline.blank import blank_pipeline, facts_code
 from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.encoder_io import published_config
 from ..pipeline.folders import EncoderFolders, find_encoder, pipeline_folder
-from ..pipeline.languages import blank_pipeline, facts_code
 from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
 from ..ud import Graph

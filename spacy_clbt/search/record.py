@@ -13,8 +13,7 @@ from safetensors.torch import load_file, save_file
 from thinc.api import Config
 
 from ..errors import check_format
-from ..files import sha256
-from ..outputs import replacing
+from ..files import replacing, sha256
 from ..training.checkpoint import State
 from ..ud import Graph, format_conllu
 from .controller import Mask

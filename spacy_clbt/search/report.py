@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from ..outputs import writing
+from ..files import writing
 from .record import Record
 
 _CELL, _PLOT, _GAP, _LINE = 22, 130, 34, 18  # pixels

@@ -17,9 +17,9 @@ from torch import nn
 from ..errors import ClbtError
 from ..nn.least_squares import Sums, fit_ridge
 from ..pipeline.architectures.ace_embedder import sources_of
+from ..pipeline.blank import facts_code
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.components.word_encoder import encoders_of
-from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, load_stored, parser_of
 from ..segment.truecasing import plain_forms
 from ..training.adaptation import in_language

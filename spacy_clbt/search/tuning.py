@@ -9,9 +9,9 @@ from thinc.api import fix_random_seed
 
 from ..files import sha256
 from ..nn.least_squares import Sums, fit_ridge
+from ..pipeline.blank import facts_code
 from ..pipeline.encoder_io import load_pretrained
 from ..pipeline.folders import pipeline_folder
-from ..pipeline.languages import facts_code
 from ..pipeline.loading import load_stored, parser_of
 from ..pipeline.saving import save_pipeline
 from ..training.checkpoint import Checkpoint

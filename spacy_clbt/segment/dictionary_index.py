@@ -10,7 +10,7 @@ import simplemma
 from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
 from srsly import msgpack  # Its `read_msgpack` would end a pause of the collector.
 
-from ..outputs.cache import cached
+from ..files.cache import cached
 from ..process import collector_paused
 
 

@@ -9,6 +9,8 @@ from spacy.pipeline import Sentencizer
 BLANK_LINE = re.compile(r"\n\s*\n|\r\s*\r|\u2029")
 _ENDS = frozenset(Sentencizer.default_punct_chars)
 _CLOSERS = frozenset("»›”)]")
+# Characters. A longer line is no sentence, and aligning it would take quadratic memory.
+MAX_SENTENCE_LINE = 5000
 
 
 class Tokens(NamedTuple):

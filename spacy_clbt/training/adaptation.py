@@ -14,17 +14,17 @@ from thinc.api import fix_random_seed
 
 from ..errors import ClbtError, warn
 from ..evaluation.scoring import Comparison, annotated_metrics, has_own_features, percentages
-from ..outputs import claiming
-from ..pipeline.codes import usual_code
+from ..files import claiming
+from ..pipeline.blank import facts_code
 from ..pipeline.components.segmenter import Segmenter, segmenter_of
 from ..pipeline.components.word_encoder import encoders_of, frozen_encoders
-from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, parse_gold_words, parser_of
 from ..pipeline.meta import record_scores
 from ..pipeline.saving import copy_pipeline, inherit_settings, remake
 from ..pretrained.loading import load_pipeline
 from ..pretrained.scripts import able_to_read
 from ..pretrained.segmenting import pipeline_like
+from ..segment.languages import usual_code
 from ..ud import Graph, format_conllu, has_enhanced_graphs, has_tree
 from ..ud.contradictions import tree_only
 from .calibrating import THOROUGH, calibrate, expected_line

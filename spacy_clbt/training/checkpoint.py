@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import ClbtError, check_format
-from ..outputs import replacing
+from ..files import replacing
 
 State = dict[str, Tensor]
 

@@ -12,11 +12,11 @@ from spacy.training import Example
 
 from ..batching import batch_by_length, shuffled_batches
 from ..errors import ClbtError
-from ..folders import files_in
-from ..pipeline.codes import usual_code
+from ..files.folders import files_in
+from ..pipeline.blank import facts_code
 from ..pipeline.components.batched import Corpus
 from ..pipeline.doc.conversion import doc_from_graphs, is_docbin, read_graphs, words_only
-from ..pipeline.languages import facts_code
+from ..segment.languages import usual_code
 from ..ud import Graph
 from ..ud.conllu import is_conllu
 

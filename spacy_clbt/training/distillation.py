@@ -21,13 +21,14 @@ from ..nn.least_squares import Sums, fit_ridge
 from ..nn.parser import GraphParser, Targets
 from ..pipeline import ENCODER
 from ..pipeline.architectures.networks import word_encoder
+from ..pipeline.blank import facts_code, word_splitter
 from ..pipeline.components.word_encoder import WordEncoderPipe
 from ..pipeline.doc.conversion import graph_of_words, read_graphs
 from ..pipeline.folders import find_encoder
-from ..pipeline.languages import MAX_LINE, facts_code, word_splitter
 from ..pipeline.loading import parse_encoded, parse_gold_words, parser_of
 from ..pipeline.meta import record_scores
 from ..pipeline.saving import inherit_credits
+from ..segment.sentences import MAX_SENTENCE_LINE
 from ..segment.truecasing import plain_forms
 from ..ud import Analysis, Graph, has_tree
 from .calibrating import THOROUGH, calibrate
@@ -149,4 +150,4 @@ def read_to_distill(nlp: Language, path: Path, encoding: str | None) -> Iterator
         return read_graphs(path, encoding)
     split = word_splitter(nlp, tokenized=False)
     lines = (" ".join(line.split()) for line in read_lines(path, encoding))
-    return (graph_of_words(split(line)) for line in lines if 0 < len(line) <= MAX_LINE)
+    return (graph_of_words(split(line)) for line in lines if 0 < len(line) <= MAX_SENTENCE_LINE)

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from ..errors import ClbtError, warn
 from ..pipeline.architectures.static_vectors import load_vec, look_up, rotate_vectors
+from ..pipeline.blank import facts_code
 from ..pipeline.components.projector import projectors_of
 from ..pipeline.components.word_encoder import WordEncoderPipe, encoders_of
 from ..pipeline.encoder_io import published_config
-from ..pipeline.languages import facts_code
 from ..pipeline.loading import full_name, parser_of
 from ..pipeline.saving import inherit_settings, remake
 from . import MapKind

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from spacy.util import minibatch
 
-from ..files import given_words
-from ..pipeline.languages import MAX_LINE
+from ..files.reading import given_words
+from ..segment.sentences import MAX_SENTENCE_LINE
 from .bitext import Languages
 from .bitext.checked import Bitext, is_usable
 
@@ -50,7 +50,9 @@ class ParallelText:
 
     def summary(self) -> str:
         used = f"Sentence pairs: {self.bitext.usable:,} used, {self.skipped:,} skipped"
-        return used + f" (a side is empty or has over {MAX_LINE:,} characters)" * bool(self.skipped)
+        return used + f" (a side is empty or has over {MAX_SENTENCE_LINE:,} characters)" * bool(
+            self.skipped
+        )
 
     def batches(self) -> Iterator[list[Pair]]:
         return minibatch(self, BATCH_SIZE)

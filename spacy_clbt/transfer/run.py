@@ -9,15 +9,15 @@ from spacy import Language
 from spacy.util import get_model_meta
 
 from ..errors import ClbtError
-from ..pipeline.codes import usual_code
+from ..pipeline.blank import check_tokenizer, facts_code, word_splitter
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.folders import pipeline_folder
-from ..pipeline.languages import check_tokenizer, facts_code, word_splitter
 from ..pipeline.loading import full_name, parser_of
 from ..pipeline.meta import credit_encoder
 from ..pretrained.loading import language_of, load_pipeline
 from ..pretrained.scripts import able_to_read
 from ..pretrained.segmenting import counting_pipeline, pipeline_like
+from ..segment.languages import usual_code
 from ..training.credits import credit_data
 from . import Aligner, MapKind
 from .align.links import check_pharaoh, read_pharaoh

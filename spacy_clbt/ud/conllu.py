@@ -11,7 +11,8 @@ from conllu.exceptions import ParseException
 from conllu.parser import parse_id_value
 
 from ..errors import ClbtError
-from ..files import MAX_LINE, display_name, read_lines, read_numbered_lines, uncompressed
+from ..files import display_name, read_lines, uncompressed
+from ..files.reading import MAX_LINE, read_numbered_lines
 from .conllu_plus import USUAL, Columns, Headers, extra_columns
 from .graph import Graph
 from .inventory import TAGS, unknown_label

@@ -1,6 +1,7 @@
 """UD's tags and relations."""
 
 import re
+from functools import lru_cache
 
 from .nodes import Node, universal
 
@@ -25,3 +26,12 @@ def unknown_label(node: Node) -> str | None:
         if not _FEATURE.fullmatch(feature):
             return f"the feature {feature!r}, which is not written as Case=Nom is."
     return None
+
+
+@lru_cache(maxsize=4096)
+def as_morph(feats: str | None) -> str:
+    """The `Name=Value` pairs, which are all that spaCy can hold, in UD's order and not spaCy's."""
+    pairs = [pair.split("=") for pair in "".join((feats or "").split()).split("|")]
+    values = {pair[0]: pair[1].split(",") for pair in pairs if len(pair) == 2 and all(pair)}
+    ordered = (f"{name}={','.join(sorted(values[name], key=str.lower))}" for name in values)
+    return "|".join(sorted(ordered, key=str.lower))

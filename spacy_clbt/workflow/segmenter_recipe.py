@@ -13,10 +13,10 @@ from ..nn.boundaries.training import LanguageSentences, SegmenterSettings, train
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
 from ..pipeline.base_model import base_model
-from ..pipeline.languages import listed_abbreviations
 from ..pretrained.segmenter import Learned, new_network, write_segmenter
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
+from ..segment.languages import listed_abbreviations
 from ..segment.positions import Orthography
 from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter

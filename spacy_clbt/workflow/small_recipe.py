@@ -17,15 +17,15 @@ from ..nn.pruning import prune
 from ..pipeline import ENCODER
 from ..pipeline.architectures.networks import torch_shim
 from ..pipeline.base_model import base_model, encoder_knows
-from ..pipeline.codes import MULTILINGUAL
+from ..pipeline.blank import word_splitter
 from ..pipeline.encoder_io import load_pretrained
-from ..pipeline.languages import word_splitter
 from ..pipeline.loading import parser_of
 from ..pipeline.meta import add_sources
 from ..pipeline.saving import remake
 from ..pretrained.building import build_pipeline
 from ..pretrained.segmenting import learned_pipeline
 from ..pretrained.weights import shipped_weights, write_weights
+from ..segment.languages import MULTILINGUAL
 from ..segment.truecasing import plain_forms
 from ..training.student.examples import TeacherExample, ask_teacher, read_examples, write_examples
 from ..training.student.learning import Pool, Student, StudentSettings, learn

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClbtError
-from ..files import sha256
-from ..outputs import check_replaceable, replacing
+from ..files import check_replaceable, replacing, sha256
 from ..training.corpus import treebank_paths
 from ..ud import format_conllu, read_conllu
 from . import MULTILINGUAL, PRETRAINED

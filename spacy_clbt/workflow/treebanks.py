@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..errors import ClbtError, warn
-from ..outputs import check_replaceable, replacing
+from ..files import check_replaceable, replacing
 from ..training.corpus import origin_of, treebank_paths
 from ..ud import Graph, format_conllu, read_conllu
 from .assets import download, treebank_files

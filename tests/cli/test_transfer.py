@@ -12,7 +12,7 @@ import torch
 from oracles import assert_well_formed
 from spacy.cli.package import package
 
-from spacy_clbt.outputs import claiming
+from spacy_clbt.files import claiming
 from spacy_clbt.pipeline.architectures.static_vectors import look_up
 from spacy_clbt.pipeline.saving import save_pipeline
 

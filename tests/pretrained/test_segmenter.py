@@ -16,8 +16,8 @@ from spacy.tokens import Doc
 from benchmarks.segmentation import with_flat_tree
 from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.nn.boundaries import adaptation, finder
+from spacy_clbt.pipeline.blank import blank_pipeline, word_splitter
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline, word_splitter
 from spacy_clbt.pipeline.tokenizer import WHITESPACE_TOKENIZER
 from spacy_clbt.pretrained.segmenter import SHIPPED
 from spacy_clbt.pretrained.segmenting import counting_pipeline, learned_pipeline, pipeline_like

@@ -15,7 +15,7 @@ from spacy.util import load_config
 
 from spacy_clbt import ClbtError, format_conllu, read_conllu, transfer_pipeline
 from spacy_clbt.decode.arcs import Decoding
-from spacy_clbt.pipeline.languages import blank_pipeline
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained import building
 from spacy_clbt.pretrained.building import build_pipeline

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import SAMPLE
 
+from spacy_clbt.files import cache
 from spacy_clbt.nn.quantization import quantize_linear
-from spacy_clbt.outputs import cache
 from spacy_clbt.pipeline import stored_encoder
 from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder

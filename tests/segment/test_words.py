@@ -6,8 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from spacy_clbt import ClbtError
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.segment.dictionary import find_lemma
 from spacy_clbt.segment.spelling import plain_word
 from spacy_clbt.ud import surface_tokens

@@ -12,8 +12,8 @@ from spacy.util import load_config
 from spacy_clbt import read_conllu
 from spacy_clbt.decode.labels import LabelSet
 from spacy_clbt.nn.pruning import live_units, prune
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.encoder_io import load_pretrained
-from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words, parser_of
 from spacy_clbt.pretrained import building
 from spacy_clbt.pretrained.weights import Weights, write_weights

@@ -8,7 +8,7 @@ import pytest
 from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.evaluation.scoring import Comparison
 from spacy_clbt.pipeline.doc.conversion import read_docbin, write_docbin
-from spacy_clbt.pipeline.languages import vocab_for
+from spacy_clbt.segment.languages import vocab_for
 from spacy_clbt.ud import transformed
 from spacy_clbt.ud.collapsing import collapse_empty_nodes, collapse_graph, expand_graph
 from spacy_clbt.ud.markers import remove_markers, restore_markers

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ...decode.arcs import Decoding
 from ...decode.conventions import Conventions
-from ...segment.lemmatizer import lemmatizer_for
-from ...segment.lexicon import tagged_words, write_lexicon
+from ...lemmas.lemmatizer import lemmatizer_for
+from ...lemmas.lexicon import tagged_words, write_lexicon
 from ...ud import Analysis, as_column
 from .base import Head
 

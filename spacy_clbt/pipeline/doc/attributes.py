@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Token
 
 from ...ud import Analysis, as_column
+from ...ud.inventory import as_morph
 
 
 def top_words(heads: Sequence[int | None], tokens: Sequence[int]) -> dict[int, int]:
@@ -70,15 +70,6 @@ def given_tag(token: Token) -> str | None:
 
 def given_feats(token: Token) -> str | None:
     return (as_morph(str(token.morph)) or None) if token.has_morph() else None
-
-
-@lru_cache(maxsize=4096)
-def as_morph(feats: str | None) -> str:
-    """The `Name=Value` pairs, which are all that spaCy can hold, in UD's order and not spaCy's."""
-    pairs = [pair.split("=") for pair in "".join((feats or "").split()).split("|")]
-    values = {pair[0]: pair[1].split(",") for pair in pairs if len(pair) == 2 and all(pair)}
-    ordered = (f"{name}={','.join(sorted(values[name], key=str.lower))}" for name in values)
-    return "|".join(sorted(ordered, key=str.lower))
 
 
 def _as_pos(upos: str | None) -> int:

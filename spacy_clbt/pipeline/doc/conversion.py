@@ -10,7 +10,7 @@ from spacy import Vocab
 from spacy.tokens import Doc, DocBin
 
 from ...errors import ClbtError
-from ...outputs import writing_bytes
+from ...files import writing_bytes
 from ...ud import Analysis, Graph, Node, has_tree, read_conllu, surface_tokens
 from .storage import Sentence, store_sentences
 from .trees import annotated_graphs, write_trees

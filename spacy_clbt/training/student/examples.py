@@ -11,8 +11,8 @@ from spacy import Language
 from torch import Tensor
 
 from ...batching import batch_by_length
+from ...files import replacing
 from ...nn.parser import BUDGET, Targets
-from ...outputs import replacing
 from ...pipeline.components.word_encoder import encoders_of
 from ...pipeline.loading import parser_of
 

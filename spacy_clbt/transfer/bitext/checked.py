@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Iterator
 
 from ...errors import ClbtError, warn
-from ...files import given_words
-from ...pipeline.languages import MAX_LINE
+from ...files.reading import given_words
+from ...segment.sentences import MAX_SENTENCE_LINE
 from ..mismatch import find_mismatches
 from . import Languages, Sides
 from .direction import looks_swapped
@@ -74,4 +74,4 @@ class Bitext:
 
 
 def is_usable(side: str) -> bool:
-    return 0 < len(side) <= MAX_LINE
+    return 0 < len(side) <= MAX_SENTENCE_LINE

@@ -11,7 +11,7 @@ import langcodes
 import regex
 
 from ...errors import ClbtError, warn
-from ...pipeline.codes import standard_code
+from ...segment.languages import standard_code
 from . import Languages
 from .tags import Match, language_of, match_tag
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import regex
 
-from ...pipeline.languages import vocab_for
+from ...segment.languages import vocab_for
 from . import Languages, Sides
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import ClbtError
-from ...files import NOT_TEXT, is_standard_input, read_lines
+from ...files import is_standard_stream, read_lines
+from ...files.reading import NOT_TEXT
 from . import Languages, Sides
 from .table import Table
 from .tmx import is_xml, read_tmx
@@ -37,7 +38,7 @@ def open_source(parallel: Parallel, languages: Languages, encoding: str | None) 
 
 
 def check_rereadable(path: Path) -> None:
-    if is_standard_input(path) or (path.exists() and not (path.is_file() or path.is_dir())):
+    if is_standard_stream(path) or (path.exists() and not (path.is_file() or path.is_dir())):
         raise ClbtError(f"{path} is read more than once, so it cannot be a pipe. Save it first.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from ...errors import ClbtError
-from ...files import read_numbered_lines
+from ...files.reading import read_numbered_lines
 from . import Languages, Sides
 from .tags import Match, match_tag
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from spacy import Language
 
 from ...errors import ClbtError
-from ...files import given_words, read_lines
+from ...files import read_lines
+from ...files.reading import given_words
+from ...pipeline.blank import facts_code
 from ...pipeline.components.segmenter import segmenter_of
 from ...pipeline.doc.storage import load_graphs
-from ...pipeline.languages import facts_code
 from ...segment.sentences import BLANK_LINE
 from ...segment.truecasing import plain_words
 from ...training.corpus import is_treebank

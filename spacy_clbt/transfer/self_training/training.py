@@ -8,8 +8,8 @@ from spacy import Language
 from thinc.api import fix_random_seed
 
 from ...nn.own_pieces import tuning_pieces
+from ...pipeline.blank import facts_code
 from ...pipeline.components.word_encoder import encoders_of
-from ...pipeline.languages import facts_code
 from ...segment.truecasing import plain_forms
 from ...training.corpus import count_batches, make_example
 from ...training.loop import fine_tune

@@ -7,8 +7,8 @@ from spacy.tokens import Doc
 from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.evaluation.scoring import Comparison
 from spacy_clbt.nn.sentence_tagger import SentenceTagger
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.segment.sentences import Tokens, starts_by_rule
 from spacy_clbt.training.corpus import make_example
 from spacy_clbt.ud import Graph, Node, Range, parse_conllu

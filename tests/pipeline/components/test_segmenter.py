@@ -1,8 +1,8 @@
 import pytest
 from spacy.tokens import Doc
 
+from spacy_clbt.pipeline.blank import blank_pipeline as segmenter
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.languages import blank_pipeline as segmenter
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clbt.decode.calibration import Calibration
+from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.conversion import graph_of_words
-from spacy_clbt.pipeline.languages import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.parallel import ParallelText

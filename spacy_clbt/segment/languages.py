@@ -1,8 +1,13 @@
-"""Language codes: checking them, and the names of their languages."""
+"""Language codes: checking them, and what spaCy and the registry know of their languages."""
+
+import re
 
 import langcodes
+from spacy import Vocab
+from spacy.util import get_lang_class
+from spacy.vocab import create_vocab
 
-from .languages import spacy_code
+from ..errors import ClbtError
 
 MULTILINGUAL = "xx"
 # After a code or a pipeline's name, for the small size.
@@ -46,3 +51,25 @@ def code_named(name: str) -> str | None:
         return standard_code(str(langcodes.find(name)))
     except LookupError:
         return None
+
+
+def spacy_code(code: str) -> str:
+    """The code of spaCy's class for the language, which is xx if it has none."""
+    if not re.fullmatch(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", code):
+        raise ClbtError(f"{code!r} is not a language code, such as gl or pcm.")
+    try:
+        return get_lang_class(re.split("[-_]", code.lower())[0]).lang or "xx"
+    except (ImportError, AttributeError):
+        return "xx"
+
+
+def listed_abbreviations(code: str) -> frozenset[str]:
+    """Those that spaCy's rules for the language know, each with its full stop."""
+    cases = get_lang_class(spacy_code(code)).Defaults.tokenizer_exceptions or {}
+    parts = (part for case, tokens in cases.items() if len(tokens) == 1 for part in case.split())
+    return frozenset(part for part in parts if part.endswith(".") and part[0].isalpha())
+
+
+def vocab_for(code: str) -> Vocab:
+    language = get_lang_class(spacy_code(code))
+    return create_vocab(language.lang, language.Defaults)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .errors import warn
+from ..errors import warn
 
 
 def files_in(

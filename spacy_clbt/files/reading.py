@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import filetype
 from charset_normalizer.utils import identify_sig_or_bom
 
-from .errors import ClbtError
+from ..errors import ClbtError
+from .streams import is_standard_stream
 
 # In characters. A record of JSON Lines is one line, and this is about a hundred novels.
 MAX_LINE = 50_000_000
@@ -31,12 +32,8 @@ _GIVEN_WORD = re.compile(r"\S++(?:[\xa0\u2007\u202f]\S++)*+")
 _HEAD = 4096  # the bytes that tell what a file is
 
 
-def is_standard_input(path: Path | None) -> bool:
-    return path is None or str(path) == "-"
-
-
 def display_name(path: Path | None) -> str:
-    return "standard input" if is_standard_input(path) else str(path)
+    return "standard input" if is_standard_stream(path) else str(path)
 
 
 def uncompressed(path: Path) -> Path:
@@ -119,7 +116,7 @@ def without_bad_stretches(text: str) -> str:
 @contextmanager
 def _decoded(path: Path | None, encoding: str | None) -> Iterator[io.TextIOWrapper]:
     with ExitStack() as stack:
-        named = None if is_standard_input(path) else path
+        named = None if is_standard_stream(path) else path
         file: Any = stack.enter_context(named.open("rb")) if named else sys.stdin.buffer
         file = file if hasattr(file, "peek") else io.BufferedReader(file)
         # A peek gives what a pipe has so far, and does not wait for more.

@@ -17,7 +17,7 @@ def is_standard_output(path: Path | None) -> bool:
 
 def descriptor_of(path: Path) -> int | None:
     """The open file of this process that a path such as /dev/stdout or /dev/fd/3 stands for."""
-    if is_standard(path):
+    if is_standard_stream(path):
         return 1
     if path.name.isdecimal() and resolved(path.parent) == resolved(Path("/dev/fd")):
         return int(path.name)
@@ -26,7 +26,7 @@ def descriptor_of(path: Path) -> int | None:
     return None
 
 
-def is_standard(path: Path | None) -> bool:
+def is_standard_stream(path: Path | None) -> bool:
     return path is None or str(path) == "-"
 
 

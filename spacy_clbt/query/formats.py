@@ -8,8 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, TextIO
 
-from ...files import uncompressed
-from ...outputs import check_format_name
+from ..files import check_format_name, uncompressed
 
 # Where a spreadsheet could start a formula. Where its locale parts cells by semicolons, it also
 # starts a cell after each of those, whatever the quotes.

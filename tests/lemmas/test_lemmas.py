@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simplemma.strategies import DefaultDictionaryFactory
 
+from spacy_clbt.lemmas.edits import Edit
+from spacy_clbt.lemmas.lemmatizer import lemmatizer_for
+from spacy_clbt.lemmas.lexicon import TaggedWord, write_lexicon
 from spacy_clbt.segment import dictionary_index
-from spacy_clbt.segment.lemma_edits import Edit
-from spacy_clbt.segment.lemmatizer import lemmatizer_for
-from spacy_clbt.segment.lexicon import TaggedWord, write_lexicon
 from spacy_clbt.ud import Analysis
 
 

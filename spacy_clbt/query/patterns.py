@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from spacy import Vocab
 
-from ...errors import ClbtError
-from ...files import read_lines
+from ..errors import ClbtError
+from ..files import read_lines
 from .node_patterns import LabelPattern, NodePattern
 from .operators import OPERATORS
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..segment.spelling import in_plain_script, lower, plain_word
 from ..ud import Analysis
-from .spelling import in_plain_script, lower, plain_word
 
 
 class TaggedWord(NamedTuple):

@@ -13,8 +13,9 @@ from filelock import Timeout
 
 from ..errors import ClbtError, warn
 from .opening import check_file_name
+from .reading import display_name
 from .replacement import beside, locked, remove_leftovers
-from .streams import descriptor_of, is_standard, is_stream, resolved
+from .streams import descriptor_of, is_standard_stream, is_stream, resolved
 
 _RUNNING = ".clbt-running"  # the lock of a run, hidden beside its output
 _Item = TypeVar("_Item")
@@ -63,7 +64,7 @@ def found_no_sentence(output: Path | None, inputs: Iterable[Path | None]) -> Non
 
     With no earlier output this returns, and the command writes its empty result.
     """
-    names = ", ".join("standard input" if is_standard(path) else str(path) for path in inputs)
+    names = ", ".join(map(display_name, inputs))
     stays = output and not is_stream(output) and output.exists()
     warn(f"There is no sentence in {names}." + (f" {output} stays as it was." if stays else ""))
     if stays:
@@ -87,12 +88,12 @@ def check_not_input(output: Path | None, inputs: Iterable[Path | None]) -> None:
     written = _status(output, sys.stdout)
     if not written or not (stat.S_ISREG(written.st_mode) or stat.S_ISDIR(written.st_mode)):
         return
-    name = "Standard output" if is_standard(output) else f"The output {output}"
+    name = "Standard output" if is_standard_stream(output) else f"The output {output}"
     for path in inputs:
         if (read := _status(path, sys.stdin)) and os.path.samestat(read, written):
-            source = "standard input" if is_standard(path) else f"the input {path}"
+            source = "standard input" if is_standard_stream(path) else f"the input {path}"
             raise ClbtError(f"{name} would replace {source}. Name another output.")
-        if read and path and not is_standard(path):
+        if read and path and not is_standard_stream(path):
             # A link in the folder would be lost, and so would what a link leads to.
             link = path.parent.resolve()
             around = {*path.resolve().parents, *([link, *link.parents] * path.is_symlink())}
@@ -137,5 +138,5 @@ def _check_access(path: Path) -> None:
 
 def _status(path: Path | None, standard: TextIO) -> os.stat_result | None:
     with suppress(OSError, ValueError, AttributeError):  # It is missing, closed or not a file.
-        return path.stat() if path and not is_standard(path) else os.fstat(standard.fileno())
+        return path.stat() if path and not is_standard_stream(path) else os.fstat(standard.fileno())
     return None

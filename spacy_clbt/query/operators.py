@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...ud import Dep, Graph
+from ..ud import Dep, Graph
 
 _Accepts = Callable[[str], bool]
 

@@ -1,6 +1,5 @@
 """A pipeline that only segments, for any language code, whether spaCy knows it or not."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -8,19 +7,16 @@ from typing import Any, cast
 import spacy
 from spacy import Language, registry
 from spacy.util import get_lang_class
-from spacy.vocab import Vocab, create_vocab
 
 from ..errors import ClbtError
-from ..files import given_words
+from ..files.reading import given_words
+from ..segment.languages import spacy_code
 from ..segment.truecasing import plain_words
 from .components.segmenter import Segmenter, segmenter_of
 from .doc.storage import content_tokens
 from .doc.words import split_words
 from .learned_tokenizer import LEARNED_TOKENIZER
 from .tokenizer import STOCK_TOKENIZER, TOKENIZER, WHITESPACE_TOKENIZER
-
-# Characters. A longer line is no sentence, and aligning it would take quadratic memory.
-MAX_LINE = 5000
 
 
 class MissingTokenizerError(ClbtError):
@@ -72,28 +68,6 @@ def check_tokenizer(name: str | None) -> None:
 def facts_code(nlp: Language) -> str:
     """The code under which the facts about a pipeline's language are found: es for spa or es_mx."""
     return _facts_code(nlp.lang or "xx", nlp.meta["lang"])
-
-
-def listed_abbreviations(code: str) -> frozenset[str]:
-    """Those that spaCy's rules for the language know, each with its full stop."""
-    cases = get_lang_class(spacy_code(code)).Defaults.tokenizer_exceptions or {}
-    parts = (part for case, tokens in cases.items() if len(tokens) == 1 for part in case.split())
-    return frozenset(part for part in parts if part.endswith(".") and part[0].isalpha())
-
-
-def vocab_for(code: str) -> Vocab:
-    language = get_lang_class(spacy_code(code))
-    return create_vocab(language.lang, language.Defaults)
-
-
-def spacy_code(code: str) -> str:
-    """The code of spaCy's class for the language, which is xx if it has none."""
-    if not re.fullmatch(r"[A-Za-z]{2,8}([-_][A-Za-z0-9]{1,8})*", code):
-        raise ClbtError(f"{code!r} is not a language code, such as gl or pcm.")
-    try:
-        return get_lang_class(re.split("[-_]", code.lower())[0]).lang or "xx"
-    except (ImportError, AttributeError):
-        return "xx"
 
 
 def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:

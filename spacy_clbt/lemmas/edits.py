@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
+from ..segment.spelling import lower
 from .lexicon import Entry
-from .spelling import lower
 
 _LONGEST_ENDING = 6
 _EDITS_PER_ENDING = 10

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from os.path import commonprefix
 
-from .dictionary import MAX_LENGTH, find_lemma, listed_lemma
-from .facts import language_facts
-from .lemma_edits import EditRules
+from ..segment.dictionary import MAX_LENGTH, find_lemma, listed_lemma
+from ..segment.facts import language_facts
+from ..segment.spelling import capitalized, lower, plain_word
+from .edits import EditRules
 from .lexicon import Entry, TaggedWord, read_lexicon
-from .spelling import capitalized, lower, plain_word
 
 # A candidate's probability is multiplied by these: if the lexicon has it as a lemma of this part of
 # speech, if the dictionary has it as any lemma, and if it is the dictionary's lemma of the form.

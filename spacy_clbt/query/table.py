@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Any
 
-from ...errors import ClbtError
-from ...ud import Graph
-from ...ud.nodes import phrase_of
-from ...ud.probabilities import probabilities_from_misc
+from ..errors import ClbtError
+from ..ud import Graph
+from ..ud.nodes import phrase_of
+from ..ud.probabilities import probabilities_from_misc
 from .node_patterns import neutral_vocab
 from .operators import Relations
 from .patterns import Entry, Pattern, compile_patterns

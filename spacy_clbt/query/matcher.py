@@ -6,8 +6,8 @@ from typing import Any
 from spacy import Vocab
 from spacy.tokens import Doc, Span
 
-from ...errors import ClbtError
-from ...ud import Graph, Node
+from ..errors import ClbtError
+from ..ud import Graph, Node
 from .node_patterns import neutral_vocab
 from .operators import Relations
 from .patterns import Entry, Pattern, compile_patterns

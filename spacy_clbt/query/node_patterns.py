@@ -11,9 +11,9 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.schemas import validate_token_pattern
 from spacy.tokens import Doc
 
-from ...errors import ClbtError, warn
-from ...ud import Graph, Node
-from ..doc.attributes import as_morph
+from ..errors import ClbtError, warn
+from ..ud import Graph, Node
+from ..ud.inventory import as_morph
 
 # What only a token has, and so all of its words share. Every other attribute is the word's own.
 _OF_TOKENS = ("_", "ENT_", "IS_SENT_START", "SENT_START", "SPACY")

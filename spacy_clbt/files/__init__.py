@@ -1,4 +1,4 @@
-"""Writing results so that none is half-written, mixed with another, or put over an input.
+"""Reading users' files, and writing results so that none is half-written or put over an input.
 
 A command that writes has this shape:
 
@@ -9,7 +9,9 @@ A command that writes has this shape:
 """
 
 from .claims import check_not_input, claiming, found_no_sentence, unless_empty
+from .folders import files_in
 from .opening import check_format_name, writing, writing_bytes
+from .reading import check_encoding, display_name, read_lines, sha256, uncompressed
 from .replacement import check_replaceable, replacing, scratch_for
 from .seals import is_intact, sealing
-from .streams import is_standard_output, is_stream
+from .streams import is_standard_output, is_standard_stream, is_stream

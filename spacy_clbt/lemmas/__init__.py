@@ -1,0 +1,1 @@
+"""A word's lemma, from a treebank's words and a dictionary."""
