@@ -15,15 +15,15 @@ REGISTERED = {
         "upos_embedding": "pipeline.architectures.sources:upos_embedding",
         "word_encoder": "pipeline.architectures.networks:word_encoder",
     },
-    "batchers": {"batch_by_length": "training.corpus:length_batcher"},
+    "batchers": {"batch_by_length": "pipeline.training.corpus:length_batcher"},
     "callbacks": {
         "load_vec": "pipeline.architectures.static_vectors:load_vec_callback",
-        "omit_frozen_weights": "training.callbacks:omit_frozen_weights",
-        "resume": "training.callbacks:resume",
+        "omit_frozen_weights": "pipeline.training.callbacks:omit_frozen_weights",
+        "resume": "pipeline.training.callbacks:resume",
     },
-    "loggers": {"progress": "training.logger:progress_logger"},
+    "loggers": {"progress": "pipeline.training.callbacks:progress_logger"},
     "misc": {
-        "count_steps": "training.corpus:count_steps",
+        "count_steps": "pipeline.training.corpus:count_steps",
         "own_encoder": "search.offering:own_encoder",
         "paper_encoders": "search.offering:paper_encoders",
     },
@@ -32,7 +32,10 @@ REGISTERED = {
         "tokenizer": "pipeline.tokenizer:ud_tokenizer",
         "whitespace_tokenizer": "pipeline.tokenizer:whitespace_tokenizer",
     },
-    "readers": {"corpus": "training.corpus:corpus", "sampler": "training.corpus:sampler"},
+    "readers": {
+        "corpus": "pipeline.training.corpus:corpus",
+        "sampler": "pipeline.training.corpus:sampler",
+    },
 }
 FACTORIES = {
     "clbt_projector": "make_projector",

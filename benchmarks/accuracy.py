@@ -13,8 +13,8 @@ import typer
 from udtools import udeval
 
 from spacy_clbt import format_conllu
-from spacy_clbt.pipeline.doc.conversion import words_only
 from spacy_clbt.ud import has_enhanced_graphs
+from spacy_clbt.ud.graph import words_only
 
 from .commands import clbt
 from .data import asset, paragraphs, treebank

@@ -13,11 +13,11 @@ from spacy.util import load_config
 from spacy_clbt import read_conllu
 from spacy_clbt.evaluation.scoring import Comparison
 from spacy_clbt.pipeline.loading import parse_gold_words, use_gpu
+from spacy_clbt.pipeline.training.state import restore_state
 from spacy_clbt.search.controller import Mask
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import set_mask
 from spacy_clbt.training.checkpoint import State
-from spacy_clbt.training.state import restore_state
 
 from .commands import kept
 

@@ -15,7 +15,6 @@ import typer
 
 from spacy_clbt.decode.calibration import Calibration
 from spacy_clbt.pipeline.loading import parse_gold_words, parser_of
-from spacy_clbt.pretrained.building import kind_of
 from spacy_clbt.pretrained.weights import SHIPPED, Weights
 from spacy_clbt.workflow.treebanks import Treebank
 
@@ -52,7 +51,7 @@ def main(weights: Path = SHIPPED) -> None:
     warnings.simplefilter("ignore")
     loaded, by_kind, lines = Weights(weights), dict[str, list[Arcs]](), {}
     for lang, banks in by_language("dev", "").items():
-        arcs = partial(measure, banks, loaded, _WORDS[kind := kind_of(lang, loaded)])
+        arcs = partial(measure, banks, loaded, _WORDS[kind := loaded.kind_of(lang)])
         by_kind.setdefault(kind, []).append(kept(f"calibration/{loaded.digest}/{lang}", arcs))
     for kind, languages in by_kind.items():
         lines[kind] = fit(languages)._asdict()

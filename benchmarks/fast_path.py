@@ -8,7 +8,7 @@ import typer
 from spacy_clbt import Graph
 from spacy_clbt.evaluation.scoring import Comparison, percentages
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.pretrained.loading import load_pipeline
+from spacy_clbt.pipeline.shipped.loading import load_pipeline
 
 from .data import treebank
 

@@ -19,12 +19,12 @@ from spacy import Language
 from udtools import udeval
 
 from spacy_clbt import Graph, format_conllu
+from spacy_clbt.core.base_model import encoder_knows
 from spacy_clbt.evaluation.scoring import annotated_metrics
 from spacy_clbt.nn.encoder import WordEncoder
-from spacy_clbt.pipeline.base_model import encoder_knows
 from spacy_clbt.pipeline.components.word_encoder import encoders_of
 from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
-from spacy_clbt.pretrained.building import build_pipeline
+from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import SHIPPED, Weights
 from spacy_clbt.workflow.treebanks import Treebank
 

@@ -11,14 +11,13 @@ import spacy
 from torch import Tensor
 
 from spacy_clbt import Graph
+from spacy_clbt.core.sources import Encoded
 from spacy_clbt.evaluation.scoring import Comparison, percentages
-from spacy_clbt.nn.feature_cache import FeatureCache
 from spacy_clbt.pipeline import ENCODER
-from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
-from spacy_clbt.pipeline.doc.handover import vectors_of
-from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.pipeline.loading import load_stored, parser_of
+from spacy_clbt.pipeline.loading import core_of, load_stored
 from spacy_clbt.transfer.maps.linking import Linked, Spaces, link_text
+from spacy_clbt.ud import Analysis
+from spacy_clbt.ud.graph import words_only
 
 from .data import ntrex
 
@@ -27,8 +26,8 @@ RESULTS = Path("metrics/paper")
 
 class CachedPipeline:
     def __init__(self, name: str) -> None:
-        self.nlp = load_stored(f"pipelines/{name}")
-        self.cache = FeatureCache(Path("cache"), self.nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]
+        self.parser = core_of(load_stored(f"pipelines/{name}"))
+        self.cache = self.parser.encoders[ENCODER].cached_in(Path("cache"))
 
     def encode(self, gold: list[Graph]) -> list[Tensor]:
         return self.cache.read([[word.form for word in graph.words] for graph in gold])
@@ -37,12 +36,14 @@ class CachedPipeline:
         self, gold: list[Graph], vectors: list[Tensor], weight: Tensor | None = None
     ) -> list[Graph]:
         """Parse gold words and UPOS from the given vectors, after the map `weight`."""
-        weight = None if weight is None else weight.to(vectors[0].device)
-        docs = [doc_from_graphs(self.nlp.vocab, [words_only(graph, upos=True)]) for graph in gold]
-        for doc, rows in zip(docs, vectors, strict=True):
-            vectors_of(doc)[ENCODER] = rows if weight is None else rows @ weight.T
-        parsed = parser_of(self.nlp).pipe(docs, batch_size=self.nlp.batch_size)
-        return [load_graphs(doc)[0] for doc in parsed]
+        self.parser.maps = (
+            {} if weight is None else {ENCODER: weight.to(self.parser.network.root.device)}
+        )
+        given = (Analysis.of(words_only(graph, upos=True)) for graph in gold)
+        sentences = [
+            Encoded(words, {ENCODER: rows}) for words, rows in zip(given, vectors, strict=True)
+        ]
+        return [analysis.to_graph() for analysis in self.parser.analyse(sentences)]
 
 
 @cache

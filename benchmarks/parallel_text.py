@@ -17,7 +17,7 @@ from spacy import Language
 
 import spacy_clbt
 from spacy_clbt import Graph
-from spacy_clbt.pipeline.base_model import encoder_knows
+from spacy_clbt.core.base_model import encoder_knows
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained.weights import shipped_weights
 from spacy_clbt.ud import relation_of

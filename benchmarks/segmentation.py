@@ -16,13 +16,14 @@ from spacy.language import Language
 from udtools import udeval
 
 from spacy_clbt import Graph, format_conllu
+from spacy_clbt.core.base_model import encoder_knows
 from spacy_clbt.files import read_lines
-from spacy_clbt.pipeline.base_model import encoder_knows
 from spacy_clbt.pipeline.blank import MissingTokenizerError, blank_pipeline
 from spacy_clbt.pipeline.components.segmenter import segmenter_of
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.learned_tokenizer import LEARNED_TOKENIZER
-from spacy_clbt.pretrained.segmenter import SHIPPED, load_segmenter
+from spacy_clbt.pipeline.shipped.segmenting import load_segmenter
+from spacy_clbt.pretrained.weights import SHIPPED
 from spacy_clbt.workflow.assets import parallel_file
 
 from .data import asset, by_language, gold_graphs, own_paragraphs, paragraphs

@@ -14,7 +14,7 @@ import typer
 from spacy_clbt import Graph, adapt_pipeline, read_conllu
 from spacy_clbt.evaluation.scoring import Comparison, percentages
 from spacy_clbt.pipeline.loading import parse_gold_words, use_gpu
-from spacy_clbt.pretrained.loading import load_pipeline
+from spacy_clbt.pipeline.shipped.loading import load_pipeline
 from spacy_clbt.training.selection import select_sentences
 
 from .commands import kept

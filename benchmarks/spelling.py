@@ -14,7 +14,7 @@ from spacy.matcher import PhraseMatcher
 import spacy_clbt
 from spacy_clbt import Graph
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.pretrained.segmenting import learned_pipeline
+from spacy_clbt.pipeline.shipped.segmenting import learned_pipeline
 from spacy_clbt.ud.graph import SurfaceToken, surface_tokens
 
 from .data import paragraphs, treebank

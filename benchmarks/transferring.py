@@ -1,6 +1,6 @@
 """The steps of `clbt transfer` and `clbt evaluate`, with the parallel text encoded only once."""
 
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +11,23 @@ from spacy_clbt.evaluation.scoring import Comparison, percentages
 from spacy_clbt.nn.feature_cache import FeatureCache
 from spacy_clbt.pipeline import ENCODER
 from spacy_clbt.pipeline.blank import blank_pipeline
-from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
-from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
+from spacy_clbt.pipeline.loading import load_stored, parse_gold_words
+from spacy_clbt.pipeline.training.transferring import OwnEmbeddings, Transfer
+from spacy_clbt.training.calibrating import same_arc
 from spacy_clbt.transfer.maps.linking import Spaces
 from spacy_clbt.transfer.self_training.estimate import Estimate
-from spacy_clbt.transfer.self_training.loop import SelfTraining
-from spacy_clbt.ud import has_enhanced_graphs, relation_of, universal
+from spacy_clbt.ud import has_enhanced_graphs, universal
 
 from .data import ntrex
 
 
-def mapped(source: str, lang: str) -> Transfer:
-    """A transfer whose map is fitted, and which has yet to self-train."""
+def self_trained(source: str, lang: str) -> tuple[Language, Estimate]:
     nlp, vectors = _loaded(source)
     job = Transfer(nlp, blank_pipeline(lang), OwnEmbeddings())
     job.spaces = dict.fromkeys(job.spaces, Spaces(vectors.read, vectors.read))
     job.fit(ntrex(lang), None, None, keep=True)
-    return job
-
-
-@lru_cache(maxsize=1)
-def self_trained(source: str, lang: str, recipe: SelfTraining) -> tuple[Language, Estimate]:
-    """The pipeline gives raw probabilities, so that tables can show them before and after."""
-    job = mapped(source, lang)
-    estimate = job.self_train(recipe)
+    estimate, _ = job.self_train()
     assert estimate
-    parser_of(job.target).calibration = None
     return job.target, estimate
 
 
@@ -57,10 +48,7 @@ def scores_of(gold: list[Graph], system: list[Graph]) -> dict[str, Any]:
 def judged_arcs(gold: list[Graph], system: list[Graph]) -> list[tuple[float, bool]]:
     """Each basic arc's probability, and whether it is right."""
     words = ([word for graph in side for word in graph.words] for side in (gold, system))
-    return [
-        (own.head_probability or 0.0, (own.head, relation_of(own)) == (g.head, relation_of(g)))
-        for g, own in zip(*words, strict=True)
-    ]
+    return [(own.head_probability or 0.0, same_arc(g, own)) for g, own in zip(*words, strict=True)]
 
 
 def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:
@@ -77,4 +65,4 @@ def extra_arcs(graphs: list[Graph]) -> set[tuple[int, str, str, str]]:
 @cache
 def _loaded(source: str) -> tuple[Language, FeatureCache]:
     nlp = load_stored(f"pipelines/{source}")
-    return nlp, FeatureCache(Path("cache"), nlp.get_pipe(ENCODER).encoder)  # type: ignore[attr-defined]
+    return nlp, nlp.get_pipe(ENCODER).encoder.cached_in(Path("cache"))  # type: ignore[attr-defined]

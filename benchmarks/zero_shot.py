@@ -9,13 +9,10 @@ from statistics import correlation, linear_regression, mean
 from typing import Any
 
 import spacy
-import torch
 import typer
 
 from spacy_clbt.transfer.self_training.estimate import Estimate
-from spacy_clbt.transfer.self_training.loop import SelfTraining
 
-from .ablation import LANGUAGES, ablation
 from .commands import kept
 from .data import treebank
 from .paper_tables import published
@@ -31,7 +28,7 @@ Table = list[list[str]]
 
 def results_of(source: str, lang: str) -> dict[str, Any]:
     def measure(scratch: Path) -> dict[str, Any]:
-        nlp, estimate = self_trained(source, lang, SelfTraining())
+        nlp, estimate = self_trained(source, lang)
         sets = {release: treebank(lang, release, "test") for release in ("2.2", "2.7")}
         scored = {release: scores(nlp, gold) for release, gold in sets.items() if gold}
         return {**estimate._asdict(), "sets": scored}
@@ -78,26 +75,6 @@ def estimate_table(results: Results) -> Table:
     return _table(header, {"LAS from confidence": figures})
 
 
-def filtering_table(results: Results) -> Table:
-    """Accuracy against coverage, as means over the languages."""
-    limits = (0.5, 0.7, 0.8, 0.9)
-    by_kind: dict[str, list[list[float]]] = {"Raw": [], "Calibrated": []}
-    for ours in results.values():
-        raw, right = torch.tensor(ours["sets"]["2.2"]["arcs"]).T
-        for rows, sure in zip(
-            by_kind.values(),
-            (raw, torch.tensor(_estimate(ours).calibration()(raw.numpy()))),
-            strict=True,
-        ):
-            gaps = (10 * sure).long().clamp(max=9).bincount(sure - right)
-            shares = [gaps.abs().sum() / len(sure)]
-            for least in limits:
-                shares += [(sure >= least).float().mean(), right[sure >= least].mean()]
-            rows.append([100 * float(share) for share in shares])
-    header = ["", "Calibration error", *(c for x in limits for c in (f"Kept at ≥ {x}", "LAS"))]
-    return _table(header, {kind: _means(rows) for kind, rows in by_kind.items()})
-
-
 def _estimate(ours: dict[str, Any]) -> Estimate:
     return Estimate(ours["pairs"], ours["probabilities"])
 
@@ -113,18 +90,14 @@ def _table(header: list[str], rows: dict[str, list[float]]) -> Table:
 def main(
     languages: list[str] = typer.Argument(None),  # noqa: B008
     source: str = "en_ewt22_dep",
-    ablate: bool = False,
 ) -> None:
     spacy.prefer_gpu()
-    if ablate:
-        tables = [ablation(source, languages or LANGUAGES)]
-    else:
-        results = {lang: results_of(source, lang) for lang in languages or PAPER + _ONLY_ENHANCED}
-        tables = [enhanced_table(results)]
-        if paper := {lang: ours for lang, ours in results.items() if lang in PAPER}:
-            tables += [accuracy_table(paper), filtering_table(paper)]
-        if len(paper) > 2:
-            tables.append(estimate_table(paper))
+    results = {lang: results_of(source, lang) for lang in languages or PAPER + _ONLY_ENHANCED}
+    tables = [enhanced_table(results)]
+    if paper := {lang: ours for lang, ours in results.items() if lang in PAPER}:
+        tables.append(accuracy_table(paper))
+    if len(paper) > 2:
+        tables.append(estimate_table(paper))
     for header, *rows in tables:
         rule = ["---"] + ["--:"] * (len(header) - 1)
         print(*(f"| {' | '.join(row)} |" for row in (header, rule, *rows)), sep="\n", end="\n\n")

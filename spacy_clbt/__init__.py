@@ -15,17 +15,17 @@ __all__ = ["Arc", "ClbtError", "Graph", "GraphMatcher", "Node", "format_conllu",
 __all__ += ["adapt_pipeline", "load", "transfer_pipeline"]
 
 if TYPE_CHECKING:
-    from .pretrained.loading import load
-    from .training.adaptation import adapt_pipeline
-    from .transfer.run import transfer_pipeline
+    from .pipeline.shipped.loading import load
+    from .pipeline.training.adapting import adapt_pipeline
+    from .pipeline.training.transfer_run import transfer_pipeline
 else:
 
     def __getattr__(name: str) -> object:
         """spaCy imports this package for every pipeline, and most need none of these."""
         modules = {
-            "adapt_pipeline": "training.adaptation",
-            "load": "pretrained.loading",
-            "transfer_pipeline": "transfer.run",
+            "adapt_pipeline": "pipeline.training.adapting",
+            "load": "pipeline.shipped.loading",
+            "transfer_pipeline": "pipeline.training.transfer_run",
         }
         if name not in modules:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,5 @@
 """Batches: of similar lengths, so that little work goes into padding, or in order."""
 
-import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,13 +26,6 @@ def batch_by_length(lengths: Sequence[int], budget: int, slack: int = 0) -> Iter
         filled += lengths[i]
     if batch:
         yield batch
-
-
-def shuffled_batches(items: Sequence[_Item], lengths: list[int], budget: int) -> list[list[_Item]]:
-    """Batches for an epoch. Sorting is stable, so items that come shuffled meet other items."""
-    groups = list(batch_by_length(lengths, budget))
-    random.shuffle(groups)
-    return [[items[i] for i in group] for group in groups]
 
 
 def bounded_batches(
@@ -65,3 +57,13 @@ def in_threads(
             if len(started) > 2 * threads:
                 yield started.popleft().result()
         yield from (result.result() for result in started)
+
+
+def ahead(items: Iterable[_Item]) -> Iterator[_Item]:
+    """The same items, none of them None. Another thread makes each while the last one is in use."""
+    stream = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, stream, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, stream, None)
+            yield item

@@ -28,9 +28,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
-    """Exact arithmetic on every machine, and a download host that is a closed local port."""
+    """Parsing in 8 bits as users do, training in fp32, and no download host."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CLBT_PRECISION", "fp32")
+        patch.setenv("CLBT_PRECISION", "int8")
         patch.setenv("OMP_NUM_THREADS", "1")
         patch.setenv("CLBT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("CLBT_ASSET_MIRROR", raising=False)

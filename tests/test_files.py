@@ -14,8 +14,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clbt import ClbtError, files
+from spacy_clbt import ClbtError
 from spacy_clbt.files import read_lines
+from spacy_clbt.files import reading as files
 from spacy_clbt.files.reading import read_numbered_lines
 
 

@@ -44,8 +44,9 @@ def test_segmenter_of_format_1_splits_as_it_did():
     ]
 
 
-def test_segmenter_of_format_2_splits_as_it_did():
-    """Its weights are random, so any change to what the network reads would show."""
+def test_segmenter_of_format_2_splits_as_it_did(monkeypatch):
+    """Its weights are random, so any change to what the network reads would show, or rounding."""
+    monkeypatch.setenv("CLBT_PRECISION", "fp32")
     nlp = blank_pipeline("en", "spacy_clbt.learned_tokenizer.v1")
     stored = lzma.decompress((V2 / "segmenter/component.xz").read_bytes())
     nlp.get_pipe("clbt_segmenter").from_bytes(stored)

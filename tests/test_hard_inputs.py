@@ -140,7 +140,8 @@ def test_endless_text_is_cut_and_parsed_with_one_warning(spanish):
     assert len(forms(doc)) == 3000
 
 
-def test_long_text_among_short_ones_adds_no_padding(spanish):
+def test_long_text_among_short_ones_adds_no_padding(spanish, monkeypatch):
+    monkeypatch.setenv("CLBT_PRECISION", "fp32")  # Only torch's layers can be watched.
     texts = ["Ana likes tea."] * 40 + ["Ana likes tea " * 100] + ["Luis left."] * 40
     transformer, rows = spanish.get_pipe("clbt_word_encoder").encoder.transformer, []
     layer = transformer.encoder.layer[0].intermediate

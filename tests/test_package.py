@@ -13,17 +13,9 @@ from tiny import ROOT
 
 # Those in one string do not import each other. The last are single files that all may use.
 LAYERS = [
-    *("cli", "bulk", "workflow", "search", "transfer", "training", "pretrained", "pipeline"),
-    *(
-        "runtime",
-        "nn",
-        "segment",
-        "decode",
-        "evaluation render",
-        "ud",
-        "files folders outputs",
-        "about batching errors process",
-    ),
+    *("cli", "bulk", "workflow", "search", "pipeline", "transfer", "training", "pretrained"),
+    *("core", "runtime", "nn", "lemmas", "segment", "decode", "query evaluation render", "ud"),
+    *("files", "about batching errors process"),
 ]
 RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names.split()}
 FILES = {
@@ -72,14 +64,23 @@ def test_parsing_imports_no_training_code():
     for module in reached:
         reached += IMPORTS[module] & FILES.keys() - set(reached)
     assert "spacy_clbt.nn.parser" in reached
-    assert {"training", "search"}.isdisjoint(map(layer, reached))
+    unwanted = ("spacy_clbt.search", "spacy_clbt.pipeline.training", "spacy_clbt.transfer.")
+    assert [module for module in reached if module.startswith(unwanted)] == []
 
 
 def test_core_needs_no_framework_and_knows_no_doc():
     used = used_by("ud", "decode", "evaluation", "render")
     frameworks = {name for name in used if name.startswith(("spacy.", "thinc", "torch"))}
     assert frameworks == {"spacy.tokens.Token"}  # for the type checker
-    assert "spacy.tokens.Doc" not in used_by("nn", "runtime", "segment")
+    below = used_by(
+        *(name for name in RANKS if RANKS[name] > RANKS["pipeline"] and name != "query")
+    )
+    assert {name.rpartition(".")[2] for name in below}.isdisjoint({"Doc", "Language", "Example"})
+
+
+def test_network_imports_no_rule():
+    rules = ("validity", "majority", "prepositions", "enhancer", "punctuation", "names", "rules")
+    assert [name for name in used_by("nn") if name.rpartition(".")[2] in rules] == []
 
 
 def test_no_private_names_of_other_libraries_and_no_gpl():

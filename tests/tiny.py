@@ -10,7 +10,7 @@ from spacy.training.initialize import init_nlp
 from thinc.api import Adam
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from spacy_clbt.training.corpus import corpus
+from spacy_clbt.pipeline.training.corpus import corpus
 from spacy_clbt.ud import Graph, Node, Range
 
 ROOT = Path(__file__).parent.parent

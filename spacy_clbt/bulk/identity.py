@@ -8,7 +8,7 @@ from ..about import __version__
 from ..files import sha256
 from ..nn.precision import chosen_precision, uses_bf16, uses_int8
 from ..pipeline.folders import is_pipeline, pipeline_folder
-from ..pretrained.loading import code_in, weights_named
+from ..pipeline.shipped.loading import code_in, weights_named
 
 # Larger files are encoders, which are slow to read and never change without their parser.
 _SMALL_FILE = 2**27

@@ -12,11 +12,12 @@ from spacy.tokens import Doc
 from ..errors import ClbtError
 from ..files.reading import given_words
 from ..pipeline.components.segmenter import segmenter_of
-from ..pipeline.doc.conversion import doc_from_graphs, graph_of_words
+from ..pipeline.doc.conversion import doc_from_graphs
 from ..pipeline.doc.handover import MAX_WORDS
 from ..pipeline.doc.storage import load_graphs, sentence_tokens
-from ..pretrained.loading import load_pipeline
+from ..pipeline.shipped.loading import load_pipeline
 from ..ud import Graph, parse_conllu
+from ..ud.analysis import graph_of_words
 from ..ud.numbering import Unnumbered
 from ..ud.probabilities import probabilities_to_misc
 from .documents import Document, Seam

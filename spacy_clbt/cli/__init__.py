@@ -4,9 +4,9 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from safetensors import SafetensorError
@@ -38,21 +38,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (
-    parse,
-    languages,
-    build,
-    query,
-    view,
-    select,
-    convert,
-    score,
-    evaluate,
-    align,
-    transfer,
-    adapt,
-    distill,
-):
+_COMMANDS: list[Any] = [parse, languages, build, query, view, select, convert, score, evaluate]
+for _command in [*_COMMANDS, align, transfer, adapt, distill]:
     app.command()(_command)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(search)
 for _step in (fetch, fetch_treebank, recipe, assemble, package, install):

@@ -24,7 +24,7 @@ def adapt(
     """Train a pipeline further on a small treebank. Run it again to resume."""
     from ..pipeline import loading, saving
     from ..pipeline.folders import pipeline_files
-    from ..training.adaptation import adapt_pipeline
+    from ..pipeline.training.adapting import adapt_pipeline
 
     saving.check_destination(output, source=pipeline)
     inputs = [*treebank, *filter(None, [dev, credits]), *pipeline_files(pipeline)]

@@ -10,7 +10,7 @@ from ..files import check_format_name, claiming, found_no_sentence, writing
 from ..pipeline import DEFAULT_ENCODER
 from ..transfer import Aligner
 from . import options
-from .parallel_options import ParallelFile, given_text
+from .options import ParallelFile, given_text
 
 
 def align(
@@ -24,16 +24,16 @@ def align(
     aligner: options.AlignerOption = Aligner.vectors,
     tokenized: options.Tokenized = False,
     tokenizer: options.TokenizerName = None,
-    words: options.Words = None,
+    words: options.WordsFile = None,
     output: options.Output = None,
     encoding: options.Encoding = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Write one line of source-target word links per sentence pair. Words count from 0."""
+    """Write one line of source-target word links per sentence pair. WordsFile count from 0."""
+    from ..core.encoder_io import load_pretrained, published_config
     from ..pipeline.blank import word_splitter
-    from ..pipeline.encoder_io import load_pretrained, published_config
     from ..pipeline.loading import use_gpu
-    from ..pretrained.segmenting import counting_pipeline
+    from ..pipeline.shipped.segmenting import counting_pipeline
     from ..segment.languages import usual_code
     from ..transfer.align.by_vectors import align_text
     from ..transfer.align.links import format_links

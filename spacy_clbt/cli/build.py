@@ -23,8 +23,8 @@ def build(
 ) -> None:
     """Write a language's pipeline, from the weights in the package."""
     from ..pipeline.saving import check_destination, save_pipeline
-    from ..pretrained.building import pipeline_name
-    from ..pretrained.loading import checked_code, load, weights_named
+    from ..pipeline.shipped.building import pipeline_name
+    from ..pipeline.shipped.loading import checked_code, load, weights_named
     from ..workflow.wheels import build_wheel, install_wheel
 
     kind = pipeline_name(weights_named(lang, size))

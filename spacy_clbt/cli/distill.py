@@ -25,12 +25,12 @@ def distill(
     gpu_id: GpuId = -1,
 ) -> None:
     """Make a faster pipeline, with a small encoder that learns from this pipeline."""
+    from ..core.encoder_io import load_pretrained
     from ..pipeline import loading, saving
-    from ..pipeline.encoder_io import load_pretrained
     from ..pipeline.folders import is_pipeline, pipeline_files
-    from ..pretrained.loading import load_pipeline
-    from ..training import distillation
-    from ..training.credits import credit_data
+    from ..pipeline.shipped.loading import load_pipeline
+    from ..pipeline.training import distilling
+    from ..pipeline.training.credits import credit_data
 
     for file in files:
         file.stat()  # A mistyped name is reported before the slow load.
@@ -42,13 +42,13 @@ def distill(
             f"A fast Universal Dependencies parser, distilled from {loading.full_name(nlp)}."
         )
         credit_data(nlp, credits, files)
-        sentences = [g for file in files for g in distillation.read_to_distill(nlp, file, encoding)]
+        sentences = [g for file in files for g in distilling.read_to_distill(nlp, file, encoding)]
         if not sentences:
             raise ClbtError(f"There is no sentence in {', '.join(map(str, files))}.")
         if is_pipeline(encoder):
-            name, student = distillation.student_from(nlp, encoder, layer)
+            name, student = distilling.student_from(nlp, encoder, layer)
         else:
             name, student = encoder, load_pretrained(encoder, [layer or _LAYER])
-        distillation.distill(nlp, name, student, sentences, epochs)
+        distilling.distill_pipeline(nlp, name, student, sentences, epochs)
         saving.save_pipeline(nlp, output, description)
         print(f"Wrote {loading.full_name(nlp)} to {output}")

@@ -47,7 +47,7 @@ def _score(
     from ..pipeline.components.projector import projectors_of
     from ..pipeline.doc.conversion import read_graphs
     from ..pipeline.loading import full_name, parse_gold_words, parser_of
-    from ..pretrained.loading import load_pipeline
+    from ..pipeline.shipped.loading import load_pipeline
 
     if not (graphs := list(read_graphs(gold, encoding))):
         raise ClbtError(f"{display_name(gold)} has no sentences.")

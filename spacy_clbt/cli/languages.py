@@ -10,8 +10,8 @@ def languages(
     size: Annotated[str, Option(help="Whose scores: base or small.")] = "base",
 ) -> None:
     """List languages, with what the shipped parser knows of each and its scores."""
-    from ..pipeline.base_model import base_model, encoder_knows
-    from ..pretrained.loading import checked_code
+    from ..core.base_model import base_model, encoder_knows
+    from ..pipeline.shipped.loading import checked_code
     from ..pretrained.weights import shipped_weights
     from ..segment.languages import language_name
 

@@ -5,7 +5,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..errors import ClbtError
 from ..transfer import Aligner
+
+ParallelFile = Annotated[
+    Path | None, Option(help="Both sides in one file: TSV, TMX or `source ||| target`.")
+]
 
 
 def output_option(help: str) -> Any:
@@ -21,5 +26,19 @@ Credits = Annotated[Path | None, Option(help="JSON with the data's `sources`, fo
 TargetLang = Annotated[str, Option(help="The target language's code.")]
 Tokenized = Annotated[bool, Option("--tokenized", help="Keep the words between spaces as given.")]
 TokenizerName = Annotated[str | None, Option(help="A registered tokenizer for the target.")]
-Words = Annotated[Path | None, Option(help="TOML with more of the target's contractions.")]
+WordsFile = Annotated[Path | None, Option(help="TOML with more of the target's contractions.")]
 AlignerOption = Annotated[Aligner, Option(help="By vectors, or as the CLBT paper (eflomal).")]
+
+
+def given_text(
+    parallel: Path | None, source: Path | None, target: Path | None
+) -> Path | tuple[Path, Path] | None:
+    if parallel and (source or target):
+        raise ClbtError("Give the parallel text either as --parallel or as two files, not as both.")
+    if source and target:
+        return source, target
+    if alone := source or target:
+        raise ClbtError(
+            f"Give the parallel text's other file too, or --parallel {alone} if it has both sides."
+        )
+    return parallel

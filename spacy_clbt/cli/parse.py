@@ -66,7 +66,7 @@ def parse(
         runner = _runner(workers, scheduler)
         from ..bulk.parsing import Job
         from ..bulk.run import Run
-        from ..pretrained.loading import language_of
+        from ..pipeline.shipped.loading import language_of
 
         if not scheduler:
             language_of(pipeline)  # A mistyped name is refused here.

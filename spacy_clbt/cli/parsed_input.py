@@ -7,8 +7,7 @@ from pathlib import Path
 from ..errors import ClbtError
 from ..files import display_name
 from ..ud import Graph
-from ..ud.confidence import confidence
-from ..ud.probabilities import probabilities_from_misc
+from ..ud.probabilities import confidence, probabilities_from_misc
 
 
 def read_parsed(file: Path | None, encoding: str | None, without: str | None) -> Iterator[Graph]:

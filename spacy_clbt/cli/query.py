@@ -38,7 +38,7 @@ def query(
     encoding: Encoding = None,
 ) -> None:
     """Find a pattern in parsed files, and write a table of the matches."""
-    from ..training.corpus import treebank_paths
+    from ..pipeline.training.corpus import treebank_paths
 
     check_encoding(encoding)
     source = None if pattern == READY else Path(pattern)

@@ -26,7 +26,7 @@ def select(
 ) -> None:
     """Pick the sentences that are most worth correcting: unsure, varied and not merely long."""
     from ..pipeline.doc.conversion import read_graphs
-    from ..training.corpus import treebank_paths
+    from ..pipeline.training.corpus import treebank_paths
     from ..training.selection import for_correction, select_sentences
 
     file = None if file == Path("-") else file

@@ -6,7 +6,7 @@ from typer import Option
 from ..files import claiming
 from ..transfer import Aligner, MapKind
 from . import options
-from .parallel_options import ParallelFile, given_text
+from .options import ParallelFile, given_text
 
 
 def transfer(
@@ -27,7 +27,7 @@ def transfer(
     teach: Annotated[bool, Option(help="Also self-train, and estimate the LAS.")] = True,
     tokenized: options.Tokenized = False,
     tokenizer: options.TokenizerName = None,
-    words: options.Words = None,
+    words: options.WordsFile = None,
     credits: options.Credits = None,
     encoding: options.Encoding = None,
     gpu_id: options.GpuId = -1,
@@ -35,8 +35,8 @@ def transfer(
     """Make a pipeline for a new language from parallel text."""
     from ..pipeline.loading import full_name
     from ..pipeline.saving import check_destination, save_pipeline
-    from ..transfer.building import OwnEmbeddings
-    from ..transfer.run import Settings, run_transfer
+    from ..pipeline.training.transfer_run import Settings, run_transfer
+    from ..pipeline.training.transferring import OwnEmbeddings
 
     text = given_text(parallel, source_text, target_text)
     settings = Settings(

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from ..files import check_format_name, check_replaceable, claiming, replacing, unless_empty, writing
 from ..render.drawing import Style
 from ..render.page import INDEX, Numbered, as_files, as_one_file, paginate
-from ..ud.confidence import confidence
+from ..ud.probabilities import confidence
 from .options import Encoding, output_option
 from .parsed_input import read_parsed
 

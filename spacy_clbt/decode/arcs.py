@@ -29,7 +29,6 @@ class Decoding(NamedTuple):
     ud_rules: bool = False  # whether the tree and the graph keep to UD's guidelines
     calibration: Calibration | None = None
     case_labels: bool = False  # whether enhanced labels get a case where no treebank says so
-    trust: float = 0.0  # the log-odds that the words' given tags, heads and relations gain
 
 
 class Arcs(NamedTuple):

@@ -3,26 +3,16 @@
 Position 0 is the root, and words count from 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..ud import universal
+from ..ud.rules import AT_TIMES, ONE_OF, RIGHTWARD, UNDER
 from .spanning_trees import Heads, Lengths, Scores, decode_trees
 
-_RIGHTWARD = ("conj", "flat", "fixed", "goeswith", "appos")
-# What may hang on a function word all the same: "not every", "up to", "to and from".
-_ANYWHERE = ("fixed", "goeswith", "reparandum", "conj", "punct")
-_LEAVES = {
-    ("case", "mark", "aux", "cop"): (*_ANYWHERE, "cc", "advmod"),
-    ("det",): (*_ANYWHERE, "cc", "advmod", "det"),
-    ("cc",): _ANYWHERE,
-    ("punct", "fixed", "goeswith"): (),
-}
-# A predicate has one of each. A clause's outer subject, as in "the plan is that we go", is extra.
-_UNIQUE = (("nsubj", "csubj"), ("obj",))
 _MAX_ROUNDS = 12
 _BANNED = -1e4
 
@@ -37,20 +27,21 @@ class _Ban(NamedTuple):
 
 class TreeRules:
     def __init__(self, labels: Sequence[str]) -> None:
-        def among(relations: Sequence[str]) -> _Labels:
+        def among(relations: Collection[str]) -> _Labels:
             return np.array([universal(label) in relations for label in labels])
 
+        # A clause's outer subject, as in "the plan is that we go", is extra.
         inner = np.array([not label.endswith(":outer") for label in labels])
-        self._rightward = among(_RIGHTWARD)
-        # By label: the function words that it is one of, and what may not hang on those.
+        self._rightward = among(RIGHTWARD)
+        # By label: the labels of its relation, and what can never hang on such a word.
         self._leaves = {
-            label: (among(leaf), ~among(allowed))
-            for leaf, allowed in _LEAVES.items()
-            for label in np.flatnonzero(among(leaf)).tolist()
+            label: (among([leaf]), ~among({*allowed, *AT_TIMES.get(leaf, ())}))
+            for leaf, allowed in UNDER.items()
+            for label in np.flatnonzero(among([leaf])).tolist()
         }
         self._unique = {
             label: (relations, among(relations) & inner)
-            for relations in _UNIQUE
+            for relations in ONE_OF
             for label in np.flatnonzero(among(relations) & inner).tolist()
         }
 

@@ -1,6 +1,6 @@
 """What a head of the parser can say, and what it learns from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise, zip_longest
@@ -20,11 +20,14 @@ Numbers = NDArray[np.intp]  # of some labels, among a head's
 
 
 class Target(NamedTuple):
-    """What one head learns from a sentence: a label for each word, or for some arcs or words."""
+    """What one head learns from a sentence. Words count from 1."""
 
-    labels: Sequence[str | None]
-    arcs: Sequence[tuple[int, int]] = ()  # dependent, head
-    words: Sequence[int] = ()
+    labels: Sequence[tuple[int, int, str | None]] = ()  # a word, its head or else 0, and a label
+    weights: Sequence[float] = ()  # of each word. One whose column is not known has 0.
+
+    @property
+    def names(self) -> set[str]:
+        return {label for _, _, label in self.labels if label}
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,13 @@ class LabelSet:
     def without_own_language(self) -> "LabelSet":
         return replace(self, conventions={lang: self.conventions[lang] for lang in self.languages})
 
-    def numbers(self, targets: Iterable[Target]) -> list[int]:
-        return [self._numbers.get(label, UNKNOWN) for target in targets for label in target.labels]
+    def number(self, label: str | None) -> int:
+        return self._numbers.get(label, UNKNOWN)
 
     def covers(self, target: Target, lang: str | None) -> bool:
-        allowed = self.for_language(lang).allowed
-        return all(self.annotated and label in allowed for label in target.labels if label)
+        return not target.names or (
+            self.annotated and target.names <= self.for_language(lang).allowed
+        )
 
     def is_unseen(self, lang: str | None) -> bool:
         """Whether other languages' treebanks have taught this column, and none of this language."""

@@ -59,7 +59,7 @@ class Lemmatizer:
         words = self._classes.get(_word_class(word.upos))
         if words and len(word.form) <= MAX_LENGTH:
             return words.look_up(word) or words.guess(word)
-        return find_lemma(word.form, word.upos, self.lang, word.feats)
+        return find_lemma(word.form, word.upos, self.lang)
 
 
 @lru_cache(maxsize=8)

@@ -6,12 +6,14 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from .feature_cache import FeatureCache
 from .layers import FastDropout
 from .pieces import Pieces, PieceTokenizer, Words
 from .precision import uses_bf16
@@ -24,6 +26,9 @@ class WordEncoder(nn.Module):
 
     Layer 0 is the embeddings. The transformer holds no layer above the highest of them.
     """
+
+    # The share of the parser's rate at which it learns, once both have been trained.
+    rate_scale = 0.06
 
     def __init__(self, transformer: Any, pieces: PieceTokenizer, layers: Sequence[int]) -> None:
         super().__init__()
@@ -50,13 +55,16 @@ class WordEncoder(nn.Module):
         return next(self.parameters()).device
 
     @property
+    def is_frozen(self) -> bool:
+        return not any(weight.requires_grad for weight in self.parameters())
+
+    @property
     def precision(self) -> str:
         """That of its predictions."""
         return "bf16" if uses_bf16(self.device) else "fp32"
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("_bf16_transformer", "fingerprint")
-        return {k: v for k, v in self.__dict__.items() if k not in derived}
+        return {k: v for k, v in self.__dict__.items() if k != "fingerprint"}
 
     def twin(self) -> Self:
         """A copy that can be trained apart from this one. They share what is frozen."""
@@ -88,8 +96,9 @@ class WordEncoder(nn.Module):
             yield
         finally:
             self._base, self._masked = None, 0.0
+            self.requires_grad_(False)
             for weight in trainable:
-                weight.requires_grad_(True).grad = None
+                weight.requires_grad_(True)
 
     def freeze(self, depth: int) -> None:
         """The embeddings and the lowest `depth` layers stop learning, and so can run faster."""
@@ -103,10 +112,11 @@ class WordEncoder(nn.Module):
         if has_base and (fast := self._fast_reader([depth], reads_all=True)):
             self._base = Base(fast, depth)
 
-    def forward(self, sentences: Sequence[Words]) -> list[Tensor]:
+    def forward(self, sentences: list[Pieces]) -> list[Tensor]:
         """Return [words, width] for each sentence, with dropout and gradients, for training."""
-        reader, pieces = self._in_torch(self.transformer.train(), self._base), self.pieces
-        split = pieces.masked(sentences, self._masked) if self._masked else pieces.split(sentences)
+        self.weights_changed()  # They are about to.
+        reader = self._in_torch(self.transformer.train(), self._base)
+        split = self.pieces.masked(sentences, self._masked) if self._masked else sentences
         # On a CPU, the fused attention's backward pass is slow for inputs as short as sentences.
         with sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext():
             return self._encode(reader, split, False)
@@ -116,9 +126,11 @@ class WordEncoder(nn.Module):
         """Return [words, width] for each sentence, or [pieces, width]."""
         return self._encode(self._for_inference(), self.pieces.split(sentences), every_piece)
 
+    def cached_in(self, root: Path) -> FeatureCache:
+        return FeatureCache(root, f"{self.fingerprint}-{self.precision}", self.predict)
+
     def weights_changed(self) -> None:
         """Forget what was derived from the weights."""
-        self.__dict__.pop("_bf16_transformer", None)
         self.__dict__.pop("fingerprint", None)
 
     @cached_property
@@ -130,26 +142,15 @@ class WordEncoder(nn.Module):
             digest.update(as_stored(weight).cpu().numpy().data)
         return digest.hexdigest()[:24]
 
-    @cached_property
-    def _bf16_transformer(self) -> Any:
-        """A twin with its matrices in bf16, which autocast would convert anew at every call."""
-        shared = {id(weight): weight for weight in self.transformer.parameters()}
-        for module in self.transformer.modules():
-            if isinstance(module, nn.Linear):
-                for weight in module.parameters():
-                    shared[id(weight)] = nn.Parameter(weight.detach().bfloat16(), False)
-        return copy.deepcopy(self.transformer, shared).eval()
-
     def _for_inference(self) -> Reader:
-        in_bf16 = uses_bf16(self.device)
-        return self._in_torch(self._bf16_transformer if in_bf16 else self.transformer.eval())
+        return self._in_torch(self.transformer.eval())
 
     def _fast_reader(self, layers: list[int], reads_all: bool = False) -> Reader | None:
         """A faster way than torch to read these layers, if a subclass has one."""
         return None
 
     def _in_torch(self, transformer: Any, base: Base | None = None) -> Reader:
-        if self.device.type == "cpu" and is_bert_like(self._config) and max(self.layers):
+        if is_bert_like(self._config) and max(self.layers):
             return PackedReader(transformer, self.layers, base)
         return PaddedReader(transformer, self.layers)
 

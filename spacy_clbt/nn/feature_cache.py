@@ -1,7 +1,7 @@
-"""A frozen encoder's vectors on disk, so that a corpus is encoded only once."""
+"""The vectors of a frozen encoder or a teacher on disk, so that each is computed only once."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,20 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..files import is_intact, sealing
-from .encoder import WordEncoder
 from .pieces import Words
 
 # Part of the folder's name. A change to how words become vectors starts a new cache.
 _VERSION = 2
 _SENTENCES_PER_FILE = 1024
 
+Encode = Callable[[Sequence[Words]], list[Tensor]]
+
 
 class FeatureCache:
-    """Memory-mapped fp16 vectors, by the encoder's weights, layers and precision, and the words."""
+    """Memory-mapped fp16 rows for each sentence. `name` tells all that `encode` depends on."""
 
-    def __init__(self, root: Path, encoder: WordEncoder) -> None:
-        self.encoder = encoder
-        self.folder = root / f"v{_VERSION}-{encoder.fingerprint}-{encoder.precision}"
+    def __init__(self, root: Path, name: str, encode: Encode) -> None:
+        self.folder, self.encode = root / f"v{_VERSION}-{name}", encode
         self._places: dict[bytes, tuple[Any, int, int]] = {}
         for path in sorted(self.folder.glob("*.safetensors")):
             if is_intact(path):  # Otherwise its sentences are encoded again when they are needed.
@@ -40,16 +40,15 @@ class FeatureCache:
         with tqdm(desc="Encoding", total=total, unit=" words", disable=quiet) as progress:
             for start in range(0, len(keys), _SENTENCES_PER_FILE):
                 part = keys[start : start + _SENTENCES_PER_FILE]
-                vectors = self.encoder.predict([missing[key] for key in part])
+                vectors = self.encode([missing[key] for key in part])
                 self._write(part, vectors)
-                progress.update(sum(map(len, vectors)))
+                progress.update(sum(len(missing[key]) for key in part))
 
     def read(self, sentences: Sequence[Words]) -> list[Tensor]:
-        """Return [words, width] for each sentence, as `WordEncoder.predict` does."""
+        """As `encode`, but on the CPU."""
         self.fill(sentences)
         places = (self._places[_key(words)] for words in sentences)
-        device = self.encoder.device
-        return [rows[start:end].to(device, torch.float32) for rows, start, end in places]
+        return [rows[start:end].float() for rows, start, end in places]
 
     def _write(self, keys: list[bytes], vectors: list[Tensor]) -> None:
         path = self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:24]}.safetensors"

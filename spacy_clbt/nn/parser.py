@@ -1,36 +1,35 @@
-"""The parser: a BiLSTM under named heads. It reads words and their vectors, and knows no Doc."""
+"""The parser's network: a BiLSTM over word vectors, under named heads."""
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..batching import batch_by_length, in_threads
-from ..decode.arcs import Decoding, Scored
+from ..batching import batch_by_length
+from ..decode.arcs import Scored
+from ..decode.conventions import OWN
 from ..decode.labels import LabelSet, Numbers, Target
-from ..decode.names import with_opening_names
 from ..decode.spanning_trees import Heads, Scores
 from ..errors import ClbtError
-from ..segment.dictionary import is_only_a_name
 from ..ud import Analysis
 from . import heads
-from .heads.base import ArcHead, Head, ParserShape, States
+from .heads.base import ArcHead, Gold, Head, ParserShape, States
 from .layers import BiLSTM, SharedDropout
-from .precision import autocast, uses_bf16
+from .precision import autocast, on_device, uses_bf16
 
 # Words in one call of the parser.
 BUDGET = 2048
 # The same and the padding in it, when a CPU predicts. In fp32, larger batches fall out of its
 # cache. In bf16, padding is cheap and each new shape costs a kernel.
-_FP32_BATCH, _BF16_BATCH = (1024, 96), (2048, 400)
+FP32_BATCH, _BF16_BATCH = (1024, 96), (2048, 400)
 
 Targets = Mapping[str, Target]  # of one sentence, by head
-Score = Callable[[Sequence[Tensor]], dict[str, Scored]]  # a batch's scores, by head
+ScoredBatch = tuple[list[int], dict[str, Scored]]  # some sentences' indices, and scores by head
 
 
 def head_class(name: str) -> type[Head]:
@@ -40,8 +39,18 @@ def head_class(name: str) -> type[Head]:
     return import_module(f"{heads.__name__}.{name}").HEAD
 
 
-class GraphParser(nn.Module):
+def collect_labels(
+    heads: Iterable[str], treebank: Iterable[Analysis], multilingual: bool = False
+) -> dict[str, LabelSet]:
+    by_language: dict[str, list[Analysis]] = {}
+    for sentence in treebank:
+        by_language.setdefault((multilingual and sentence.lang) or OWN, []).append(sentence)
+    return {head: head_class(head).collect(by_language) for head in heads}
+
+
+class ParserNetwork(nn.Module):
     def __init__(self, n_in: int, shape: ParserShape, labels: Mapping[str, LabelSet]) -> None:
+        """It has a head for each of the `labels`, in their order."""
         super().__init__()
         self.n_in, self.shape, width = n_in, shape, shape.width
         self.dropout = SharedDropout(shape.dropout)
@@ -49,12 +58,7 @@ class GraphParser(nn.Module):
         # Where the root stands among the inputs it stays zero, as a masked source does.
         self.root = nn.Parameter(torch.zeros(width if shape.residual else n_in), shape.residual)
         self.lstm = BiLSTM(len(self.root), shape.lstm_width, shape.lstm_depth, shape.dropout)
-        self.heads: Any = nn.ModuleDict({n: head_class(n)(shape, labels[n]) for n in shape.heads})
-        self.has_learned = False
-
-    def train(self, mode: bool = True) -> Self:
-        self.has_learned |= mode
-        return super().train(mode)
+        self.heads: Any = nn.ModuleDict({n: head_class(n)(shape, labels[n]) for n in labels})
 
     @property
     def labels(self) -> dict[str, LabelSet]:
@@ -63,6 +67,12 @@ class GraphParser(nn.Module):
     def targets(self, sentence: Analysis) -> Targets:
         return {name: head.target(sentence) for name, head in self.heads.items()}
 
+    def gold(self, targets: Sequence[Targets], longest: int) -> dict[str, Gold]:
+        """For the heads that have something to learn from this batch."""
+        columns = {name: [row.get(name, Target()) for row in targets] for name in self.heads}
+        taught = (name for name, column in columns.items() if any(own.labels for own in column))
+        return {name: self.heads[name].gold(columns[name], longest) for name in taught}
+
     def forward(self, vectors: Sequence[Tensor]) -> tuple[States, dict[str, Tensor]]:
         """The states, and each head's scores."""
         states = self.states(vectors)
@@ -70,13 +80,13 @@ class GraphParser(nn.Module):
 
     def states(self, vectors: Sequence[Tensor]) -> States:
         device = self.root.device
-        lengths = torch.tensor([len(rows) + 1 for rows in vectors], device=device)
-        positions = torch.arange(int(lengths.max()), device=device)
+        sizes = [len(rows) + 1 for rows in vectors]
+        lengths, positions = on_device(sizes, device), torch.arange(max(sizes), device=device)
         present = positions < lengths[:, None]
         is_word = present & (positions > 0)
         possible = is_word[:, :, None] & present[:, None, :] & (positions[:, None] != positions)
         with autocast(device):
-            words = self.project(self.dropout(_padded(vectors, is_word[:, 1:])))
+            words = self.project(self.dropout(_padded(vectors)))
             inputs = torch.cat([self.root.to(words.dtype).expand(len(words), 1, -1), words], 1)
             values = self.lstm(inputs, lengths)
             return States(values + inputs if self.shape.residual else values, is_word, possible)
@@ -88,45 +98,20 @@ class GraphParser(nn.Module):
                 scores[name] = head(states, scores)
         return scores
 
-    def loss(self, states: States, scores: dict[str, Tensor], targets: Sequence[Targets]) -> Tensor:
+    def loss(self, states: States, scores: dict[str, Tensor], gold: Mapping[str, Gold]) -> Tensor:
         total = states.values[..., :0].sum(dtype=torch.float32)  # a zero that has a gradient
-        with autocast(self.root.device):
-            for name, head in self.heads.items():
-                total = total + head.loss(states, scores[name], [row[name] for row in targets])
+        with autocast(device := self.root.device):
+            for name, columns in gold.items():
+                own = Gold._make(on_device(column, device) for column in columns)
+                total = total + self.heads[name].loss(states, scores[name], own)
         return total
 
-    def analyse(
-        self,
-        sentences: Sequence[Analysis],
-        vectors: Sequence[Tensor],
-        decoding: Decoding,
-        score: Score | None = None,
-    ) -> list[Analysis]:
-        """Score, decode and label, in batches of similar lengths. By default torch scores."""
-        on_cpu = _BF16_BATCH if uses_bf16(self.root.device) and not score else _FP32_BATCH
-        limits, results = on_cpu if self.root.is_cpu else (BUDGET, 0), list(sentences)
-        batches = list(batch_by_length(list(map(len, vectors)), *limits))
-        inputs = [[vectors[i] for i in batch] for batch in batches]
-        # The other threads score ahead while this one decodes.
-        ahead = in_threads(score or self.score, inputs, torch.get_num_threads() if score else 1)
-        scores: Mapping[str, Scored]
-        for batch, scores in zip(batches, ahead, strict=True):
-            given = [sentences[i] for i in batch]
-            if np.isnan(scores["tree"].scores.sum()):
-                raise ClbtError(
-                    "The parser's scores are not numbers. Its weights or its input vectors are "
-                    "damaged, or training has diverged."
-                )
-            if self.labels["tree"].is_unseen(decoding.lang) and not decoding.keep_tags:
-                is_name = partial(is_only_a_name, lang=decoding.lang or "xx")
-                scores = with_opening_names(scores, given, self.labels, is_name)
-            for name, scored in scores.items():
-                head = self.heads[name]
-                if decoding.trust:
-                    scored = head.favour(scored, given, decoding.trust)
-                for i, choice in zip(batch, head.decode(scored, decoding), strict=True):
-                    results[i] = head.label(results[i], choice, decoding)
-        return results
+    def score_all(self, vectors: Sequence[Tensor]) -> Iterator[ScoredBatch]:
+        """In batches of similar lengths."""
+        on_cpu = _BF16_BATCH if uses_bf16(self.root.device) else FP32_BATCH
+        limits = on_cpu if self.root.is_cpu else (BUDGET, 0)
+        for batch in batch_by_length(list(map(len, vectors)), *limits):
+            yield batch, self.score([vectors[i] for i in batch])
 
     @torch.no_grad()
     def score(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
@@ -142,6 +127,9 @@ class GraphParser(nn.Module):
             name: Scored(scores[name].float().cpu().numpy(), lengths, partial(score_labels, head))
             for name, head in self.heads.items()
         }
+
+    def add_labels(self, treebank: Iterable[Analysis], multilingual: bool = False) -> None:
+        self.extend(collect_labels(self.heads, treebank, multilingual))
 
     def extend(self, labels: Mapping[str, LabelSet]) -> None:
         """Make room for more labels. The weights stay the same objects, for an optimiser's sake."""
@@ -164,9 +152,10 @@ class GraphParser(nn.Module):
         return weights
 
 
-def _padded(vectors: Sequence[Tensor], present: Tensor) -> Tensor:
+def _padded(vectors: Sequence[Tensor]) -> Tensor:
     """As `pad_sequence`, whose backward pass copies the whole batch once for each sentence."""
-    rows = torch.cat(list(vectors))
-    places = present.flatten().nonzero()[:, 0]
-    padded = rows.new_zeros(present.numel(), rows.shape[1]).index_copy_(0, places, rows)
+    rows, lengths = torch.cat(list(vectors)), np.array(list(map(len, vectors)))
+    present = np.arange(lengths.max()) < lengths[:, None]
+    places = on_device(np.flatnonzero(present), rows.device)
+    padded = rows.new_zeros(present.size, rows.shape[1]).index_copy_(0, places, rows)
     return padded.view(*present.shape, -1)

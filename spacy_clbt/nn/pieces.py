@@ -1,10 +1,10 @@
 """From words to the pieces that a transformer reads."""
 
-import random
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 from tokenizers import Tokenizer
 
 from .unigram import AnyTokenizer
@@ -47,12 +47,12 @@ class PieceTokenizer:
         known = dict(zip(forms, map(self._tidy, normal, self._encode(normal)), strict=True))
         return [[known[word] for word in words] for words in sentences]
 
-    def masked(self, sentences: Sequence[Words], share: float) -> list[Pieces]:
-        """As `split`, but a random `share` of the words is hidden."""
+    def masked(self, sentences: list[Pieces], share: float) -> list[Pieces]:
+        """With a random `share` of the words hidden. A checkpoint holds torch's random numbers."""
         masks = map(self.tokenizer.token_to_id, ("<mask>", "[MASK]"))
         hidden = [next((piece for piece in masks if piece is not None), self.unknown)]
-        split = self.split(sentences)
-        return [[hidden if random.random() < share else word for word in words] for words in split]
+        chances = iter(torch.rand(sum(map(len, sentences))).tolist())
+        return [[hidden if next(chances) < share else w for w in words] for words in sentences]
 
     def windows(self, words: Pieces, every_piece: bool = False) -> list[Window]:
         """Cover a sentence so that each word's first piece is read once, in order.

@@ -1,11 +1,18 @@
-"""Choosing between int8, bf16 and fp32 for matrix products."""
+"""Where tensors are, and whether products are in int8, bf16 or fp32."""
 
 import os
 from functools import cache
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..errors import ClbtError
+
+
+def on_device(values: Any, device: torch.device) -> Tensor:
+    """Unlike `torch.tensor`, this does not wait until a GPU has done its earlier work."""
+    return torch.as_tensor(values).to(device, non_blocking=True)
 
 
 def uses_bf16(device: torch.device) -> bool:

@@ -74,7 +74,7 @@ def narrowed(transformer: Any, units: Mapping[str, Tensor]) -> Iterator[None]:
 def _inputs_of(dense: nn.Module, encoder: WordEncoder, sample: Sequence[Words]) -> Tensor:
     seen: list[Tensor] = []
     with dense.register_forward_pre_hook(lambda module, given: seen.append(given[0].float())):
-        encoder(sample)
+        encoder(encoder.pieces.split(sample))
     return torch.cat([rows.flatten(0, -2) for rows in seen])
 
 

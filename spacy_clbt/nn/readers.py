@@ -12,7 +12,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from ..batching import batch_by_length
 from .pieces import Window
-from .precision import autocast
+from .precision import autocast, on_device
 
 # Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
 _CPU_BUDGET, _GPU_BUDGET = 2048, 16384
@@ -50,7 +50,7 @@ def read_windows(reader: Reader, windows: list[Window], into: Tensor) -> Tensor:
         if into.is_cpu and not found.requires_grad:
             into.numpy()[rows] = found.numpy()  # torch would wake threads that then spin.
         else:
-            into[rows] = found
+            into[on_device(rows, into.device)] = found
     return into
 
 
@@ -65,9 +65,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, windows: list[Window], length: int, padding: int, device: torch.device) -> "Batch":
-        return cls(
-            *(torch.from_numpy(part).to(device) for part in arrays_of(windows, length, padding))
-        )
+        return cls._make(on_device(part, device) for part in arrays_of(windows, length, padding))
 
 
 def arrays_of(windows: list[Window], length: int, padding: int) -> list[NDArray[Any]]:
@@ -126,7 +124,7 @@ class PackedReader(PaddedReader):
         self.base = base
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        return batch_by_length(lengths, _CPU_BUDGET)
+        return batch_by_length(lengths, _CPU_BUDGET if self.device.type == "cpu" else _GPU_BUDGET)
 
     def read(self, windows: list[Window]) -> Tensor:
         batch, stack, found = self._batch(windows), self.transformer.encoder.layer, {}

@@ -1,7 +1,8 @@
 """A SentencePiece tokenizer that is quick to load.
 
 `tokenizers` builds a trie of the vocabulary, which for XLM-R takes 250 MB. Here that library still
-normalises, splits at spaces and tracks the offsets, but the trie is one of 4 MB.
+normalises, splits at spaces and tracks the offsets, but the trie is one of 4 MB. `sentencepiece`
+would add half a second and 45 MB to every start.
 """
 
 import json

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from spacy import Language, registry
 from spacy.attrs import NORM, ORTH, intify_attrs
@@ -12,7 +11,6 @@ from spacy.tokens import Doc
 
 from ..errors import warn
 from ..process import collector_paused
-from ..segment.boundaries import Boundaries
 from ..segment.facts import language_facts
 from .tokenizer import rule_tokenizer, unsplit_cases
 
@@ -20,9 +18,6 @@ LEARNED_TOKENIZER = "spacy_clbt.learned_tokenizer.v1"
 # A special case may replace up to so many of the network's tokens.
 _LONGEST_CASE = 6
 _Span = tuple[int, int]
-
-# What was found in a Doc's text, until the segmenter has used it.
-found_in: WeakKeyDictionary[Doc, Boundaries] = WeakKeyDictionary()
 
 
 class LearnedTokenizer(Tokenizer):
@@ -33,13 +28,13 @@ class LearnedTokenizer(Tokenizer):
 
     @collector_paused()
     def __call__(self, text: str) -> Doc:
-        if not (finder := self._finder()):
+        if not (segmenter := self._segmenter()):
             return self._by_rules(text)
         if self.prefix_search or self.suffix_search or self.infix_finditer or self.token_match:
             warn(
                 f"{LEARNED_TOKENIZER} obeys special cases, but no prefix, suffix or infix pattern."
             )
-        found, norms = finder(text), dict[int, str]()
+        found, norms = segmenter.finder(text), dict[int, str]()
         if found.is_guess:
             warn(
                 "This script has no spaces and no treebank has taught it, so its words are a guess."
@@ -51,22 +46,25 @@ class LearnedTokenizer(Tokenizer):
         for token in doc if norms else ():
             token.norm_ = norms.get(token.idx, token.norm_)
         starts = {start for start, _ in spans}
-        found_in[doc] = found._replace(words=[word for word in found.words if word in starts])
+        segmenter.found[doc] = found._replace(
+            words=[word for word in found.words if word in starts]
+        )
         return doc
 
     def explain(self, text: str) -> list[tuple[str, str]]:
         """Each token that is not whitespace, after what decided it."""
-        if not (finder := self._finder()):
+        if not (segmenter := self._segmenter()):
             return self._by_rules.explain(text)
-        found = self._with_cases(text, finder(text).spans, {})
+        found = self._with_cases(text, segmenter.finder(text).spans, {})
         return [(f"SPECIAL-{n}" if n else "NETWORK", text[slice(*span)]) for span, n in found]
 
     def __reduce__(self) -> Any:
         return type(self), (self.vocab, self.rules), {"nlp": self.nlp, "lang": self.lang}
 
-    def _finder(self) -> Callable[[str], Boundaries] | None:
-        finders = (getattr(pipe, "finder", None) for _, pipe in self.nlp.components)
-        return next(filter(None, finders), None)
+    def _segmenter(self) -> Any:
+        return next(
+            (pipe for _, pipe in self.nlp.components if getattr(pipe, "finder", None)), None
+        )
 
     @cached_property
     def _by_rules(self) -> Tokenizer:

@@ -3,21 +3,21 @@
 import configparser
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import spacy
-import torch
 from spacy import Language
-from torch import Tensor
 
-from ..batching import bounded_batches
+from ..core.parser import Parser
 from ..errors import ClbtError
-from ..ud import Analysis, Graph
-from .architectures.sources import WordInput
-from .components.batched import MAX_TOKENS
+from ..ud import Graph
+from ..ud.graph import words_only
+from .architectures.ace_embedder import active_layers
+from .architectures.networks import torch_shim
+from .architectures.sources import ThincSource
 from .components.dep_graph import DepGraphParser
 from .components.projector import projectors_of
-from .doc.conversion import doc_from_graphs, words_only
+from .components.word_encoder import encoders_of
+from .doc.conversion import doc_from_graphs
 from .doc.storage import load_graphs
 from .folders import pipeline_folder
 
@@ -53,6 +53,23 @@ def parser_of(nlp: Language) -> DepGraphParser:
     raise ClbtError(f"The pipeline {full_name(nlp)} has no dep_graph component.")
 
 
+def core_of(nlp: Language) -> Parser:
+    """The parser with the encoders and maps that it reads. It shares the pipeline's weights."""
+    component = parser_of(nlp)
+    read = {layer.attrs.get("upstream") for layer in active_layers(component.model)}
+    encoders = {pipe.name: pipe for pipe in encoders_of(nlp) if pipe.name in read}
+    for pipe in encoders.values():
+        # A config that gave the encoder no rate of its own had a far lower rate for the parser.
+        if (scale := torch_shim(pipe.model).rate_scale) != 1:
+            pipe.encoder.rate_scale = scale
+    maps = {pipe.upstream: pipe.map for pipe in projectors_of(nlp)}
+    parser = component.core({name: pipe.encoder for name, pipe in encoders.items()}, maps)
+    for source in parser.sources:
+        if isinstance(source, ThincSource):
+            source.share_weights()
+    return parser
+
+
 def full_name(nlp: Language) -> str:
     return f"{nlp.meta['lang']}_{nlp.meta['name']}"
 
@@ -62,25 +79,3 @@ def parse_gold_words(nlp: Language, gold: Iterable[Graph]) -> Iterator[Graph]:
     upos = parser_of(nlp).reads_upos
     docs = (doc_from_graphs(nlp.vocab, [words_only(graph, upos)]) for graph in gold)
     return (graph for doc in nlp.pipe(docs) for graph in load_graphs(doc))
-
-
-class Encoded(NamedTuple):
-    words: list[str]
-    vectors: dict[str, Tensor]  # by encoder
-    hints: Analysis | None = None  # the same words, with some tags, heads and relations
-
-
-def parse_encoded(
-    nlp: Language, sentences: Iterable[Encoded], trust: float = 0.0
-) -> Iterator[Graph]:
-    """Parse from vectors, so that nothing is encoded twice. Hints gain `trust` in log-odds."""
-    for batch in bounded_batches(encoded_inputs(nlp, sentences), nlp.batch_size, MAX_TOKENS, len):
-        yield from (analysis.to_graph() for analysis in parser_of(nlp).analyse(batch, trust))
-
-
-def encoded_inputs(nlp: Language, sentences: Iterable[Encoded]) -> Iterator[WordInput]:
-    """What the parser's sources read, once the pipeline's maps have been applied."""
-    maps = {pipe.upstream: pipe.apply for pipe in projectors_of(nlp)}
-    for words, vectors, hints in sentences:
-        mapped = {k: maps.get(k, torch.as_tensor)(v.float()) for k, v in vectors.items()}
-        yield WordInput(hints or Analysis.of_words(words), mapped, nlp.vocab)

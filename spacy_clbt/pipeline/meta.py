@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .base_model import encoder_credit
+from ..core.base_model import encoder_credit
 
 # spaCy's names for the official metrics.
 PERFORMANCE = {

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -15,6 +14,7 @@ import torch
 from thinc.api import get_torch_default_device
 from torch import Tensor
 
+from ..core.encoder_io import restore_transformer
 from ..errors import ClbtError
 from ..nn.encoder import WordEncoder
 from ..nn.pieces import PieceTokenizer, Words
@@ -24,14 +24,11 @@ from ..nn.split_table import SplitTable
 from ..nn.unigram import shared_tokenizer
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
-from ..runtime.sessions import kept_session
+from ..runtime.sessions import PerProcess, kept_session
 from ..runtime.tables import DiskRows, table_of
 from .components.serialization import path_in, tensors_in
-from .encoder_io import restore_transformer
 
 TABLE = "embeddings.word_embeddings"
-
-_opening = threading.Lock()
 
 
 class _MappedFile:
@@ -73,11 +70,10 @@ class StoredEncoder:
             self._on_disk = {k: DiskRows(path, f"{TABLE}.{k}", parts[k]) for k in large}
         sizes = self.settings["unknown_piece"], self.settings["max_pieces"]
         self.pieces = PieceTokenizer(shared_tokenizer(files["tokenizer.json"]), *sizes)
-        # A runtime's threads do not survive a fork.
-        self._by_process: dict[int, Int8Reader | None] = {}
+        self._readers = PerProcess()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_by_process": {}, "_on_disk": {}, "_file": None}
+        return self.__dict__ | {"_on_disk": {}, "_file": None}
 
     @property
     def width(self) -> int:
@@ -95,19 +91,17 @@ class StoredEncoder:
         return encoder.requires_grad_(False) if self.frozen else encoder
 
     def can_predict(self) -> bool:
-        if not (uses_int8(self.device) and fits(self.config, self.layers)):
-            return False
-        with _opening, self._unchanged():
-            if os.getpid() not in self._by_process:
-                self._by_process[os.getpid()] = self._open()
-        return self._by_process[os.getpid()] is not None
+        return uses_int8(self.device) and fits(self.config, self.layers) and bool(self._reader())
 
     @torch.no_grad()
     def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
-        reader: Any = self._by_process[os.getpid()]
         windows = [self.pieces.windows(words) for words in self.pieces.split(sentences)]
         with self._unchanged():
-            return read_sentences(reader, windows, self.width, self.device)
+            return read_sentences(self._reader(), windows, self.width, self.device)
+
+    def _reader(self) -> Any:
+        with self._unchanged():
+            return self._readers.get(None, self._open)
 
     def _unchanged(self) -> AbstractContextManager[None]:
         return self._file.unchanged() if self._file else nullcontext()

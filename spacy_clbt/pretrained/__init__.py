@@ -1,1 +1,1 @@
-"""The shipped weights, and a pipeline for any language from them."""
+"""The shipped weights, in their compressed form."""

@@ -1,32 +1,28 @@
-"""The learned segmenter in the form that ships, and giving it to a pipeline."""
+"""The learned segmenter in the form that ships."""
 
 import hashlib
 import json
 import lzma
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import safetensors.torch
-from spacy import Language
 
+from ..core.boundaries import BoundaryFinder
+from ..core.encoder_io import load_pretrained
 from ..errors import ClbtError, check_format
 from ..files import replacing
-from ..nn.boundaries.finder import BoundaryFinder
-from ..nn.boundaries.network import BoundaryNetwork, ProjectedTable
+from ..nn.boundaries import BoundaryNetwork, ProjectedTable
 from ..nn.encoder import WordEncoder
-from ..pipeline.components.segmenter import Segmenter
-from ..pipeline.encoder_io import load_pretrained
-from ..pipeline.meta import add_sources
 from ..segment.languages import listed_abbreviations
 from ..segment.positions import Orthography
 from ..segment.word_edits import WordEdits
-from .cache import load_cached
 from .compression import compress, decompress
+from .weights import checked_bytes
 
 FORMAT = 1
-SHIPPED = Path(__file__).parent / "segmenter_weights"
+SHIPPED_SEGMENTER = Path(__file__).parent / "segmenter_weights"
 _NETWORK, _MANIFEST = "network.safetensors", "manifest.json.xz"
 
 
@@ -61,20 +57,28 @@ def write_segmenter(
         (scratch / _MANIFEST).write_bytes(lzma.compress(json.dumps(manifest).encode()))
 
 
-def load_segmenter(pipe: Segmenter, nlp: Language, folder: Path = SHIPPED) -> None:
-    """Give the segmenter of `nlp` the network, and all that was learned about its language."""
+def read_manifest(folder: Path) -> dict[str, Any]:
     try:
-        manifest = json.loads(lzma.decompress((folder / _MANIFEST).read_bytes()))
+        manifest: dict[str, Any] = json.loads(lzma.decompress((folder / _MANIFEST).read_bytes()))
     except lzma.LZMAError:
         raise ClbtError(f"{folder / _MANIFEST} is damaged. Install spacy-clbt again.") from None
     check_format(str(folder), manifest.get("format"), FORMAT)
-    shared = Segmenter(pipe.name, pipe.lang, pipe.max_length)
-    load_cached(shared, "segmenter", manifest["sha256"], lambda: _unpack(shared, manifest, folder))
-    own = manifest["languages"].get(pipe.lang, {"orthography": {}, "edits": None})
-    orthography = Orthography(**own["orthography"], abbreviations=listed_abbreviations(pipe.lang))
-    pipe.finder = shared.finder and replace(shared.finder, orthography=orthography)
-    pipe.splitter.edits = own["edits"] and WordEdits.from_json(own["edits"])
-    add_sources(nlp.meta, manifest["sources"])
+    return manifest
+
+
+def learned_about(lang: str, manifest: dict[str, Any]) -> Learned:
+    own = manifest["languages"].get(lang, {"orthography": {}, "edits": None})
+    orthography = Orthography(**own["orthography"], abbreviations=listed_abbreviations(lang))
+    return Learned(orthography, own["edits"] and WordEdits.from_json(own["edits"]))
+
+
+def unpack_finder(folder: Path, manifest: dict[str, Any]) -> BoundaryFinder:
+    """For no language in particular."""
+    weights = checked_bytes(folder / _NETWORK, manifest["sha256"])
+    network, published = new_network(manifest["encoder"])
+    network.eval().load_state_dict(decompress(safetensors.torch.load(weights)))
+    network.pieces = cast(ProjectedTable, network.pieces).computed()
+    return BoundaryFinder(network, published.pieces.tokenizer, "xx", Orthography())
 
 
 def new_network(encoder: str) -> tuple[BoundaryNetwork, WordEncoder]:
@@ -82,13 +86,3 @@ def new_network(encoder: str) -> tuple[BoundaryNetwork, WordEncoder]:
     published = load_pretrained(encoder, [0])
     table = published.transformer.get_input_embeddings().weight.cpu()
     return BoundaryNetwork(ProjectedTable(table)), published
-
-
-def _unpack(pipe: Segmenter, manifest: dict[str, Any], folder: Path) -> None:
-    weights = (folder / _NETWORK).read_bytes()
-    if hashlib.sha256(weights).hexdigest() != manifest["sha256"]:
-        raise ClbtError(f"{folder / _NETWORK} is damaged. Install spacy-clbt again.")
-    network, published = new_network(manifest["encoder"])
-    network.eval().load_state_dict(decompress(safetensors.torch.load(weights)))
-    network.pieces = cast(ProjectedTable, network.pieces).computed()
-    pipe.finder = BoundaryFinder(network, published.pieces.tokenizer, pipe.lang, Orthography())

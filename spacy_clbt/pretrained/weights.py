@@ -4,22 +4,27 @@ import hashlib
 import json
 import lzma
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from spacy import Language
 from torch import Tensor
 
+from ..core.base_model import encoder_knows
+from ..core.encoder_io import load_pretrained
+from ..core.network_io import dump_network, restore_network
+from ..core.parser import Parser
+from ..decode.arcs import Decoding
 from ..decode.calibration import Calibration
 from ..errors import ClbtError, check_format
 from ..files import replacing
 from ..nn.encoder import WordEncoder
+from ..nn.heads.base import ParserShape
 from ..nn.pruning import narrowed, pruned_layers
-from ..pipeline.components.word_encoder import encoders_of
-from ..pipeline.encoder_io import load_pretrained
-from ..pipeline.loading import parser_of
+from ..runtime.parser import RuntimeNetwork
+from ..segment.languages import MULTILINGUAL
 from .compression import compress, decompress
 
 FORMAT = 2
@@ -31,23 +36,27 @@ _ENCODER_BYTES = 15_000_000
 _UNITS = ":units"
 
 
-def write_weights(nlp: Language, folder: Path, most_bits: int = 4) -> None:
-    """Store a pipeline of one encoder and a parser. Its word embeddings must be the published."""
-    (pipe,), parser = encoders_of(nlp), parser_of(nlp)
-    tuned, units = pipe.encoder.transformer, pruned_layers(pipe.encoder.transformer)
-    published = load_pretrained(pipe.model.attrs["name"], pipe.encoder.layers).transformer
+def write_weights(
+    parser: Parser, facts: Mapping[str, Any], folder: Path, most_bits: int = 4
+) -> None:
+    """Store a parser of one encoder, whose word embeddings must be the published ones.
+
+    `facts` has a manifest's `encoder`, `parser`, `batch_size` and `sources`.
+    """
+    (encoder,) = parser.encoders.values()
+    tuned, units = encoder.transformer, pruned_layers(encoder.transformer)
+    published = load_pretrained(facts["encoder"]["name"], encoder.layers).transformer
     with narrowed(tuned, units), narrowed(published, units):
         changes = _changes(tuned, published.state_dict())
     count = sum(change.numel() for change in changes.values())
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
     live = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
-    stored = parser.dump_files()
+    stored = dump_network(parser.network)
     own = safetensors.torch.load(stored["weights.safetensors"])
     files = {
         "encoder.safetensors": safetensors.torch.save(compress(changes, bits) | live),
         "parser.safetensors": safetensors.torch.save(compress(own, 8)),
         "parser.json.xz": lzma.compress(stored["parser.json"]),
-        "tok2vec.msgpack": stored["tok2vec.msgpack"],
     }
     graphs = parser.network.labels["graph"]
     manifest = {
@@ -55,10 +64,7 @@ def write_weights(nlp: Language, folder: Path, most_bits: int = 4) -> None:
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
         "languages": graphs.languages,
         "with_graphs": [lang for lang in graphs.languages if graphs.conventions[lang].annotated],
-        "batch_size": nlp.batch_size,
-        "encoder": nlp.get_pipe_config(pipe.name)["model"],
-        "parser": nlp.get_pipe_config(parser.name)["model"],
-        "sources": nlp.meta.get("sources", []),
+        **{key: facts[key] for key in ("batch_size", "encoder", "parser", "sources")},
     }
     with replacing(folder) as scratch:
         scratch.mkdir()
@@ -91,6 +97,20 @@ class Weights:
         lines = self._measured("calibration.json", "kinds")
         return {kind: Calibration(**line) for kind, line in lines.items()}
 
+    def decoding(self, lang: str) -> Decoding:
+        """A language whose treebank has enhanced graphs gets the learned ones, and no rules."""
+        calibration = self.calibrations.get(self.kind_of(lang))
+        return Decoding(lang, True, False, lang not in self.manifest["with_graphs"], calibration)
+
+    def kind_of(self, lang: str) -> str:
+        if lang in self.manifest["languages"]:
+            return "source"
+        return "unseen" if encoder_knows(lang) or lang == MULTILINGUAL else "unknown"
+
+    def parser(self, lang: str = MULTILINGUAL) -> Parser:
+        """It can learn further, and be written again, so a long run can go in stages."""
+        return Parser.of(self.encoder(), self.network(), self.decoding(lang))
+
     def encoder(self) -> WordEncoder:
         encoder = load_pretrained(
             self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"]
@@ -105,14 +125,13 @@ class Weights:
         encoder.weights_changed()
         return encoder
 
-    def parser_files(self) -> dict[str, bytes]:
-        """As `dep_graph` stores itself."""
+    def network(self) -> RuntimeNetwork:
         weights = decompress(safetensors.torch.load(self._read("parser.safetensors")))
-        return {
-            "parser.json": lzma.decompress(self._read("parser.json.xz")),
-            "weights.safetensors": safetensors.torch.save(weights),
-            "tok2vec.msgpack": self._read("tok2vec.msgpack"),
-        }
+        files = {"parser.json": lzma.decompress(self._read("parser.json.xz"))}
+        shape = ParserShape(*(self.manifest["parser"][field.name] for field in fields(ParserShape)))
+        return restore_network(
+            files | {"weights.safetensors": safetensors.torch.save(weights)}, shape
+        )[0]
 
     def _measured(self, name: str, key: str) -> dict[str, dict[str, Any]]:
         path = self.folder / name
@@ -120,10 +139,13 @@ class Weights:
         return measured[key] if measured.get("weights") == self.digest else {}
 
     def _read(self, name: str) -> bytes:
-        content = (self.folder / name).read_bytes()
-        if hashlib.sha256(content).hexdigest() != self.manifest["sha256"][name]:
-            raise ClbtError(f"{self.folder / name} is damaged. Install spacy-clbt again.")
-        return content
+        return checked_bytes(self.folder / name, self.manifest["sha256"][name])
+
+
+def checked_bytes(path: Path, checksum: str) -> bytes:
+    if hashlib.sha256(content := path.read_bytes()).hexdigest() != checksum:
+        raise ClbtError(f"{path} is damaged. Install spacy-clbt again.")
+    return content
 
 
 def shipped_weights(size: str = "base") -> Weights:

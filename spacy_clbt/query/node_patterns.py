@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 
 from ..errors import ClbtError, warn
 from ..ud import Graph, Node
-from ..ud.inventory import as_morph
+from ..ud.rules import as_morph
 
 # What only a token has, and so all of its words share. Every other attribute is the word's own.
 _OF_TOKENS = ("_", "ENT_", "IS_SENT_START", "SENT_START", "SPACY")

@@ -30,7 +30,7 @@ class Step(NamedTuple):
     probability: float | None
 
 
-Path = tuple[Step, ...]
+Steps = tuple[Step, ...]
 
 
 class Relations:
@@ -53,7 +53,7 @@ class Relations:
             self.up[step.dependent].append(step)
             self.down[step.head].append(step)
 
-    def related(self, place: int, operator: str, accepts: _Accepts) -> dict[int, Path]:
+    def related(self, place: int, operator: str, accepts: _Accepts) -> dict[int, Steps]:
         """The other nodes that stand in a relation to one, by arcs whose labels are accepted.
 
         Each comes with a shortest path of such arcs.
@@ -62,14 +62,14 @@ class Relations:
         paths = self._follow(place, way, accepts)
         return {i: paths[i] for i in sorted(paths) if i != place and self._stands(i, side, place)}
 
-    def _follow(self, place: int, way: str, accepts: _Accepts) -> dict[int, Path]:
+    def _follow(self, place: int, way: str, accepts: _Accepts) -> dict[int, Steps]:
         if way == "none":
             return dict.fromkeys(range(len(self.nodes)), ())
         is_up = way.endswith("up")
-        starts: list[tuple[int, Path]] = [(place, ())]
+        starts: list[tuple[int, Steps]] = [(place, ())]
         if way == "sibling":
             starts = [(step.head, (step,)) for step in self.up[place]]
-        paths: dict[int, Path] = {}
+        paths: dict[int, Steps] = {}
         for start, path in starts:
             for step in (self.up if is_up else self.down)[start]:
                 end = step.head if is_up else step.dependent

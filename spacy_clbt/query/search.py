@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from .operators import Path, Relations
+from .operators import Relations, Steps
 from .patterns import ABSENT, OPTIONAL, Entry
 
 
@@ -11,7 +11,7 @@ class Found(NamedTuple):
     """An entry's node, and the arcs that led to it."""
 
     place: int
-    path: Path = ()
+    path: Steps = ()
 
 
 def search(

@@ -5,7 +5,7 @@ from itertools import chain, count, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from ..ud import Graph
-from ..ud.confidence import confidence
+from ..ud.probabilities import confidence
 from .drawing import (
     ADDED,
     DEFAULT_STYLE,

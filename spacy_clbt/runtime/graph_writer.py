@@ -1,17 +1,20 @@
-"""Writing a graph for ONNX Runtime, one operator at a time."""
+"""Writing a graph for ONNX Runtime, one operator at a time.
+
+`torch.onnx.export` would add 13 seconds to a parser's first use, where this takes half a second,
+and it cannot round each row with a scale of its own.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from ..nn.quantization import Int8Linear, quantize_linear
 
-FLOAT, HALF, BOOL = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BOOL
-INTEGER, SMALL_INTEGER, BYTE = TensorProto.INT64, TensorProto.INT32, TensorProto.INT8
+# The numbers of ONNX's types. That library is imported only when a graph is written.
+FLOAT, BYTE, SMALL_INTEGER, INTEGER, BOOL, HALF = 1, 3, 6, 7, 9, 10
 
 _RUNTIME = "com.microsoft"
 # ONNX has an LSTM's gates in the order input, output, forget, cell.
@@ -23,6 +26,9 @@ _WORTH_ROUNDING = 2**13  # weights
 
 class GraphWriter:
     def __init__(self) -> None:
+        from onnx import helper, numpy_helper
+
+        self.helper, self.from_array = helper, numpy_helper.from_array
         self.inputs: dict[str, Any] = {}
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
@@ -30,7 +36,7 @@ class GraphWriter:
 
     def given(self, name: str, kind: int = FLOAT) -> str:
         """Declare an input."""
-        self.inputs[name] = helper.make_tensor_value_info(name, kind, None)
+        self.inputs[name] = self.helper.make_tensor_value_info(name, kind, None)
         return name
 
     def add(self, operator: str, *inputs: object, **attributes: Any) -> str:
@@ -39,7 +45,7 @@ class GraphWriter:
         output = f"{operator}{len(self.nodes)}"
         if operator.startswith(("Bias", "Dynamic", "Fast", "Fused", "MatMulInteger")):
             attributes["domain"] = _RUNTIME
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        self.nodes.append(self.helper.make_node(operator, names, [output], **attributes))
         return output
 
     def dense(self, layer: nn.Linear, rows: str) -> str:
@@ -90,13 +96,13 @@ class GraphWriter:
     def finish(self, outputs: Mapping[str, str]) -> bytes:
         """`outputs` gives each result's name, and the node that computes it."""
         for name, node in outputs.items():
-            self.nodes.append(helper.make_node("Identity", [node], [name]))
-        results = [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs]
-        graph = helper.make_graph(
+            self.nodes.append(self.helper.make_node("Identity", [node], [name]))
+        results = [self.helper.make_tensor_value_info(name, FLOAT, None) for name in outputs]
+        graph = self.helper.make_graph(
             self.nodes, "clbt", [*self.inputs.values()], results, self.constants
         )
-        versions = [helper.make_opsetid("", 21), helper.make_opsetid(_RUNTIME, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+        versions = [self.helper.make_opsetid("", 21), self.helper.make_opsetid(_RUNTIME, 1)]
+        model = self.helper.make_model(graph, opset_imports=versions, ir_version=10)
         return bytes(model.SerializeToString())
 
     def _round(self, rows: str, floor: float | None) -> tuple[str, str, np.uint8]:
@@ -114,7 +120,7 @@ class GraphWriter:
     def _constant(self, value: object) -> str:
         name = f"constant{len(self.constants)}"
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
-        self.constants.append(numpy_helper.from_array(array, name))
+        self.constants.append(self.from_array(array, name))
         return name
 
 

@@ -14,7 +14,8 @@ from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
 from ..nn.readers import Batch, arrays_of, is_bert_like
 from ..process import one_thread
-from .sessions import keep_graph, open_session
+from .encoder_graph import build_graph
+from .sessions import PerProcess, keep_graph, open_session
 from .tables import Table, live_table
 
 # Any ordinary text shows which features are large. They are the same in all languages.
@@ -35,7 +36,7 @@ _BUDGET = 512
 _LENGTH_STEP = 8
 
 # Building hooks into a model and sets the number of threads, which are both shared.
-_building, _opening = threading.Lock(), threading.Lock()
+_building = threading.Lock()
 
 
 def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
@@ -48,15 +49,12 @@ def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
 class Int8Reader:
     def __init__(self, opener: Callable[[int], Any], table: Table) -> None:
         """`opener` gives a session with so many threads, or None if the graph is gone."""
-        self.opener, self.table = opener, table
-        self._sessions: dict[int, Any] = {}
+        self.opener, self.table, self._sessions, self._last = opener, table, PerProcess(), None
 
     def session(self, threads: int) -> Any:
-        with _opening:
-            if threads not in self._sessions:
-                spare = next(iter(self._sessions.values()), None)
-                self._sessions[threads] = self.opener(threads) or spare
-        return self._sessions[threads]
+        """If the cache has dropped the graph meanwhile, a session with other threads serves."""
+        self._last = self._sessions.get(threads, partial(self.opener, threads)) or self._last
+        return self._last
 
     @classmethod
     def of(
@@ -74,7 +72,6 @@ class Int8Reader:
         """
         if not fits(transformer.config.to_dict(), layers):
             return None
-        from .encoder_graph import build_graph
 
         texts = pieces.split([text.split() for text in (SAMPLE, *_TRIALS)])
         sample, *trials = (pieces.windows(words, every_piece=True)[0] for words in texts)

@@ -1,51 +1,51 @@
-"""Scoring with a parser's network on ONNX Runtime. torch takes milliseconds for each new shape."""
+"""The parser's network on ONNX Runtime. torch takes milliseconds for each new shape."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from hashlib import sha256
-from typing import Any
-from weakref import WeakKeyDictionary, proxy
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..batching import in_threads
+from ..batching import batch_by_length, in_threads
 from ..decode.arcs import Scored
 from ..decode.labels import Numbers
 from ..decode.spanning_trees import Heads, Scores, possible_arcs
-from ..nn.layers import LabelScorer
-from ..nn.parser import GraphParser, Score
+from ..nn.parser import FP32_BATCH, ParserNetwork, ScoredBatch
 from ..nn.precision import uses_int8
-from .sessions import digest_of, exported_session
+from .parser_graph import HEADS, labels_graph, scores_graph
+from .sessions import PerProcess, exported_session, weights_digest
 
-_HEADS = {"tags", "features", "lemmas", "tree", "graph"}
 # Each word takes thousands of products, and a CPU's cache holds those of only a few.
 _LABELLED_AT_ONCE = 64
 
-_scorers: WeakKeyDictionary[GraphParser, tuple[object, Score]] = WeakKeyDictionary()
 
+class RuntimeNetwork(ParserNetwork):
+    """It scores in torch once it has learned, as it would be exported again and again."""
 
-def fast_scorer(parser: GraphParser) -> Score | None:
-    """None where torch must score. A parser that learns would be exported again and again."""
-    if parser.has_learned or not (uses_int8(parser.root.device) and set(parser.heads) <= _HEADS):
-        return None
-    # A runtime's threads do not survive a fork.
-    state = os.getpid(), [(weight.data_ptr(), weight._version) for weight in parser.parameters()]
-    if _scorers.get(parser, (None,))[0] != state:
-        _scorers[parser] = state, _Scorer(parser)
-    return _scorers[parser][1]
+    has_learned, _versions = False, list[tuple[int, int]]()
 
+    def train(self, mode: bool = True) -> Self:
+        self.has_learned |= mode
+        return super().train(mode)
 
-class _Scorer:
-    def __init__(self, parser: GraphParser) -> None:
-        self.parser, self.digest = proxy(parser), digest_of(parser, parser.shape)
-        self.session = exported_session(self.digest, partial(_export, parser))
-        self.labellers: dict[str, Any] = {}
-        self.outputs = [output.name for output in self.session.get_outputs()]
+    def score_all(self, vectors: Sequence[Tensor]) -> Iterator[ScoredBatch]:
+        if self.has_learned or not (uses_int8(self.root.device) and set(self.heads) <= HEADS):
+            return super().score_all(vectors)
+        if (versions := [(w.data_ptr(), w._version) for w in self.parameters()]) != self._versions:
+            self._digest, self._sessions = weights_digest(self, self.shape), PerProcess()
+            self._versions = versions
+        batches = list(batch_by_length(list(map(len, vectors)), *FP32_BATCH))
+        inputs = [[vectors[i] for i in batch] for batch in batches]
+        # The other threads score ahead while this one decodes.
+        return zip(batches, in_threads(self._run, inputs, torch.get_num_threads()), strict=True)
 
-    def __call__(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
+    def _session(self, name: str, export: Callable[[], bytes]) -> Any:
+        return self._sessions.get(name, partial(exported_session, self._digest + name, export))
+
+    def _run(self, vectors: Sequence[Tensor]) -> dict[str, Scored]:
         lengths = np.array(list(map(len, vectors)))
         size = int(lengths.max()) + 1
         padded = np.zeros((size, len(vectors), vectors[0].shape[1]), np.float32)
@@ -57,11 +57,13 @@ class _Scorer:
             "is_root": (np.arange(size) == 0)[:, None, None],
             "possible": possible_arcs(size, lengths),
         }
-        found = dict(zip(self.outputs, self.session.run(None, inputs), strict=True))
+        session = self._session("", partial(scores_graph, self))
+        names = (output.name for output in session.get_outputs())
+        found = dict(zip(names, session.run(None, inputs), strict=True))
         nothing = np.zeros((len(vectors), size, 0), np.float32)
         return {
             name: Scored(found.get(name, nothing), lengths, partial(self._labels, name, found))
-            for name in self.parser.heads
+            for name in self.heads
         }
 
     def _labels(self, head: str, found: dict[str, Any], arcs: Heads, numbers: Numbers) -> Scores:
@@ -75,28 +77,9 @@ class _Scorer:
             left, right = (side.reshape(-1, *side.shape[2:]) for side in (dependents, right))
         blocks = (slice(i, i + _LABELLED_AT_ONCE) for i in range(0, len(left), _LABELLED_AT_ONCE))
         inputs = [{"dependents": left[block], "heads": right[block]} for block in blocks]
-        run = partial(self._labeller(head, numbers, has_options=right.shape[1] > 1).run, None)
+        has_options = right.shape[1] > 1
+        name = f"{head}{has_options:d}{sha256(numbers.data).hexdigest()[:12]}"
+        export = partial(labels_graph, self.heads[head].label_scorer, numbers, has_options)
+        run = partial(self._session(name, export).run, None)
         found_in_blocks = in_threads(run, inputs, torch.get_num_threads())
         return np.concatenate([scores for (scores,) in found_in_blocks]).reshape(*shape, -1)
-
-    def _labeller(self, head: str, numbers: Numbers, has_options: bool) -> Any:
-        digest = f"{self.digest}{head}{has_options:d}{sha256(numbers.data).hexdigest()[:12]}"
-        if digest not in self.labellers:
-            scorer = self.parser.heads[head].label_scorer
-            export = partial(_export_labels, scorer, numbers, has_options)
-            self.labellers[digest] = exported_session(digest, export)
-        return self.labellers[digest]
-
-
-@torch.no_grad()
-def _export(parser: GraphParser) -> bytes:
-    from .parser_graph import scores_graph
-
-    return scores_graph(parser)
-
-
-@torch.no_grad()
-def _export_labels(scorer: LabelScorer, numbers: Numbers, has_options: bool) -> bytes:
-    from .parser_graph import labels_graph
-
-    return labels_graph(scorer, numbers, has_options)

@@ -9,8 +9,10 @@ from torch import nn
 from ..decode.labels import Numbers
 from ..nn.heads.base import ArcHead
 from ..nn.layers import ArcScorer, LabelScorer, Roles
-from ..nn.parser import GraphParser
+from ..nn.parser import ParserNetwork
 from .graph_writer import BOOL, SMALL_INTEGER, GraphWriter
+
+HEADS = {"tags", "features", "lemmas", "tree", "graph"}
 
 
 class _States:
@@ -27,7 +29,7 @@ class _States:
         return self.graph.add("Add", self.times(layer.weight), layer.bias)
 
 
-def scores_graph(parser: GraphParser) -> bytes:
+def scores_graph(parser: ParserNetwork) -> bytes:
     """It gives each head's scores, and the roles from which an arc head's labels are scored.
 
     It reads `vectors` [position, sentence, feature], with zeros for the root and for padding.
@@ -68,7 +70,7 @@ def labels_graph(scorer: LabelScorer, numbers: Numbers, has_options: bool) -> by
     return graph.finish({"scores": scores})
 
 
-def _states(graph: GraphWriter, parser: GraphParser) -> str:
+def _states(graph: GraphWriter, parser: ParserNetwork) -> str:
     inputs, lengths = graph.given("vectors"), graph.given("lengths", SMALL_INTEGER)
     if isinstance(parser.project, nn.Linear):
         # An encoder has a few very large features, so this product is not rounded.

@@ -1,10 +1,13 @@
 """Sessions of ONNX Runtime, and the graphs for them that the cache keeps between processes."""
 
 import hashlib
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import nn
 
 from ..about import __version__
@@ -13,6 +16,23 @@ from ..process import sessions
 
 # Raised with any change to what an export writes.
 _VERSION = 5
+
+
+class PerProcess:
+    """What holds a runtime's threads, which survive no fork. A copy of it starts empty."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[int, Hashable], Any] = {}
+        self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, ()
+
+    def get(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        with self._lock:
+            if (key := (os.getpid(), key)) not in self._made:
+                self._made[key] = make()
+            return self._made[key]
 
 
 def open_session(graph: bytes | Path, threads: int) -> Any:
@@ -31,15 +51,17 @@ def open_session(graph: bytes | Path, threads: int) -> Any:
 
 def exported_session(digest: str, export: Callable[[], bytes]) -> Any:
     """For a small graph that the cache keeps, which is first exported if need be."""
-    return open_session(cached("onnx", _name(digest), export), 1)
+    return open_session(cached("onnx", _name(digest), torch.no_grad()(export)), 1)
 
 
-def digest_of(module: nn.Module, settings: object = None, without: tuple[str, ...] = ()) -> str:
+def weights_digest(
+    module: nn.Module, settings: object = None, without: tuple[str, ...] = ()
+) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for name, weight in module.named_parameters():
         if not name.startswith(without):
             digest.update(f"{name} {weight.shape}".encode())
-            digest.update(weight.detach().contiguous().numpy().data)
+            digest.update(weight.detach().cpu().contiguous().numpy().data)
     return digest.hexdigest()[:24]
 
 

@@ -12,11 +12,11 @@ from spacy.util import resolve_dot_names
 from thinc.api import Config
 from transformers import AutoConfig
 
+from ..core.encoder_io import published_config
 from ..errors import ClbtError
 from ..pipeline import ENCODER
 from ..pipeline.blank import blank_pipeline, facts_code
 from ..pipeline.doc.trees import annotated_graphs
-from ..pipeline.encoder_io import published_config
 from ..pipeline.folders import EncoderFolders, find_encoder, pipeline_folder
 from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER

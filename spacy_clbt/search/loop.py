@@ -8,17 +8,14 @@ from thinc.api import Config
 
 from ..errors import ClbtError
 from ..pipeline.architectures.ace_embedder import sources_of
-from ..pipeline.components.word_encoder import frozen_encoders
-from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.loading import parser_of
-from ..pipeline.migrations import without_added_defaults
+from ..pipeline.training.state import collect_state, restore_state
 from ..training.checkpoint import State
-from ..training.state import collect_state, restore_state
 from ..ud import Graph
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
-from .masking import prune, time_sources
-from .record import Record, Step, load_record, record_name
+from .masking import drop_masked, time_sources
+from .record import Record, Step, load_record, record_name, without_added_defaults
 from .report import say, write_reports
 from .settings import read_settings
 from .start import ADAPTED, encoder_sources, read_the_sum
@@ -33,7 +30,7 @@ class Search:
         cache = Path(config.interpolate()["paths"].get("cache") or folder / "cache")
         self.nlp = build_candidates(config, self.settings, cache, gpu_id)
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
-        train = [graph for eg in self.trainer.train for graph in annotated_graphs(eg.reference)]
+        train = self.trainer.train
         data, files = [*train, *self.trainer.gold], weight_files(self.nlp)
         configs = config, without_added_defaults(config)
         paths = [folder / record_name(one, data, files) for one in configs]
@@ -72,9 +69,7 @@ class Search:
             final = self.trainer.run_on_all(mask, weights)
             score, weights = final if final[0] > score else (score, weights)
         restore_state(self.nlp, weights)
-        prune(self.nlp, mask)
-        for encoder in frozen_encoders(self.nlp):
-            encoder.cache = None
+        drop_masked(self.nlp, mask)
         return self.nlp, self.describe(mask, score)
 
     def best_step(self) -> int | None:
@@ -116,7 +111,7 @@ class Search:
     def _new_record(self, treebank: list[Graph]) -> Record:
         if self.settings.start:
             read_the_sum(self.nlp, treebank)
-        start = collect_state(self.nlp, moments=False)
+        start = collect_state(self.nlp)
         seconds = time_sources(self.nlp, self.trainer.gold)
         record = Record(list(sources_of(parser_of(self.nlp).embedder)), seconds, [], start)
         times = ", ".join(map("{} {:.3f}".format, record.sources, record.seconds))

@@ -6,65 +6,51 @@ from time import perf_counter
 import torch
 from spacy import Language
 
+from ..batching import bounded_batches
 from ..pipeline.architectures.ace_embedder import active_layers, sources_of
-from ..pipeline.architectures.sources import embed
 from ..pipeline.architectures.static_vectors import drop_unread_vectors
-from ..pipeline.components.dep_graph import word_inputs
-from ..pipeline.components.projector import Projector
-from ..pipeline.components.word_encoder import WordEncoderPipe
-from ..pipeline.doc.conversion import doc_from_graphs, words_only
-from ..pipeline.loading import parser_of
+from ..pipeline.components.projector import projectors_of
+from ..pipeline.components.word_encoder import encoders_of
+from ..pipeline.loading import core_of, parser_of
 from ..pipeline.saving import remake
-from ..ud import Graph
+from ..ud import Analysis, Graph
+from ..ud.graph import words_only
 from .controller import Mask
 
 _TIMED_WORDS = 1000
 
 
 def set_mask(nlp: Language, mask: Mask) -> None:
-    """Mask the parser's sources, and disable the encoders and maps that nothing reads then."""
     embedder = parser_of(nlp).embedder
     embedder.attrs["mask"] = dict(zip(sources_of(embedder), mask, strict=True))
-    models = (pipe.model for _, pipe in nlp.pipeline if hasattr(pipe, "model"))
-    read = {layer.attrs.get("upstream") for model in models for layer in active_layers(model)}
-    for name, pipe in nlp.components:
-        if isinstance(pipe, WordEncoderPipe | Projector):
-            encoder = pipe.upstream if isinstance(pipe, Projector) else name
-            (nlp.enable_pipe if encoder in read else nlp.disable_pipe)(name)
 
 
 def time_sources(nlp: Language, sentences: Sequence[Graph]) -> list[float]:
     """The seconds that each source takes for 1,000 words: the better of two runs."""
     sources = sources_of(parser_of(nlp).embedder)
-    sample, words = [], 0
-    for graph in sentences:
-        if words < _TIMED_WORDS:
-            sample.append(words_only(graph, upos=True))
-            words += len(graph.words)
+    blank = (Analysis.of(words_only(graph, upos=True)) for graph in sentences)
+    sample = next(bounded_batches(blank, _TIMED_WORDS, _TIMED_WORDS, len))
 
     def seconds(name: str) -> float:
         set_mask(nlp, tuple(other == name for other in sources))
-        docs = [doc_from_graphs(nlp.vocab, [graph]) for graph in sample]
-        start = perf_counter()
-        for _, pipe in nlp.pipeline:
-            if isinstance(pipe, WordEncoderPipe | Projector):
-                docs = list(pipe.pipe(docs, batch_size=len(docs)))
-        inputs = [words for doc in docs for words in word_inputs(doc)]
-        embed(sources[name], inputs, is_train=False)
+        parser, start = core_of(nlp), perf_counter()
+        parser.eval_inputs(parser.encode(sample))
         return perf_counter() - start
 
-    return [1000 * min(seconds(name), seconds(name)) / words for name in sources]
+    return [1000 * min(seconds(name), seconds(name)) / sum(map(len, sample)) for name in sources]
 
 
-def prune(nlp: Language, mask: Mask) -> None:
+def drop_masked(nlp: Language, mask: Mask) -> None:
     """Leave only the chosen sources. The others gave zeros, so the parses stay the same."""
     set_mask(nlp, mask)
     masked = parser_of(nlp)
     sources = sources_of(masked.embedder)
     chosen = [name for name, on in zip(sources, mask, strict=True) if on]
-    for name in nlp.disabled:
-        if isinstance(nlp.get_pipe(name), WordEncoderPipe | Projector):
-            nlp.remove_pipe(name)
+    models = (pipe.model for _, pipe in nlp.pipeline if hasattr(pipe, "model"))
+    read = {layer.attrs.get("upstream") for model in models for layer in active_layers(model)}
+    for pipe in (*encoders_of(nlp), *projectors_of(nlp)):
+        if getattr(pipe, "upstream", pipe.name) not in read:
+            nlp.remove_pipe(pipe.name)
     model = nlp.get_pipe_config(masked.name).copy()["model"]
     tok2vec = model["tok2vec"]
     tok2vec.update(sources={name: tok2vec["sources"][name] for name in chosen}, mask=None)

@@ -8,14 +8,15 @@ from typing import Any
 
 from spacy import registry
 
+from ..core.encoder_io import published_pieces
 from ..errors import ClbtError
-from ..pipeline.encoder_io import published_pieces
 from ..pipeline.folders import find_encoder
+from ..pipeline.training.swapping import sample_words
 from ..transfer.coverage import unfamiliar_script
 from ..ud import Graph
 from .report import say
 from .settings import Encoder, Settings
-from .start import ADAPTED, sample_words
+from .start import ADAPTED
 from .tuning import tuned_pipeline
 
 

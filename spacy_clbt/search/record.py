@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
+from spacy import Language
 from thinc.api import Config
 
 from ..errors import check_format
@@ -19,6 +20,7 @@ from ..ud import Graph, format_conllu
 from .controller import Mask
 
 FORMAT = 2
+_SEARCH_HAD = {"nlp": ["batch_size"], "training": ["seed", "gpu_allocator"], "initialize": []}
 
 
 class Step(NamedTuple):
@@ -79,3 +81,14 @@ def record_name(config: Config, data: Iterable[Graph], files: Iterable[Path]) ->
     for graph in data:
         digest.update(format_conllu(graph).encode())
     return f"state-{digest.hexdigest()[:12]}.safetensors"
+
+
+def without_added_defaults(config: Config) -> Config:
+    """A shipped search's config as it was in format 1, without spaCy's defaults and the heads."""
+    config, defaults = config.copy(), Language.default_config
+    for section, kept in _SEARCH_HAD.items():
+        for key, default in defaults[section].items():
+            if key not in kept and config.get(section, {}).get(key, ...) == default:
+                del config[section][key]
+    config["components"].get("dep_graph", {}).get("model", {}).pop("heads", None)
+    return config

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from spacy import registry
 from thinc.api import Config
 
+from ..core.encoder_io import published_config
 from ..errors import ClbtError
-from ..pipeline.encoder_io import published_config
 
 
 class Encoder(BaseModel, extra="forbid", frozen=True):

@@ -20,15 +20,13 @@ from ..pipeline.architectures.ace_embedder import sources_of
 from ..pipeline.blank import facts_code
 from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.components.word_encoder import encoders_of
-from ..pipeline.loading import full_name, load_stored, parser_of
-from ..segment.truecasing import plain_forms
-from ..training.adaptation import in_language
-from ..training.swapping import check_swappable, encoded, parser_inputs
-from ..ud import Graph
+from ..pipeline.loading import core_of, full_name, load_stored, parser_of
+from ..pipeline.training.adapting import in_language
+from ..pipeline.training.swapping import check_swappable, sample_words
+from ..ud import Analysis, Graph
 
 # The name of the start's own encoder among the sources.
 ADAPTED = "adapted"
-_SAMPLE = 1000  # sentences
 
 
 def load_start(name: str, lang: str, treebank: Sequence[Graph]) -> Language:
@@ -71,16 +69,14 @@ def inherit(nlp: Language, start: Language, treebank: Sequence[Graph]) -> None:
     parser, own = parser_of(nlp), _columns(nlp)[ADAPTED]
     margins = own.start, parser.embedder.get_dim("nO") - own.stop
     parser.take_over(parser_of(start), lambda weight: nn.functional.pad(weight, margins))
-    parser.add_labels(treebank)
+    parser.network.add_labels(map(Analysis.of, treebank))
     parser.network.has_learned = True  # Or its first scores would come from another runtime.
 
 
 def read_the_sum(nlp: Language, treebank: Sequence[Graph]) -> None:
     """After `inherit`: let the parser read the other encoders too, each in the start's space."""
     columns, network = _columns(nlp), parser_of(nlp).network
-    vectors = torch.cat(
-        parser_inputs(nlp, encoded(nlp, sample_words(treebank, facts_code(nlp))))
-    ).cpu()
+    vectors = torch.cat(core_of(nlp).read(sample_words(treebank, facts_code(nlp)))).cpu()
     wanted = vectors[:, columns[ADAPTED]]
     maps = torch.zeros(wanted.shape[1], vectors.shape[1])
     for name in encoder_sources(nlp):
@@ -110,11 +106,6 @@ def read_the_mean(nlp: Language) -> None:
 def encoder_sources(nlp: Language) -> list[str]:
     sources = sources_of(parser_of(nlp).embedder)
     return [name for name, source in sources.items() if source.name == "encoder_listener"]
-
-
-def sample_words(treebank: Sequence[Graph], lang: str) -> list[list[str]]:
-    """Enough to fit a map between two encoders."""
-    return [plain_forms(graph, lang) for graph in treebank[:: len(treebank) // _SAMPLE + 1]]
 
 
 def _columns(nlp: Language) -> dict[str, slice]:

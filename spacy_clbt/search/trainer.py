@@ -2,29 +2,33 @@
 
 import random
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spacy import Language, registry
-from spacy.training import Example
 from spacy.util import resolve_dot_names
-from thinc.api import Config, fix_random_seed
-from tqdm import tqdm
+from thinc.api import Config, fix_random_seed, set_dropout_rate
 
+from ..core.parser import Parser
 from ..errors import ClbtError
 from ..evaluation.scoring import Comparison
-from ..pipeline.components.word_encoder import frozen_encoders
+from ..pipeline.architectures.networks import torch_shim
+from ..pipeline.architectures.shim import torch_settings
+from ..pipeline.components.word_encoder import encoders_of
 from ..pipeline.doc.trees import annotated_graphs
-from ..pipeline.loading import parse_gold_words
+from ..pipeline.loading import core_of, parser_of
+from ..pipeline.training.state import collect_state, restore_state
 from ..training.checkpoint import State
-from ..training.loop import Schedule, run_updates
-from ..training.state import collect_state, restore_state
-from ..ud import has_enhanced_graphs, transformed
+from ..training.fit import Schedule, fit
+from ..ud import Analysis, Graph, has_enhanced_graphs, transformed
 from ..ud.collapsing import collapse_graph
 from .controller import Mask
 from .masking import set_mask
 from .settings import Settings
 from .start import read_the_mean
+
+_TRAINING = ("optimizer", "batcher", "max_steps", "dropout", "eval_frequency")
 
 
 class Trainer:
@@ -35,8 +39,10 @@ class Trainer:
         training = nlp.config["training"]
         self.seed: int = training["seed"] or 0
         corpora = resolve_dot_names(nlp.config, [training["train_corpus"], training["dev_corpus"]])
-        self.train, self._dev = (list(corpus(nlp)) for corpus in corpora)
-        self.gold = [graph for eg in self._dev for graph in annotated_graphs(eg.reference)]
+        self.train, self.gold = (
+            [graph for eg in corpus(nlp) for graph in annotated_graphs(eg.reference)]
+            for corpus in corpora
+        )
         if not self.gold:
             raise ClbtError("The development set has no sentences, so no mask can be scored.")
         # A treebank with only trees has no ELAS to speak of.
@@ -44,7 +50,7 @@ class Trainer:
         self.sample = self.train
         if settings.sentences and len(self.train) > settings.sentences:
             self.sample = random.Random(self.seed).sample(self.train, settings.sentences)
-        self.updates = self._schedule().max_steps
+        self.updates = self._training()["max_steps"]
         if self.updates < 1:
             raise ClbtError("[training] needs max_steps: the updates in one step of the search.")
 
@@ -57,13 +63,13 @@ class Trainer:
         return self._run(self.sample, max(updates, 1), mask, start, self.seed + number)
 
     def run_on_all(self, mask: Mask, start: State) -> tuple[float, State]:
-        batches = sum(1 for _ in self._schedule().batcher(self.train))
+        batches = sum(1 for _ in self._training()["batcher"]([graph.words for graph in self.train]))
         updates = max(round(self.settings.final_epochs * batches), 1)
         return self._run(self.train, updates, mask, start, self.seed)
 
     def _run(
         self,
-        examples: Sequence[Example],
+        treebank: Sequence[Graph],
         updates: int,
         mask: Mask,
         start: State,
@@ -72,35 +78,55 @@ class Trainer:
     ) -> tuple[float, State]:
         restore_state(self.nlp, start)
         set_mask(self.nlp, mask)
-        for encoder in frozen_encoders(self.nlp):
-            encoder.fill_cache(self.cache, [*examples, *self._dev], parses=True)
-        best, weights = -1.0, start
+        set_dropout_rate(
+            parser_of(self.nlp).embedder, (training := self._training(updates))["dropout"]
+        )
+        parser, gold = core_of(self.nlp), list(map(Analysis.of, treebank))
+        parser.fill_caches(self.cache, [*gold, *map(Analysis.of, self.gold)])
+        best, weights, optimizer = -1.0, start, training["optimizer"]
         if from_start:
             read_the_mean(self.nlp)
-            best, weights = self._score(), collect_state(self.nlp, moments=False)
-        fix_random_seed(seed)
-        schedule = self._schedule(updates)
-        progress = run_updates(self.nlp, examples, schedule)
-        for done in tqdm(progress, "Training", updates, leave=False, disable=None):
-            if done == updates or (schedule.eval_frequency and done % schedule.eval_frequency == 0):
-                if (score := self._score()) > best:
-                    best, weights = score, collect_state(self.nlp, moments=False)
+            best, weights = self._score(parser), collect_state(self.nlp)
+
+        def evaluate(done: int) -> None:
+            nonlocal best, weights
+            optimizer.step_schedules()
+            if done == updates or done % (training["eval_frequency"] or updates) == 0:
+                if (score := self._score(parser)) > best:
+                    best, weights = score, collect_state(self.nlp)
                 else:
-                    schedule.optimizer.learn_rate *= self.settings.decay
+                    optimizer.learn_rate *= self.settings.decay
+
+        fix_random_seed(seed)
+        examples = list(map(parser.example, gold))
+        passes = (
+            training["batcher"](random.sample(examples, len(examples))) for _ in range(updates)
+        )
+        scales: Any = {
+            pipe.encoder: torch_shim(pipe.model).rate_scale for pipe in encoders_of(self.nlp)
+        }
+        scales |= dict.fromkeys(parser.sources, 1.0)
+        schedule = Schedule(
+            updates,
+            lambda step: optimizer.learn_rate,
+            scales,
+            *torch_settings(optimizer),
+        )
+        fit(parser, map(parser.batch, chain.from_iterable(passes)), schedule, after=evaluate)
         return best, weights
 
-    def _score(self) -> float:
-        gold, system = self.gold, parse_gold_words(self.nlp, self.gold)
+    def _score(self, parser: Parser) -> float:
+        gold, system = self.gold, parser.parse(self.gold)
         if self.metric == "LF1":
             # The paper's measure: one label for each pair of words, as the parser learns them.
             sides = ((transformed(g, collapse_graph) for g in side) for side in (gold, system))
             return 100 * Comparison(*sides).scores()["ELAS"].f1
         return 100 * Comparison(gold, system).scores()[self.metric].f1
 
-    def _schedule(self, updates: int | None = None) -> Schedule:
+    def _training(self, updates: int | None = None) -> dict[str, Any]:
         """`[training]` anew, with its `max_steps` and whatever refers to it set to `updates`."""
         config = self.config.copy()
         if updates:
             config["training"]["max_steps"] = updates
         section: dict[str, Any] = self.nlp.config["training"] | config.interpolate()["training"]
-        return Schedule(**registry.resolve({key: section[key] for key in Schedule._fields}))
+        return registry.resolve({key: section[key] for key in _TRAINING})

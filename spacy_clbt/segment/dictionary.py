@@ -13,7 +13,7 @@ _CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
 # simplemma drew these two from treebanks that forbid commercial use.
 _NON_COMMERCIAL = ("grc", "la")
 _OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
-_UNINFLECTED = frozenset(("ADP", "CCONJ", "SCONJ", "INTJ"))
+_UNINFLECTED = frozenset(("ADP", "ADV", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
 MAX_LENGTH = 60
 
@@ -51,37 +51,22 @@ def is_only_a_name(form: str, lang: str) -> bool:
     return form.istitle() and listed_lemma(lower(form, lang), lang) == form
 
 
-def find_lemma(form: str, upos: str | None, lang: str, feats: str = "") -> str | None:
+def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
     """A word's lemma by the dictionary alone, or None if the language has none."""
     if not has_dictionary(lang):
         return None
     if upos in _OWN_LEMMA or len(form) > MAX_LENGTH:
         return form
-    lemma = _lemma(form, upos, lang)
-    # A noun that is not inflected is its own lemma, even if it is also a form of some verb.
-    if upos == "NOUN" and len(lemma) > len(form) and _is_uninflected(feats):
-        return form if lemma[0].isupper() else lower(form, lang)
-    return lemma
+    # It knows no parts of speech, so the tag decides how far to trust it. A word that does not
+    # inflect may be a variant of a shorter one, or elided as French `d'` is, but no more.
+    small = lower(form, lang)
+    if upos in _UNINFLECTED:
+        listed = lower(listed_lemma(small, lang) or small, lang)
+        is_variant = listed[:1] == small[:1] and (len(listed) <= len(small) or small.endswith("'"))
+        return listed if is_variant else small
+    # Only a noun's capital can belong to its lemma, as in German.
+    return guessed_lemma(form if upos == "NOUN" else small, lang) or small
 
 
 def _dictionary(lang: str) -> Mapping[str, str]:
     return _dictionaries.get_dictionary(_CODES.get(lang, lang))
-
-
-def _is_uninflected(feats: str) -> bool:
-    return "Number=Sing" in feats and ("Case=Nom" in feats or "Case=" not in feats)
-
-
-def _lemma(form: str, upos: str | None, lang: str) -> str:
-    """The dictionary knows no parts of speech, so the tag decides how far to trust it."""
-    small = lower(form, lang)
-    if upos in _UNINFLECTED:
-        # Portuguese `para` is no form of `parar` here, but French `d'` is still one of `de`.
-        listed = lower(listed_lemma(small, lang) or small, lang)
-        return listed if len(listed) <= len(small) or small.endswith("'") else small
-    if upos == "ADV":
-        listed = lower(listed_lemma(small, lang) or small, lang)
-        if listed[:1] != small[:1] or (listed != small and listed.startswith(small)):
-            return small  # Spanish `fuera` is no form of `ser` here, nor `acerca` of `acercar`.
-    # Only a noun's capital can belong to its lemma, as in German.
-    return guessed_lemma(form if upos == "NOUN" else small, lang) or small

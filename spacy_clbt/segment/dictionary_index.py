@@ -1,6 +1,7 @@
 """simplemma's dictionaries, each with the index that the cache keeps for it.
 
 simplemma indexes a dictionary by reading all of it, which takes seconds for Finnish or Polish.
+Its own cached trie takes five times as long to make, and has no checksum.
 """
 
 from collections.abc import Mapping

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from ..ud import Graph, Node, surface_tokens, universal
-from ..ud.inventory import RELATIONS, TAGS
+from ..ud.rules import RELATIONS, TAGS
 from .positions import NOTHING, TOKEN, WORD, Orthography
 
 # The stored networks have no row for classifiers.

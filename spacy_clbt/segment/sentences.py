@@ -1,6 +1,7 @@
-"""The rule for where sentences start."""
+"""Where a text's words, tokens and sentences start, and the rule for sentences."""
 
 import re
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from spacy.lang.lex_attrs import is_punct
@@ -31,3 +32,15 @@ def starts_by_rule(tokens: Tokens) -> list[bool]:
         starts.append(apart and not form.islower())
         ended, previous = closes or _ENDS.issuperset(form), form
     return starts
+
+
+class Boundaries(NamedTuple):
+    """All are offsets in the text."""
+
+    spans: list[tuple[int, int]]  # of each token, or each word that is cut from a multiword token
+    words: list[int]  # where the later words of those multiword tokens start, in order
+    sentences: set[int]
+    is_guess: bool = False  # whether the text has a script with no spaces that was never learned
+
+    def words_between(self, start: int, end: int) -> list[int]:
+        return self.words[bisect_right(self.words, start) : bisect_left(self.words, end)]

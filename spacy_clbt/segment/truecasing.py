@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..ud import Analysis, Graph
 from .dictionary import MAX_LENGTH, exact_lemma, guessed_lemma, has_dictionary
-from .spelling import capitalized, lower, plain_word, with_lost_letters
+from .spelling import capitalized, in_script_of, lower, plain_word, with_lost_letters
 
 # Fewer words in capitals in a row, among others that are not, are taken for abbreviations.
 _SHORTEST_RUN = 3
@@ -33,6 +33,22 @@ def in_plain_spelling(sentence: Analysis, default_lang: str) -> Analysis:
     """Its words alone. The sentence's own language goes before the default."""
     words = sentence.words
     return words.but(form=plain_words(words.form, words.lang or default_lang))
+
+
+def in_written_spelling(parsed: Analysis, written: Analysis) -> Analysis:
+    """The parse of the plain spelling, with the user's forms and with lemmas in their script."""
+    words, lang = written.words, parsed.lang or "xx"
+    if parsed.words.form == list(words.form):
+        return parsed
+    own, kept = words.by_id(words.form), words.by_id(words.lemma)
+    # An empty node copies the form of a word.
+    copied = dict(zip(parsed.words.form, words.form, strict=True))
+    forms = [own.get(i) or copied.get(f, f) for i, f in parsed.by_id(parsed.form).items()]
+    lemmas = [
+        kept.get(node) or (lemma and in_script_of(form, lemma, lang))
+        for node, form, lemma in zip(parsed.id, forms, parsed.lemma, strict=True)
+    ]
+    return parsed.but(form=forms, lemma=lemmas)
 
 
 def _in_capitals(words: list[str]) -> list[int]:

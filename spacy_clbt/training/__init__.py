@@ -1,1 +1,1 @@
-"""Corpora, callbacks for `spacy train`, adapting and distillation."""
+"""One training loop, and what is trained with it: adapting, distilling and the segmenters."""

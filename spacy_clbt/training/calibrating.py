@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from math import log
 
 import numpy as np
-from spacy import Language
 
+from ..core.parser import Parser
 from ..decode.calibration import Calibration
-from ..pipeline.loading import parse_gold_words, parser_of
 from ..ud import Graph, Node, relation_of
 
 # After a parser has had little to learn, and after much. They were fitted on the development sets
@@ -33,14 +32,13 @@ def expected_line(
     return Calibration(*np.add(before, progress * (line - before)).round(3).tolist())
 
 
-def calibrate(nlp: Language, held_out: Sequence[Graph], expected: Calibration) -> None:
+def calibrated(parser: Parser, held_out: Sequence[Graph], expected: Calibration) -> Calibration:
     """`held_out` has gold trees, or a teacher's parses with their probabilities."""
-    parser = parser_of(nlp)
-    parser.calibration = None
-    parsed = (word for graph in parse_gold_words(nlp, held_out) for word in graph.words)
+    parser.decoding = parser.decoding._replace(calibration=None)
+    parsed = (word for graph in parser.parse(held_out) for word in graph.words)
     pairs = list(zip((word for graph in held_out for word in graph.words), parsed, strict=True))
     sure = [own.head_probability or 0.0 for _, own in pairs]
-    parser.calibration = expected.fitted(sure, [_chance_of_right(*pair) for pair in pairs])
+    return expected.fitted(sure, [_chance_of_right(*pair) for pair in pairs])
 
 
 def same_arc(wanted: Node, found: Node) -> bool:

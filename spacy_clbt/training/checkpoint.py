@@ -1,6 +1,8 @@
 """The file from which an interrupted run resumes."""
 
+import hashlib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from time import monotonic
 
@@ -67,3 +69,8 @@ class Checkpoint:
             return {}
         print(f"Resuming from step {notes['step']}, saved in {self.path}", file=sys.stderr)
         return notes
+
+
+def run_digest(facts: Iterable[object]) -> str:
+    """Of all that decides the result of a run."""
+    return hashlib.sha256(repr(list(facts)).encode()).hexdigest()

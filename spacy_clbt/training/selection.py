@@ -14,8 +14,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ..ud import Graph
-from ..ud.confidence import doubt
-from ..ud.probabilities import probabilities_to_misc
+from ..ud.probabilities import doubt, probabilities_to_misc
 
 # Only so many of the worthiest sentences are kept to choose from, whatever the size of the pool.
 _SHORTLIST, _SHORTLIST_PER_CHOICE = 10_000, 10

@@ -1,4 +1,4 @@
-"""Building a pipeline for a new language. Here are the names that the commands take."""
+"""Carrying a parser to a new language with parallel text. The commands take these names."""
 
 from enum import StrEnum
 

@@ -103,3 +103,7 @@ def _ids(count: int) -> tuple[str, ...]:
 def transformed(graph: Graph, *steps: Callable[[Analysis], Analysis]) -> Graph:
     """A graph after steps that work on arrays."""
     return reduce(lambda sentence, step: step(sentence), steps, Analysis.of(graph)).to_graph()
+
+
+def graph_of_words(words: Iterable[str]) -> Graph:
+    return Analysis.of_words(list(words)).to_graph()

@@ -15,8 +15,8 @@ from ..files import display_name, read_lines, uncompressed
 from ..files.reading import MAX_LINE, read_numbered_lines
 from .conllu_plus import USUAL, Columns, Headers, extra_columns
 from .graph import Graph
-from .inventory import TAGS, unknown_label
 from .nodes import ROOT, Dep, Node, Range, as_column
+from .rules import TAGS, unknown_label
 
 MAX_WORDS = 10_000
 # Of one sentence, with its comments, multiword tokens and empty nodes.

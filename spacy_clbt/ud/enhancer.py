@@ -4,9 +4,10 @@ The rules give the arcs that follow from the tree. The parser decides what they 
 role of a noun in a relative clause with no pronoun, and what else conjuncts share.
 """
 
-import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Container, Iterable
+from importlib.resources import files
 
 from .analysis import Analysis
 from .markers import with_placeholder
@@ -19,12 +20,9 @@ _NOT_INHERITED = ("root", "conj", "parataxis", "punct", "list", "flat", "discour
 # What a noun can be in its relative clause, and what it is in place of `where` and `whose`.
 _NOMINAL = ("nsubj", "obj", "iobj", "obl", "nmod")
 _AS_NOUN = {"advmod": "obl", "det": "nmod"}
-# With verbs of promising and seeming the subject controls the complement, whatever their object.
-_SUBJECT_CONTROLS = re.compile(
-    "promise|promet.*|versprechen|beloven|lova|jur(ar|er)|giurare|(по)?обещать"
-    "|seem|pare[cix]+er|resultar|sembl(er|ar)|paraître|sembrare|parere|părea|(er)?scheinen|lijken"
-    "|(по)?казаться|wydawać"
-)
+_BY_LANGUAGE = tomllib.loads((files(__package__) / "subject_control.toml").read_text("utf-8"))
+# A relative's verbs are often spelled alike, so all serve every language.
+_SUBJECT_CONTROLS = frozenset(" ".join(_BY_LANGUAGE.values()).split())
 _AGREEMENT = ("Number", "Person")
 
 
@@ -116,7 +114,7 @@ class _Enhancer:
         for dep in list(self.deps[word].values()):
             if universal(dep.label) == "xcomp" and not self._dependents(word, _SUBJECTS):
                 objects = self._controlling_objects(dep.head, word)
-                if not objects or _SUBJECT_CONTROLS.fullmatch(self.lemma[dep.head]):
+                if not objects or self.lemma[dep.head] in _SUBJECT_CONTROLS:
                     objects = self._dependents(dep.head, ("nsubj",))
                 label = "nsubj:pass:xsubj" if self._has(word, "aux:pass") else "nsubj:xsubj"
                 for subject, arc in objects:

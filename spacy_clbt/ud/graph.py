@@ -98,3 +98,9 @@ def has_enhanced_graph(graph: Graph) -> bool:
 def has_enhanced_graphs(treebank: Sequence[Graph]) -> bool:
     """Whether ELAS means anything on a treebank. Many leave DEPS empty, or nearly so."""
     return 2 * sum(map(has_enhanced_graph, treebank)) > len(treebank)
+
+
+def words_only(graph: Graph, upos: bool = False) -> Graph:
+    """The sentence as a parser may see it when it is given gold words, or those and their UPOS."""
+    words = (Node(w.id, w.form, upos=w.upos if upos else None, misc=w.misc) for w in graph.words)
+    return Graph(tuple(words), graph.ranges)

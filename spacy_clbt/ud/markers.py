@@ -21,8 +21,6 @@ _MARKED_BY = {
     "advcl": ("case", "mark", "advmod"),
     "conj": ("cc",),
 }
-# Dutch infinitives keep both of their markers, as in `advcl:om_te`, though its treebanks drop this.
-_SECOND_MARKER = "te"
 _NOMINAL = ("nmod", "obl")
 _ANY_MARKER = ("mark", "case")
 # Parts of those relations' labels that are not words. The basic tree shows any other subtypes.
@@ -51,9 +49,7 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
     def restore(node: str, dep: Dep) -> str:
         if MARKER not in dep.label:
             return dep.label
-        form, lemma = markers.find(node, dep, every=True)
-        if known and not form.endswith(f"_{_SECOND_MARKER}"):
-            form, lemma = markers.find(node, dep)
+        form, lemma = markers.find(node, dep, every=not known)
         marker = known.get(form) or (form if "_" in form else lemma)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 

@@ -1,6 +1,7 @@
-"""Arc probabilities in MISC: `HeadProb` for the basic arc, and `DepsProb` in the order of DEPS."""
+"""Arc probabilities, which MISC holds: `HeadProb` for the basic arc, and `DepsProb` as in DEPS."""
 
 from dataclasses import replace
+from statistics import fmean
 
 from .graph import Graph
 from .nodes import Node
@@ -43,3 +44,15 @@ def _numbers(node: Node, key: str) -> list[float]:
         return [float(number) for value in values for number in value.split(",")]
     except ValueError:
         return []
+
+
+def doubt(word: Node) -> float | None:
+    """The chance that a word's basic arc is wrong, if the parser gave one."""
+    sure = word.head_probability
+    return 1 - sure if sure is not None and 0 <= sure <= 1 else None
+
+
+def confidence(graph: Graph) -> float | None:
+    """The mean probability of the basic arcs, which estimates the share that is right."""
+    doubts = [value for value in map(doubt, graph.words) if value is not None]
+    return 1 - fmean(doubts) if doubts else None

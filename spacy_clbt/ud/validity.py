@@ -9,41 +9,11 @@ from typing import Any
 from .analysis import Analysis
 from .nodes import Dep, sort_deps, universal
 from .punctuation import projective_heads
+from .rules import AT_TIMES, ONE_OF, RIGHTWARD, RIVALS, TAGS_OF, UNDER
 
 _CHANGING = ("lemma", "upos", "head", "deprel")
-_ANYWHERE = {"goeswith", "fixed", "reparandum", "conj", "punct"}
-_MODIFIERS = {*_ANYWHERE, "cc", "advmod", "obl"}
-# The relations that may hang on each kind of function word.
-_UNDER = {
-    **dict.fromkeys(("case", "mark", "clf"), _MODIFIERS),
-    "aux": {*_ANYWHERE, "cc"},
-    "cop": {*_ANYWHERE, "cc"},
-    "det": {*_MODIFIERS, "det", "case", "clf", "flat", "compound", "discourse", "parataxis"},
-    "cc": _ANYWHERE,
-    "fixed": _ANYWHERE - {"fixed"},
-    "goeswith": set(),
-    "punct": set(),
-}
-_UNDER_POSSESSIVE = {"appos", "acl", "nmod"}
-_RIGHTWARD = {"conj", "fixed", "flat", "goeswith", "appos"}
-# Relations of which a head has at most one, and what any others become.
-_ONE_OF = {("nsubj", "csubj"): "dep", ("obj",): "obl"}
-_RIVALS = {relation: rivals for rivals in _ONE_OF for relation in rivals}
 _NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
 _NOMINAL_RELATIONS = {"nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"}
-# The tags that go with a relation, the usual one first.
-_TAGS = {
-    "det": ("DET", "PRON"),
-    "nummod": ("NUM", "NOUN", "SYM"),
-    "advmod": ("ADV", "ADJ", "CCONJ", "DET", "PART", "SYM"),
-    "expl": ("PRON", "DET", "PART"),
-    "aux": ("AUX",),
-    "cop": ("AUX", "PRON", "DET", "SYM"),
-    "case": ("ADP", "ADV", "CCONJ", "INTJ", "NOUN", "PART", "SCONJ", "SYM", "VERB", "X"),
-    "mark": ("SCONJ", "ADP", "ADV", "CCONJ", "PART", "SYM", "VERB", "X"),
-    "cc": ("CCONJ", "ADP", "ADV", "PART", "SCONJ", "SYM", "X"),
-    "punct": ("PUNCT",),
-}
 # Where a relation and a tag disagree in these ways, the relation gives way. Elsewhere the tag does.
 _RELATION_FOR_TAG = {
     ("det", "ADJ"): "amod",
@@ -72,7 +42,7 @@ def valid_tree(words: Analysis) -> Analysis:
     for word in tree.ids:
         tree.fit_tag(word)
     children = tree.children()
-    for relations, other in _ONE_OF.items():
+    for relations, other in ONE_OF.items():
         tree.keep_one(relations, other)
     for head, dependents in children.items():
         tree.fit_obliques(head, dependents)
@@ -101,7 +71,7 @@ def _is_plainly_valid(words: Analysis) -> bool:
     above = [map((None, *column).__getitem__, heads) for column in (words.deprel, words.upos)]
     if not all(map(_is_plain_arc, words.deprel, words.upos, *above, map(gt, count(1), heads))):
         return False
-    roles = map(_RIVALS.get, map(universal, words.deprel))
+    roles = map(RIVALS.get, map(universal, words.deprel))
     taken = [place for place in zip(roles, heads, strict=True) if place[0]]
     return len(set(taken)) == len(taken)
 
@@ -112,11 +82,11 @@ def _is_plain_arc(
 ) -> bool:
     relation, above = universal(label), universal(head_label or "")
     return (
-        tag in _TAGS.get(relation, (tag,))
+        tag in TAGS_OF.get(relation, (tag,))
         and (tag != "PUNCT" or label == "punct")
-        and (rightward or relation not in _RIGHTWARD)
+        and (rightward or relation not in RIGHTWARD)
         and relation not in ("fixed", "goeswith")
-        and relation in _UNDER.get(above, (relation,))
+        and relation in UNDER.get(above, (relation,))
         and not (relation == "obl" and head_tag in _NOMINAL_TAGS and above in _NOMINAL_RELATIONS)
     )
 
@@ -151,20 +121,20 @@ class _Tree:
             self.deprel[word] = "dep"
         elif relation == "fixed" and "PROPN" in (tag, self._acts_as(head)):
             self.deprel[word] = "flat"
-        elif "ExtPos=" in self.feats[word] and tag not in _TAGS.get(relation, (tag,)):
+        elif "ExtPos=" in self.feats[word] and tag not in TAGS_OF.get(relation, (tag,)):
             self.deprel[word] = _RELATION_FOR_EXPRESSION.get(tag, "dep")
         elif (relation, tag) in _RELATION_FOR_TAG:
             self.deprel[word] = _RELATION_FOR_TAG[relation, tag]
 
     def is_misplaced(self, word: int) -> bool:
         """Whether it hangs on a function word that may not have such a dependent."""
-        if not (head := self.head[word]) or (above := self.relation(head)) not in _UNDER:
+        if not (head := self.head[word]) or (above := self.relation(head)) not in UNDER:
             return False
-        if (relation := self.relation(word)) in _UNDER_POSSESSIVE and above == "det":
+        if (relation := self.relation(word)) not in AT_TIMES.get(above, ()):
+            return relation not in UNDER[above]
+        if above == "det":
             return "Poss=Yes" not in self.feats[head]
-        if relation == "advmod" and above in ("aux", "cop"):
-            return self.upos[word] not in ("PART", "ADV") or "Polarity=Neg" not in self.feats[word]
-        return relation not in _UNDER[above]
+        return self.upos[word] not in ("PART", "ADV") or "Polarity=Neg" not in self.feats[word]
 
     def lift(self, word: int) -> None:
         while self.is_misplaced(word):
@@ -174,8 +144,8 @@ class _Tree:
     def fit_tag(self, word: int) -> None:
         if (relation := self.relation(word)) == "goeswith":
             self.upos[word], self.lemma[word] = "X", None
-        elif relation in _TAGS and self._acts_as(word) not in _TAGS[relation]:
-            self.upos[word] = _TAGS[relation][0]
+        elif relation in TAGS_OF and self._acts_as(word) not in TAGS_OF[relation]:
+            self.upos[word] = TAGS_OF[relation][0]
 
     def keep_one(self, relations: tuple[str, ...], other: str) -> None:
         """Each head keeps its likeliest dependent of these relations."""
@@ -205,6 +175,6 @@ class _Tree:
     def _may_follow(self, head: int, word: int) -> bool:
         """Some relations point right. Of a broken word's halves, the first has all features."""
         if (relation := self.relation(word)) != "goeswith":
-            return relation not in _RIGHTWARD or head < word
+            return relation not in RIGHTWARD or head < word
         is_apart = head == word - 1 and "SpaceAfter=No" not in (self.words.misc[head - 1] or "")
         return is_apart and "Typo=Yes" in self.feats[head] and not self.feats[word]

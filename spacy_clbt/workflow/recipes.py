@@ -8,9 +8,10 @@ from typing import NamedTuple
 from spacy.cli.train import train
 
 from ..errors import ClbtError
-from ..pipeline.loading import load_stored, use_gpu
+from ..pipeline import ENCODER
+from ..pipeline.loading import core_of, load_stored, use_gpu
 from ..pipeline.saving import add_credits, save_pipeline
-from ..pretrained.building import build_pipeline
+from ..pipeline.shipped.building import build_pipeline
 from ..pretrained.weights import Weights, shipped_weights, write_weights
 from . import MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
 from .segmenter_recipe import train_segmenter
@@ -64,7 +65,11 @@ def _train_weights(config: Path, folders: Folders, own: Path | None, gpu_id: int
     _train(config, sources / "train", sources / "dev", run, gpu_id)
     nlp = load_stored(str(run / "model-last"))
     add_credits(nlp, sources / "credits.json")
-    write_weights(nlp, folders.output / "weights")
+    encoder, parser = (nlp.get_pipe_config(name)["model"] for name in (ENCODER, "dep_graph"))
+    facts = {"encoder": encoder, "parser": parser, "batch_size": nlp.batch_size}
+    write_weights(
+        core_of(nlp), facts | {"sources": nlp.meta["sources"]}, folders.output / "weights"
+    )
     return Weights(folders.output / "weights")
 
 

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from thinc.api import fix_random_seed
-from tqdm import tqdm
 
+from ..core.base_model import base_model
 from ..files import read_lines
-from ..nn.boundaries.network import BoundaryNetwork
-from ..nn.boundaries.training import LanguageSentences, SegmenterSettings, train_network
+from ..nn.boundaries import BoundaryNetwork
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
-from ..pipeline.base_model import base_model
 from ..pretrained.segmenter import Learned, new_network, write_segmenter
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
@@ -20,6 +18,7 @@ from ..segment.languages import listed_abbreviations
 from ..segment.positions import Orthography
 from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter
+from ..training.segmenter import LanguageSentences, SegmenterSettings, train_network
 from ..ud import Graph
 from .assets import download, facts, parallel_file
 from .treebanks import listed_treebanks, source_sentences
@@ -49,21 +48,10 @@ def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECI
 
     fix_random_seed(0)
     network, encoder = new_network(DEFAULT_ENCODER)
-    _train(network, encoder.pieces.tokenizer, corpora, recipe)
+    train_network(network, encoder.pieces.tokenizer, corpora, recipe)
     _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
     credits = [*(bank.credit for bank in sources), facts()["credits"]["parallel"]]
     write_segmenter(network, DEFAULT_ENCODER, languages, [*credits, base_model()["credit"]], folder)
-
-
-def _train(
-    network: BoundaryNetwork,
-    tokenizer: AnyTokenizer,
-    corpora: list[LanguageSentences],
-    recipe: SegmenterSettings,
-) -> None:
-    updates = train_network(network, tokenizer, corpora, recipe)
-    for loss in (bar := tqdm(updates, "Training", recipe.steps, mininterval=10)):
-        bar.set_postfix(loss=loss, refresh=False)
 
 
 def _add_english(
@@ -78,7 +66,7 @@ def _add_english(
     others = [corpus for corpus in corpora if corpus is not english]
     weight = sum(corpus.weight for corpus in others) * _ENGLISH / (1 - _ENGLISH)
     second = first._replace(steps=math.ceil(first.steps * _STEPS), rate=first.rate * _RATE)
-    _train(network, tokenizer, [english._replace(weight=weight), *others], second)
+    train_network(network, tokenizer, [english._replace(weight=weight), *others], second)
     for now, then in zip(network.parameters(), before, strict=True):
         now.data.lerp_(then, _UNDONE)
 

@@ -13,8 +13,8 @@ from ..nn.split_table import SplitTable
 from ..nn.unigram import UnigramTokenizer, shared_tokenizer
 from ..pipeline.components.serialization import StoredAsFiles
 from ..pipeline.components.word_encoder import WordEncoderPipe
+from ..pipeline.shipped.scripts import scripts_of
 from ..pipeline.stored_encoder import TABLE
-from ..pretrained.scripts import scripts_of
 from ..runtime.int8 import SAMPLE
 
 _WEIGHTS = "weights.safetensors"

@@ -1,35 +1,33 @@
 """Training the shipped small parser: the large one teaches it, on its treebanks and on NTREX."""
 
-import random
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
+from itertools import chain, islice
+from math import ceil
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
-from spacy import Language
 from thinc.api import fix_random_seed
 from torch import nn
-from tqdm import tqdm
 
+from ..batching import bounded_batches
+from ..core.base_model import base_model, encoder_credit, encoder_knows
+from ..core.encoder_io import load_pretrained
+from ..core.parser import Parser
 from ..files import read_lines
-from ..nn.parser import GraphParser
+from ..nn.parser import ParserNetwork
+from ..nn.pieces import Words
 from ..nn.pruning import prune
-from ..pipeline import ENCODER
-from ..pipeline.architectures.networks import torch_shim
-from ..pipeline.base_model import base_model, encoder_knows
 from ..pipeline.blank import word_splitter
-from ..pipeline.encoder_io import load_pretrained
-from ..pipeline.loading import parser_of
 from ..pipeline.meta import add_sources
-from ..pipeline.saving import remake
-from ..pretrained.building import build_pipeline
-from ..pretrained.segmenting import learned_pipeline
-from ..pretrained.weights import shipped_weights, write_weights
-from ..segment.languages import MULTILINGUAL
-from ..segment.truecasing import plain_forms
-from ..training.student.examples import TeacherExample, ask_teacher, read_examples, write_examples
-from ..training.student.learning import Pool, Student, StudentSettings, learn
-from ..ud import Analysis, Graph
+from ..pipeline.shipped.segmenting import learned_pipeline
+from ..pretrained.weights import Weights, shipped_weights, write_weights
+from ..training.batches import by_length, mixture
+from ..training.checkpoint import Checkpoint, run_digest
+from ..training.distillation import StudentSettings, Teacher, distill
+from ..ud import Analysis
 from .assets import download, facts, parallel_file
 from .treebanks import source_sentences
 
@@ -39,99 +37,69 @@ _ENGLISH_TEXT, _SOURCE_TEXT, _OTHER_TEXT = 50_000, 10_000, 3_000
 _ENGLISH, _TEXT = 5.5, 0.55
 _BITS = 6
 
+Pool = tuple[list[Analysis], float]  # sentences, and how much more often they are drawn
+
 
 class SmallRecipe(NamedTuple):
     encoder: str = base_model()["small"]["name"]
     layers: int = 6
     units: int = 768  # that each feed-forward layer keeps
     parser: Mapping[str, int] = {"lstm_width": 128, "arc_width": 128, "label_width": 32}
-    schedule: StudentSettings = StudentSettings(steps=6000)
+    settings: StudentSettings = StudentSettings(steps=6000)
 
 
 def train_small(assets: Path, output: Path) -> None:
+    write_small(shipped_weights(), list(_pools(assets)), SmallRecipe(), output)
+
+
+def write_small(weights: Weights, pools: list[Pool], recipe: SmallRecipe, output: Path) -> None:
     """Write `small_weights`. Beside it lie the teacher's answers and the state of the run."""
-    weights = shipped_weights()
-    teacher, run = build_pipeline(MULTILINGUAL, weights), output / f"small-{weights.digest}"
-    pools = list(_pools(teacher, assets, run / "examples"))
-    add_sources(teacher.meta, [facts()["credits"]["parallel"], base_model()["small"]["credit"]])
-    teach(teacher, pools, SmallRecipe(), run / "state.safetensors")
-    write_weights(teacher, output / "small_weights", _BITS)
+    large, run = weights.parser(), output / f"small-{weights.digest}"
+    examples = [list(map(large.example, sentences)) for sentences, _ in pools]
+    shares = [boost * sum(map(len, sentences)) ** 0.5 for sentences, boost in pools]
+    teacher = Teacher(large, list(chain.from_iterable(examples)), run)
+    stream = mixture(examples, shares, Random(0))
+    sample = [eg.sentence.words.form for eg in islice(stream, ceil(sum(shares) / 20))]
+    student = _new_student(large, sample, recipe)
+    batches = by_length(stream, recipe.settings.words, Random(0))
+    checkpoint = Checkpoint(run / "state.safetensors", run_digest([recipe, *pools]))
+    distill(student, teacher, batches, recipe.settings, checkpoint)
+
+    manifest = deepcopy(weights.manifest)
+    manifest["encoder"] |= {"name": recipe.encoder, "layers": [recipe.layers]}
+    manifest["parser"] |= recipe.parser
+    (listener,) = manifest["parser"]["tok2vec"]["sources"].values()
+    listener["width"] = student.network.n_in
+    add_sources(
+        manifest,
+        [facts()["credits"]["parallel"], base_model()["credit"], encoder_credit(recipe.encoder)],
+    )
+    write_weights(student, manifest, output / "small_weights", _BITS)
 
 
-def teach(nlp: Language, pools: list[Pool], recipe: SmallRecipe, state: Path) -> None:
-    """Train a student of `nlp`, and put it in the place of that pipeline's encoder and parser."""
-    teacher, schedule = parser_of(nlp).network, recipe.schedule
-    student = _new_student(teacher, pools, recipe)
-    for _ in tqdm(learn(student, teacher, pools, schedule, state), "Training", schedule.steps):
-        pass
-    encoder = nlp.get_pipe_config(ENCODER)["model"] | {"name": recipe.encoder}
-    encoder["layers"] = student.encoder.layers
-    remake(nlp, nlp, ENCODER, model=encoder).set_encoder(student.encoder)
-    parser = nlp.get_pipe_config("dep_graph").copy()["model"] | dict(recipe.parser)
-    (listener,) = parser["tok2vec"]["sources"].values()
-    listener["width"] = student.encoder.width
-    torch_shim(remake(nlp, nlp, "dep_graph", model=parser).model).module = student.parser
-
-
-def _new_student(teacher: GraphParser, pools: list[Pool], recipe: SmallRecipe) -> Student:
+def _new_student(teacher: Parser, sample: list[Words], recipe: SmallRecipe) -> Parser:
     fix_random_seed(0)
-    drawn = (random.choices(pool.examples, k=round(pool.share / 20)) for pool in pools)
-    sample = [example.words for examples in drawn for example in examples]
     encoder = load_pretrained(recipe.encoder, [recipe.layers])
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0  # It reads no sentence often enough to need that.
     prune(encoder, recipe.units, sample)
-    shape = replace(teacher.shape, dropout=0.05, **recipe.parser)  # type: ignore[arg-type]
-    parser = GraphParser(encoder.width, shape, teacher.labels).to(encoder.device)
-    return Student(encoder, parser, teacher.shape.width)
+    shape = replace(teacher.network.shape, dropout=0.05, **recipe.parser)  # type: ignore[arg-type]
+    network = ParserNetwork(encoder.width, shape, teacher.network.labels).to(encoder.device)
+    return Parser.of(encoder, network, teacher.decoding)
 
 
-def _pools(teacher: Language, assets: Path, folder: Path) -> Iterator[Pool]:
-    """The teacher's answers are kept in `folder`, so that it is asked only once."""
-    folder.mkdir(parents=True, exist_ok=True)
+def _pools(assets: Path) -> Iterator[Pool]:
     treebanks = source_sentences(assets)
     for lang, treebank in treebanks.items():
-        examples = _gold_examples(teacher, lang, treebank, folder / f"{lang}.treebank.safetensors")
-        yield _pool(examples, _ENGLISH if lang == "en" else 1)
+        yield (
+            [Analysis.of(graph).but(lang=lang) for graph in treebank],
+            _ENGLISH if lang == "en" else 1,
+        )
     sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
-    for lang in _text_languages():
-        words, path = sizes.get(lang, _OTHER_TEXT), folder / f"{lang}.text.safetensors"
-        yield _pool(_text_examples(teacher, lang, words, assets, path), _TEXT)
-
-
-def _pool(examples: list[TeacherExample], boost: float) -> Pool:
-    return Pool(examples, boost * sum(len(example.words) for example in examples) ** 0.5)
-
-
-def _text_languages() -> list[str]:
-    return [code for code in facts()["ntrex"] if encoder_knows(code)]
-
-
-def _gold_examples(
-    teacher: Language, lang: str, treebank: list[Graph], path: Path
-) -> list[TeacherExample]:
-    examples = _kept_examples(teacher, [plain_forms(graph, lang) for graph in treebank], path)
-    gold = map(parser_of(teacher).network.targets, map(Analysis.of, treebank))
-    return [example._replace(gold=own) for example, own in zip(examples, gold, strict=True)]
-
-
-def _text_examples(
-    teacher: Language, lang: str, words: int, assets: Path, path: Path
-) -> list[TeacherExample]:
-    split, sentences = word_splitter(learned_pipeline(lang), tokenized=False), []
-    lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
-    random.Random(lang).shuffle(lines)  # Each language gets other news.
-    for sentence in filter(None, map(split, lines)):
-        sentences.append(sentence)
-        if (words := words - len(sentence)) <= 0:
-            break
-    return _kept_examples(teacher, sentences, path)
-
-
-def _kept_examples(
-    teacher: Language, sentences: list[list[str]], path: Path
-) -> list[TeacherExample]:
-    if not path.exists() or [example.words for example in read_examples(path)] != sentences:
-        write_examples(ask_teacher(teacher, sentences), path)
-    return read_examples(path)
+    for lang in filter(encoder_knows, facts()["ntrex"]):
+        lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
+        Random(lang).shuffle(lines)  # Each language gets other news.
+        sentences = filter(None, map(word_splitter(learned_pipeline(lang), False), lines))
+        first = next(bounded_batches(sentences, len(lines), sizes.get(lang, _OTHER_TEXT), len))
+        yield list(map(Analysis.of_words, first)), _TEXT

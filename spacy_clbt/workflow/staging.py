@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..errors import ClbtError
 from ..files import check_replaceable, replacing, sha256
-from ..training.corpus import treebank_paths
+from ..pipeline.training.corpus import treebank_paths
 from ..ud import format_conllu, read_conllu
 from . import MULTILINGUAL, PRETRAINED
 from .assets import (

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import ClbtError, warn
 from ..files import check_replaceable, replacing
-from ..training.corpus import origin_of, treebank_paths
+from ..pipeline.training.corpus import origin_of, treebank_paths
 from ..ud import Graph, format_conllu, read_conllu
 from .assets import download, treebank_files
 

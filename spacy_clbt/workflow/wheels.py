@@ -1,9 +1,11 @@
-"""Building a pipeline's wheel, and installing it."""
+"""Building a pipeline's wheel with its licences, and installing it."""
 
 import json
 import subprocess
 import sys
+from collections.abc import Mapping
 from importlib.metadata import PackageNotFoundError, distribution
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,8 +15,9 @@ from spacy.cli.package import package
 from ..errors import ClbtError
 from ..files import sha256
 from ..pipeline.meta import record_scores
-from .licences import write_licences
 from .slimming import slim_pipeline
+
+_FIELDS = {"author": "Author", "url": "URL", "license": "License"}
 
 
 def build_wheel(
@@ -24,14 +27,14 @@ def build_wheel(
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".build-") as scratch:
         meta, projects = Path(scratch, "meta.json").resolve(), Path(scratch, "projects").resolve()
-        meta.write_text(json.dumps(_meta(pipeline, scores)), encoding="utf-8")
+        meta.write_text(json.dumps(facts := _meta(pipeline, scores)), encoding="utf-8")
         projects.mkdir()
         package(pipeline.resolve(), projects, meta, version=version, create_sdist=False)
         (project,) = projects.iterdir()
         for config in project.glob("*/*/config.cfg"):
-            slim_pipeline(config.parent, _meta(pipeline, None)["lang"])
+            slim_pipeline(config.parent, facts["lang"])
             for place in (project, config.parent):  # pip shows the first, and spaCy the second.
-                write_licences(_meta(pipeline, None), place)
+                write_licences(facts, place)
         _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))
         (wheel,) = Path(scratch).glob("*.whl")
         return wheel.replace(folder / wheel.name)
@@ -71,3 +74,21 @@ def _run(module: str, *arguments: str) -> None:
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise ClbtError(f"`python -m {module}` failed:\n{(done.stdout + done.stderr)[-2000:]}")
+
+
+def write_licences(meta: Mapping[str, Any], folder: Path) -> None:
+    """A `LICENSE` of the user's own stays, and their `LICENSES_SOURCES` is added to."""
+    if not (folder / "LICENSE").exists():
+        summary = (
+            f"This pipeline is under the licences of all that it was made from: "
+            f"{meta.get('license') or 'unknown'}.\nLICENSES_SOURCES names each, with its notice.\n"
+        )
+        (folder / "LICENSE").write_text(summary, encoding="utf-8")
+    notices = (files("spacy_clbt.pretrained") / "NOTICE.md").read_text(encoding="utf-8")
+    with (folder / "LICENSES_SOURCES").open("a", encoding="utf-8") as out:
+        out.writelines([*map(_described, meta.get("sources") or []), notices])
+
+
+def _described(source: Mapping[str, str]) -> str:
+    facts = (f"* {title}: {source[key]}\n" for key, title in _FIELDS.items() if source.get(key))
+    return f"# {source.get('name', 'Unnamed')}\n\n{''.join(facts)}\n"

@@ -12,10 +12,11 @@ import pytest
 from oracles import assert_valid
 from tiny import TREEBANK
 
-from spacy_clbt import ClbtError, files
+from spacy_clbt import ClbtError
 from spacy_clbt.bulk import inputs, parts
 from spacy_clbt.bulk.documents import read_documents
 from spacy_clbt.bulk.inputs import Input, InputKind, Reading
+from spacy_clbt.files import reading as files
 from spacy_clbt.ud import parse_conllu
 
 WORD = "1\tAna" + "\t_" * 8 + "\n\n"

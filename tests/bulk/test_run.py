@@ -157,7 +157,7 @@ def test_parts_of_another_precision_or_version_are_never_mixed(
     clbt, pipeline, tmp_path, text, monkeypatch, change
 ):
     clbt("parse", pipeline, text, "-o", f"{tmp_path}/out/")
-    earlier = f"spacy-clbt {identity.__version__}, fp32"
+    earlier = f"spacy-clbt {identity.__version__}, int8 and fp32"
     if change == "precision":
         monkeypatch.setenv("CLBT_PRECISION", "bf16")
     else:

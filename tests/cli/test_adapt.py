@@ -11,12 +11,14 @@ from safetensors.torch import load_file, save_file
 from spacy.tokens import Doc, DocBin
 
 from spacy_clbt import ClbtError, Graph, Node, adapt_pipeline, format_conllu, read_conllu
+from spacy_clbt.core.parser import Parser
 from spacy_clbt.files import sha256
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.training import credits, loop
+from spacy_clbt.pipeline.training import credits
+from spacy_clbt.pipeline.training.corrections import Corrections
+from spacy_clbt.pipeline.training.state import collect_state, restore_state
 from spacy_clbt.training.checkpoint import Checkpoint
-from spacy_clbt.training.corrections import Corrections
-from spacy_clbt.training.state import collect_state, restore_state
+from spacy_clbt.ud import Analysis
 
 pytestmark = pytest.mark.filterwarnings("ignore:The licence of")
 
@@ -37,7 +39,7 @@ def test_new_labels_leave_the_old_ones_as_they_were(pipeline, treebank, gold):
     nlp = spacy.load(pipeline)
     texts = [graph.text for graph in gold.values()]
     before = [doc._.conllu for doc in nlp.pipe(texts)]
-    nlp.get_pipe("dep_graph").add_labels(read_conllu(treebank))
+    nlp.get_pipe("dep_graph").network.add_labels(map(Analysis.of, read_conllu(treebank)))
     assert nlp.get_pipe("dep_graph").labels[-1] == "obl:arg"
     assert [doc._.conllu for doc in nlp.pipe(texts)] == before
 
@@ -141,11 +143,11 @@ def test_a_stopped_run_resumes_to_the_same_pipeline(clbt, pipeline, tmp_path, mo
         updates.append(None)
         if len(updates) == 4:
             raise KeyboardInterrupt
-        real(*arguments)
+        return real(*arguments)
 
     run("whole")
-    updates, real = [], loop._update
-    monkeypatch.setattr(loop, "_update", update)
+    updates, real = [], Parser.loss
+    monkeypatch.setattr(Parser, "loss", update)
     monkeypatch.setattr(Checkpoint, "SECONDS", 0)
     assert run("stopped").error
     state = (tmp_path / "stopped.checkpoint").read_bytes()

@@ -9,8 +9,8 @@ from oracles import assert_well_formed
 from benchmarks.transferring import judged_arcs
 from spacy_clbt import ClbtError, read_conllu
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.training.corpus import corpus
-from spacy_clbt.training.distillation import distill, student_from
+from spacy_clbt.pipeline.training.corpus import corpus
+from spacy_clbt.pipeline.training.distilling import distill_pipeline, student_from
 
 
 def test_student_of_another_width_learns_the_teachers_parses(clbt, pipeline, tmp_path, gold):
@@ -66,7 +66,7 @@ def test_other_readers_of_the_encoder_are_not_left_broken(pipeline):
     tok2vec = {"@architectures": "spacy_clbt.encoder_listener.v1", **listener}
     nlp.add_pipe("tagger", before="dep_graph", config={"model": {"tok2vec": tok2vec}})
     with pytest.raises(ClbtError, match="tagger reads its encoder too"):
-        distill(nlp, "small", None, [], 1)
+        distill_pipeline(nlp, "small", None, [], 1)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from tiny import ROOT, TREEBANK
 from spacy_clbt import __version__
 from spacy_clbt.errors import ClbtError
 from spacy_clbt.files import claiming
-from spacy_clbt.training.callbacks import resume
+from spacy_clbt.pipeline.training.callbacks import resume
 from spacy_clbt.training.checkpoint import Checkpoint
 
 PLUS = """\

@@ -41,12 +41,12 @@ ROOT = {(0, "root"): 0}
         ),
         # A preposition loses its dependent, or stops being one, or keeps its fixed part.
         (
-            [{(3, "case"): 0}, {(1, "obl"): 0, (3, "obl"): -2}, ROOT],
+            [{(3, "case"): 0}, {(1, "nsubj"): 0, (3, "obl"): -2}, ROOT],
             [(3, "case"), (3, "obl"), (0, "root")],
         ),
         (
-            [{(3, "case"): 0, (3, "obl"): -1}, {(1, "obl"): 0, (3, "obl"): -2}, ROOT],
-            [(3, "obl"), (1, "obl"), (0, "root")],
+            [{(3, "case"): 0, (3, "obl"): -1}, {(1, "nsubj"): 0, (3, "obl"): -2}, ROOT],
+            [(3, "obl"), (1, "nsubj"), (0, "root")],
         ),
         (
             [{(3, "case"): 0}, {(1, "fixed"): 0, (3, "obl"): -2}, ROOT],
@@ -73,7 +73,8 @@ def test_any_scores_give_a_tree_that_keeps_the_rules(size, seed):
     assert len(subjects) == len(set(subjects))
     for word, (head, label) in enumerate(tree, 1):
         assert head < word or label not in ("conj", "fixed")
-        assert head == 0 or tree[head - 1][1] not in ("punct", "fixed")
+        above = tree[head - 1][1] if head else "root"
+        assert above != "punct" and (above != "fixed" or label in ("conj", "punct"))
         for _ in tree:
             head = tree[head - 1][0] if head else 0
         assert head == 0

@@ -6,10 +6,9 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from spacy_clbt import ClbtError
 from spacy_clbt.batching import batch_by_length
-from spacy_clbt.nn.feature_cache import FeatureCache
+from spacy_clbt.core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.nn.layers import BiLSTM, FastDropout
 from spacy_clbt.nn.readers import PackedReader, PaddedReader
-from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 
 XLMR = "FacebookAI/xlm-roberta-base"
@@ -115,18 +114,18 @@ def test_missing_layers_and_models_are_explained(encoder, tmp_path):
 def test_cache_encodes_once_and_rebuilds_a_cut_off_file(encoder, model, tmp_path, monkeypatch):
     expected, predict, calls = model.predict(SENTENCES), model.predict, []
     monkeypatch.setattr(model, "predict", lambda s: calls.append(len(s)) or predict(s))
-    FeatureCache(tmp_path, model).fill(SENTENCES[:2])
+    model.cached_in(tmp_path).fill(SENTENCES[:2])
     torch.testing.assert_close(
-        FeatureCache(tmp_path, model).read(SENTENCES), expected, atol=3e-3, rtol=0
+        model.cached_in(tmp_path).read(SENTENCES), expected, atol=3e-3, rtol=0
     )
     assert calls == [2, 1]
     for path in tmp_path.rglob("*.safetensors"):
         path.write_bytes(path.read_bytes()[:-1])
     torch.testing.assert_close(
-        FeatureCache(tmp_path, model).read(SENTENCES), expected, atol=3e-3, rtol=0
+        model.cached_in(tmp_path).read(SENTENCES), expected, atol=3e-3, rtol=0
     )
     assert calls == [2, 1, 3]
-    other = FeatureCache(tmp_path, load_pretrained(encoder, [2]))
+    other = load_pretrained(encoder, [2]).cached_in(tmp_path)
     assert other.read(SENTENCES)[1].shape == (1, 32)
 
 
@@ -175,6 +174,6 @@ def test_each_precision_has_a_cache_of_its_own(model, tmp_path, monkeypatch):
     found = []
     for precision in ("bf16", "fp32"):
         monkeypatch.setenv("CLBT_PRECISION", precision)
-        found.append(FeatureCache(tmp_path, model).read(SENTENCES)[0])
+        found.append(model.cached_in(tmp_path).read(SENTENCES)[0])
         assert torch.equal(found[-1], model.predict(SENTENCES)[0].half().float())
     assert not torch.equal(*found)

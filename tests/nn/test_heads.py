@@ -14,11 +14,10 @@ from spacy_clbt.ud import Analysis
 HEADS = "components.dep_graph.model.heads"
 XPOS = """
 from dataclasses import replace
-from spacy_clbt.decode.labels import Target
 from spacy_clbt.nn.heads.tags import Tags
 
 class HEAD(Tags):
-    target = staticmethod(lambda sentence: Target(sentence.words.xpos))
+    target = staticmethod(lambda sentence: Tags.target(sentence.but(upos=sentence.xpos)))
 
     def label(self, words, choice, decoding):
         return replace(words, xpos=[self.labels.names[tag] for tag in choice[: len(words)]])
@@ -57,7 +56,7 @@ def test_stored_parser_keeps_its_heads(pipeline):
 
 
 def test_features_cost_a_softmax_each_and_nothing_where_a_sentence_has_none():
-    shape = ParserShape(2, 1, True, 2, 2, 0.0, 0.5, ["features"])
+    shape = ParserShape(2, 1, True, 2, 2, 0.0, 0.5)
     head = Features(shape, LabelSet(["Case=Acc", "Number=Sing", "Case=Nom"]))
     sentences = [
         Analysis.of_words(["a", "b"], feats=["Case=Nom|Number=Sing", None]),
@@ -65,7 +64,7 @@ def test_features_cost_a_softmax_each_and_nothing_where_a_sentence_has_none():
     ]
     scores = torch.randn(2, 3, 3, generator=torch.Generator().manual_seed(0))
     states = States(scores, torch.tensor([[False, True, True]] * 2), None)
-    loss = head.loss(states, scores, list(map(head.target, sentences)))
+    loss = head.loss(states, scores, head.gold(list(map(head.target, sentences)), 2))
     with_none = torch.nn.functional.pad(scores[0, 1:], (0, 1))
     by_feature = [(with_none[:, [0, 2, 3]], [1, 2]), (with_none[:, [1, 3]], [0, 1])]
     wanted = sum(cross_entropy(s, torch.tensor(gold), reduction="sum") for s, gold in by_feature)

@@ -17,7 +17,7 @@ def test_only_the_pieces_of_the_text_learn_and_only_in_the_twin(
         source.quantize_table()
     own, words, before = source.twin(), ["Ana", "books"], source.fingerprint
     with tuning_pieces(own, [words]):
-        own([[*words, "zebra"]])[0][:, 0].sum().backward()
+        own(own.pieces.split([[*words, "zebra"]]))[0][:, 0].sum().backward()
         torch.optim.Adam(own.transformer.get_input_embeddings().parameters(), 0.001).step()
         tuned = own.predict([words])[0]
     every = torch.arange(len(source.transformer.get_input_embeddings().weight))

@@ -15,12 +15,17 @@ from spacy.tokens import Doc
 
 from benchmarks.segmentation import with_flat_tree
 from spacy_clbt import format_conllu, read_conllu
-from spacy_clbt.nn.boundaries import adaptation, finder
+from spacy_clbt.core import boundaries as finder
 from spacy_clbt.pipeline.blank import blank_pipeline, word_splitter
 from spacy_clbt.pipeline.doc.storage import load_graphs
+from spacy_clbt.pipeline.shipped.segmenting import (
+    counting_pipeline,
+    learned_pipeline,
+    pipeline_like,
+)
 from spacy_clbt.pipeline.tokenizer import WHITESPACE_TOKENIZER
-from spacy_clbt.pretrained.segmenter import SHIPPED
-from spacy_clbt.pretrained.segmenting import counting_pipeline, learned_pipeline, pipeline_like
+from spacy_clbt.pretrained.weights import SHIPPED
+from spacy_clbt.training import segmenter_adaptation as adaptation
 from spacy_clbt.ud import parse_conllu
 
 shared = cache(learned_pipeline)

@@ -15,12 +15,13 @@ import spacy_clbt
 from benchmarks.transferring import judged_arcs
 from spacy_clbt import ClbtError, format_conllu, read_conllu
 from spacy_clbt.bulk import documents, parsing
-from spacy_clbt.pipeline import base_model
-from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, words_only
-from spacy_clbt.pipeline.encoder_io import load_pretrained
+from spacy_clbt.core.base_model import base_model
+from spacy_clbt.core.encoder_io import load_pretrained
+from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
 from spacy_clbt.segment.languages import standard_code
+from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow.assets import facts
 from spacy_clbt.workflow.treebanks import listed_treebanks
 

@@ -10,7 +10,7 @@ from oracles import assert_valid, official_counts
 
 import spacy_clbt
 from spacy_clbt import ClbtError, format_conllu, read_conllu
-from spacy_clbt.pipeline.base_model import base_model
+from spacy_clbt.core.base_model import base_model
 from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pretrained.weights import shipped_weights
 

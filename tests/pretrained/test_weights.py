@@ -17,8 +17,8 @@ from spacy_clbt import ClbtError, format_conllu, read_conllu, transfer_pipeline
 from spacy_clbt.decode.arcs import Decoding
 from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.pretrained import building
-from spacy_clbt.pretrained.building import build_pipeline
+from spacy_clbt.pipeline.shipped import building
+from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import Weights
 from spacy_clbt.ud import Analysis
 from spacy_clbt.workflow import recipes

@@ -7,9 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from tiny import FIXTURES
 
-from spacy_clbt.nn.boundaries.network import in_torch
+from spacy_clbt import process
+from spacy_clbt.nn.boundaries import BoundaryNetwork
 from spacy_clbt.pipeline.components.segmenter import Segmenter
-from spacy_clbt.runtime import boundaries
 from spacy_clbt.segment.clusters import paragraphs
 from spacy_clbt.segment.positions import read_positions
 
@@ -31,16 +31,17 @@ def finder():
 def test_it_gives_torchs_probabilities(finder, text):
     for paragraph in paragraphs(text):
         positions = read_positions(paragraph, finder.orthography, finder.tokenizer)
-        found = boundaries.predict_cuts(finder.network, positions)
+        found = finder.network.predict(positions)
         # Its LSTM is in 8 bits.
-        np.testing.assert_allclose(found, in_torch(finder.network, positions), atol=0.08)
+        np.testing.assert_allclose(
+            found, BoundaryNetwork.predict(finder.network, positions), atol=0.08
+        )
 
 
 def test_session_goes_with_its_network(finder):
     own = random_finder()
     own("Ana likes tea.")
-    count = len(boundaries._sessions)
-    assert own.network in boundaries._sessions
+    count = len(process.sessions)
     del own
     gc.collect()
-    assert len(boundaries._sessions) < count
+    assert len(process.sessions) < count

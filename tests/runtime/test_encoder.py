@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import SAMPLE
 
+from spacy_clbt.core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.files import cache
 from spacy_clbt.nn.quantization import quantize_linear
 from spacy_clbt.pipeline import stored_encoder
-from spacy_clbt.pipeline.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 from spacy_clbt.runtime import int8, sessions
 
@@ -75,7 +75,7 @@ def test_layers_that_do_not_learn_run_in_8_bits(encoder):
     for module in model.modules():
         module.p = 0  # no dropout
     with model.tuning(1, masked=0):
-        vectors = model(SENTENCES)
+        vectors = model(model.pieces.split(SENTENCES))
         torch.cat(vectors).sin().sum().backward()
         learning = [name for name, weight in model.named_parameters() if weight.grad is not None]
     assert 1e-5 < error(vectors, exact(model, SENTENCES)) < 0.02

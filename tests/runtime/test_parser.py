@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,17 +11,13 @@ from spacy_clbt import ClbtError
 from spacy_clbt.decode.labels import LabelSet
 from spacy_clbt.decode.spanning_trees import possible_arcs
 from spacy_clbt.nn.heads.base import ParserShape
-from spacy_clbt.nn.parser import GraphParser
 from spacy_clbt.pipeline.components import batched, word_encoder
 from spacy_clbt.runtime import parser as runtime
+from spacy_clbt.runtime.parser import RuntimeNetwork
 
-SHAPE = ParserShape(5, 1, True, 7, 3, 0.1, 0.5, ["tags", "features", "lemmas", "tree", "graph"])
+SHAPE = ParserShape(5, 1, True, 7, 3, 0.1, 0.5)
+HEADS = ["tags", "features", "lemmas", "tree", "graph"]
 TEXTS = ["Ana likes tea.", "", "Luis left. We don't know " + "the books of " * 9, "tea"] * 9
-
-
-@pytest.fixture(autouse=True)
-def on_the_runtime(monkeypatch):
-    monkeypatch.setenv("CLBT_PRECISION", "int8")
 
 
 @pytest.fixture
@@ -31,17 +28,22 @@ def three_threads(monkeypatch):
     torch.set_num_threads(1)
 
 
-def random_parser(shape=SHAPE):
+def random_parser(shape=SHAPE, heads=HEADS):
     torch.manual_seed(0)
-    parser = GraphParser(6, shape, {name: LabelSet(list("abcd")) for name in shape.heads})
+    parser = RuntimeNetwork(6, shape, {name: LabelSet(list("abcd")) for name in heads})
     for weight in parser.parameters():
         weight.data.normal_(0, 0.5)
     return parser
 
 
+def on_the_runtime(parser, vectors):
+    list(parser.score_all(vectors[:1]))
+    return parser._run(vectors)
+
+
 def assert_scores_as_torch(parser):
     vectors, draw = [torch.randn(length, 6) for length in (1, 9, 70, 4)], np.random.default_rng(0)
-    found, wanted = runtime.fast_scorer(parser)(vectors), parser.score(vectors)
+    found, wanted = on_the_runtime(parser, vectors), parser.score(vectors)
     possible = possible_arcs(71, wanted["tree"].lengths)
     is_word, arcs = possible.any(2), np.stack(possible.nonzero())[:, ::20]
     some = np.array([0, 2, len(parser.labels["tree"].names) - 1])
@@ -61,26 +63,29 @@ def assert_scores_as_torch(parser):
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"residual": False, "lstm_depth": 3}, {"heads": ["tree", "tags"]}]
+    ("changes", "heads"),
+    [({}, HEADS), ({"residual": False, "lstm_depth": 3}, HEADS), ({}, ["tree", "tags"])],
 )
-def test_it_gives_torchs_scores(changes):
-    assert_scores_as_torch(random_parser(replace(SHAPE, **changes)))
+def test_it_gives_torchs_scores(changes, heads):
+    assert_scores_as_torch(random_parser(replace(SHAPE, **changes), heads))
 
 
 def test_new_weights_and_labels_are_exported_anew():
     assert_scores_as_torch(parser := random_parser())
     parser.load_state_dict({name: -weight for name, weight in parser.state_dict().items()})
     assert_scores_as_torch(parser)
-    parser.extend({name: LabelSet(["e"]) for name in SHAPE.heads})
+    parser.extend({name: LabelSet(["e"]) for name in HEADS})
     assert_scores_as_torch(parser)
 
 
 def test_it_is_exported_once_and_not_while_it_learns(monkeypatch):
     assert_scores_as_torch(random_parser())
-    monkeypatch.setattr(runtime, "_export", pytest.fail)
-    monkeypatch.setattr(runtime, "_export_labels", pytest.fail)
+    monkeypatch.setattr(runtime, "scores_graph", pytest.fail)
+    monkeypatch.setattr(runtime, "labels_graph", pytest.fail)
     assert_scores_as_torch(parser := random_parser())
-    assert runtime.fast_scorer(parser.train().eval()) is None
+    parser.train().root.data.add_(1)
+    parser.load_state_dict(parser.state_dict())
+    assert len(list(parser.score_all([torch.randn(3, 6)]))) == 1
 
 
 def test_threads_change_no_parse(pipeline, request):
@@ -113,7 +118,10 @@ def test_error_in_a_thread_reaches_the_handler_and_costs_only_its_batch(
 
 def test_wide_parser_is_rounded_a_little_and_blind_to_the_batch():
     parser = random_parser(replace(SHAPE, lstm_width=64, arc_width=128))
-    vectors, score = [torch.randn(length, 6) for length in (9, 1, 30)], runtime.fast_scorer(parser)
+    vectors, score = (
+        [torch.randn(length, 6) for length in (9, 1, 30)],
+        partial(on_the_runtime, parser),
+    )
     found, wanted = (own(vectors)["tree"].scores[0, 1:10, :10] for own in (score, parser.score))
     assert np.array_equal(found, score(vectors[:1])["tree"].scores[0, 1:])
     possible = wanted > -1e8

@@ -15,16 +15,16 @@ from spacy.vectors import Vectors
 from weasel.util import parse_config_overrides
 
 from spacy_clbt import ClbtError, read_conllu
+from spacy_clbt.core.encoder_io import load_pretrained
 from spacy_clbt.nn.encoder import WordEncoder
-from spacy_clbt.pipeline.encoder_io import load_pretrained
 from spacy_clbt.pipeline.saving import save_pipeline
+from spacy_clbt.pipeline.training.distilling import distill_pipeline
 from spacy_clbt.search import loop
 from spacy_clbt.search.loop import Search
-from spacy_clbt.search.masking import prune, set_mask
+from spacy_clbt.search.masking import drop_masked, set_mask
 from spacy_clbt.search.offering import own_encoder, paper_encoders
 from spacy_clbt.search.settings import read_settings
 from spacy_clbt.search.trainer import Trainer
-from spacy_clbt.training.distillation import distill
 
 TEXT = "Ana likes tea and Luis reads the books of Ana. They know."
 
@@ -126,7 +126,7 @@ def test_pruned_pipeline_parses_as_the_masked_one(config, tmp_path, residual, ma
     nlp.get_pipe("b").encoder.quantize_table()
     set_mask(nlp, mask)
     masked = nlp(TEXT)
-    prune(nlp, mask)
+    drop_masked(nlp, mask)
     save_pipeline(nlp, tmp_path / "pruned", "")
     pruned = spacy.load(tmp_path / "pruned")
     assert pruned.component_names == ["clbt_segmenter", *["b"] * mask[1], "dep_graph"]
@@ -242,7 +242,7 @@ def test_papers_config_runs(encoder, tmp_path):
     search.run()
     assert search.nlp.get_pipe("a").encoder.layers == [3]
     assert "LF1" in table(tmp_path)[0]
-    prune(search.nlp, (True, False, False, False))
+    drop_masked(search.nlp, (True, False, False, False))
     assert search.nlp.vocab.vectors_length == 0
 
 
@@ -259,7 +259,9 @@ def test_distilled_pipeline_drops_the_static_vectors(encoder, tmp_path):
     config["components"]["dep_graph"]["model"]["tok2vec"]["sources"]["fasttext"]["width"] = 2
     nlp = Search(config, tmp_path).nlp
     assert nlp.vocab.vectors_length == 2
-    distill(nlp, encoder, load_pretrained(encoder, [2]), list(read_conllu(tiny.TREEBANK)), 1)
+    distill_pipeline(
+        nlp, encoder, load_pretrained(encoder, [2]), list(read_conllu(tiny.TREEBANK)), 1
+    )
     assert nlp.vocab.vectors_length == 0
 
 

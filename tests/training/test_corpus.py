@@ -9,7 +9,7 @@ from spacy.cli.train import train
 
 from spacy_clbt import ClbtError, format_conllu
 from spacy_clbt.pipeline.doc.trees import annotations_of
-from spacy_clbt.training.corpus import corpus, count_steps, sampler
+from spacy_clbt.pipeline.training.corpus import corpus, count_steps, sampler
 
 
 @pytest.fixture

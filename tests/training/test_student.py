@@ -1,26 +1,31 @@
 """The recipe of the small parser, on a tiny teacher, and the parts that it is made of."""
 
 import copy
-from itertools import islice
 
 import pytest
-import spacy
 import tiny
 import torch
 from spacy.util import load_config
 
 from spacy_clbt import read_conllu
+from spacy_clbt.core.encoder_io import load_pretrained
 from spacy_clbt.decode.labels import LabelSet
+from spacy_clbt.evaluation.scoring import Comparison
+from spacy_clbt.nn.heads.base import ParserShape
+from spacy_clbt.nn.heads.features import Features
 from spacy_clbt.nn.pruning import live_units, prune
 from spacy_clbt.pipeline.blank import blank_pipeline
-from spacy_clbt.pipeline.encoder_io import load_pretrained
-from spacy_clbt.pipeline.loading import parse_gold_words, parser_of
-from spacy_clbt.pretrained import building
+from spacy_clbt.pipeline.loading import core_of, parse_gold_words
+from spacy_clbt.pipeline.shipped import building
 from spacy_clbt.pretrained.weights import Weights, write_weights
 from spacy_clbt.runtime.int8 import Int8Reader
-from spacy_clbt.training.student import learning
-from spacy_clbt.training.student.imitation import _features_loss
-from spacy_clbt.training.student.soap import Soap
+from spacy_clbt.training.adaptation import fine_tune
+from spacy_clbt.training.checkpoint import Checkpoint
+from spacy_clbt.training.distillation import StudentSettings
+from spacy_clbt.training.imitation import _cross_entropy
+from spacy_clbt.training.soap import Soap
+from spacy_clbt.ud import Analysis
+from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow import small_recipe
 
 GOLD = list(read_conllu(tiny.TREEBANK))
@@ -28,63 +33,65 @@ SENTENCES = [line.split() for line in (tiny.SAMPLE / "en.txt").read_text().split
 
 
 @pytest.fixture(scope="module")
-def teacher(encoder):
+def weights(encoder, tmp_path_factory):
+    """Those of a teacher that knows the tiny treebank by heart."""
     heads = load_config(tiny.ROOT / "configs/multilingual.cfg")["components"]["dep_graph"]["model"]
     nlp = tiny.initialized(encoder, **{"components.dep_graph.model.heads": heads["heads"]})
     tiny.train(nlp, 200)
-    return nlp
+    models = (nlp.get_pipe_config(name)["model"] for name in ("clbt_word_encoder", "dep_graph"))
+    facts = dict(zip(("encoder", "parser"), models, strict=True), batch_size=8, sources=[])
+    write_weights(core_of(nlp), facts, folder := tmp_path_factory.mktemp("teacher") / "weights", 8)
+    return Weights(folder)
 
 
-@pytest.fixture(scope="module")
-def pools(teacher, tmp_path_factory):
-    """With no gold annotation, so that only the teacher can teach."""
-    path = tmp_path_factory.mktemp("examples") / "en"
-    examples = small_recipe._gold_examples(teacher, "en", GOLD, path)
-    return [learning.Pool([example._replace(gold=None) for example in examples], 400)]
+# With no gold annotation, so that only the teacher can teach.
+POOLS = [([Analysis.of(words_only(graph)) for graph in GOLD], 100)]
 
 
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
     small = tiny.make_encoder(tmp_path_factory.mktemp("small"), width=24, seed=1)
     widths = {"lstm_width": 16, "arc_width": 16, "label_width": 8}
-    return small_recipe.SmallRecipe(
-        small, 2, 12, widths, learning.StudentSettings(150, 100, 3e-3, 2e-2, 0)
-    )
+    return small_recipe.SmallRecipe(small, 2, 12, widths, StudentSettings(150, 100, 3e-3, 2e-2, 0))
 
 
-def test_interrupted_run_ends_with_the_weights_of_a_whole_one(
-    teacher, pools, recipe, tmp_path, monkeypatch
+def test_resumed_run_ends_with_the_weights_of_a_whole_one(
+    weights, recipe, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(learning.Checkpoint, "SECONDS", 0)
-    network, schedule = parser_of(teacher).network, recipe.schedule._replace(steps=6)
+    monkeypatch.setattr(Checkpoint, "SECONDS", 0)
+    short = recipe._replace(settings=recipe.settings._replace(steps=6, masked=0.2))
 
-    def run(name, steps):
-        student = small_recipe._new_student(network, pools, recipe)
-        student.parser.apply(lambda module: setattr(module, "p", 0))  # no dropout
-        losses = learning.learn(student, network, pools, schedule, tmp_path / name)
-        return len(list(islice(losses, steps))), student.state_dict()
+    def run(pools):
+        small_recipe.write_small(weights, pools, short, tmp_path)
+        return Weights(tmp_path / "small_weights").digest, capsys.readouterr().err
 
-    (_, whole), _, (steps, resumed) = run("whole", None), run("cut", 4), run("cut", None)
-    assert steps == 2
-    torch.testing.assert_close(resumed, whole)
-    pools = [pool._replace(examples=pool.examples[1:]) for pool in pools]
-    assert run("cut", None)[0] == 6  # On other data it starts again.
+    (whole, _), (resumed, said) = run(POOLS), run(POOLS)
+    assert "Resuming from step 5" in said
+    assert resumed == whole
+    assert "starts afresh" in run([(POOLS[0][0][1:], 100)])[1]
 
 
-def test_student_ships_pruned_and_parses_as_its_teacher(
-    teacher, pools, recipe, tmp_path, monkeypatch
-):
-    def arcs(nlp):
-        return [(w.upos, w.head, w.deprel) for g in parse_gold_words(nlp, GOLD) for w in g.words]
+def test_run_goes_on_from_compressed_weights(weights, tmp_path):
+    parser = weights.parser("en")
+    new = list(read_conllu(tiny.SAMPLE / "en-dev.conllu"))[:8]
+    parser.network.add_labels(gold := list(map(Analysis.of, new)))
+    before = Comparison(new, parser.parse(new)).scores()["LAS"].f1
+    fine_tune(parser, list(map(parser.example, gold)), 150, 0.01)
+    write_weights(parser, weights.manifest, tmp_path / "next", 8)
+    after = Comparison(new, Weights(tmp_path / "next").parser("en").parse(new)).scores()["LAS"].f1
+    assert before < 0.4 < 0.8 < after
 
-    wanted = arcs(teacher)
-    teacher.to_disk(tmp_path / "teacher")
-    nlp = spacy.load(tmp_path / "teacher")
-    small_recipe.teach(nlp, pools, recipe, tmp_path / "state")
-    write_weights(nlp, tmp_path / "weights", 6)
+
+def test_student_ships_pruned_and_parses_as_its_teacher(weights, recipe, tmp_path, monkeypatch):
+    def arcs(graphs):
+        return [(w.upos, w.head, w.deprel) for graph in graphs for w in graph.words]
+
+    wanted = arcs(weights.parser("en").parse(GOLD))
+    small_recipe.write_small(weights, POOLS, recipe, tmp_path)
     monkeypatch.setattr(building, "learned_pipeline", blank_pipeline)
-    shipped = building.build_pipeline("en", Weights(tmp_path / "weights"))
-    same = [own == right for own, right in zip(arcs(shipped), wanted, strict=True)]
+    shipped = building.build_pipeline("en", Weights(tmp_path / "small_weights"))
+    found = arcs(parse_gold_words(shipped, GOLD))
+    same = [own == right for own, right in zip(found, wanted, strict=True)]
     assert sum(same) > 0.9 * len(same)
     layers = shipped.get_pipe("clbt_word_encoder").encoder.transformer.encoder.layer
     tiny.train(shipped, 2)  # Learning brings no unit back.
@@ -122,7 +129,8 @@ def test_features_loss_is_the_cross_entropy_of_each_feature():
         own, right = (torch.nn.functional.pad(s[:, values], (0, 1)) for s in (scores, wanted))
         total -= (right.softmax(1) * own.log_softmax(1)).sum()
     labels = LabelSet(["Case=Nom", "Poss=Yes", "Case=Acc"])
-    torch.testing.assert_close(_features_loss(labels, scores, wanted), total)
+    head = Features(ParserShape(2, 1, True, 2, 2, 0.0, 0.5), labels)
+    torch.testing.assert_close(_cross_entropy(*map(head.by_feature, (scores, wanted))), total)
 
 
 def test_soap_beats_adam_on_correlated_inputs():
@@ -131,7 +139,7 @@ def test_soap_beats_adam_on_correlated_inputs():
     wanted, losses = inputs @ torch.randn(8, 12), []
     for optimizer in (Soap, torch.optim.Adam):
         weight = torch.zeros(12, 8, requires_grad=True)
-        steps = optimizer([{"params": [weight], "lr": 0.0}])
+        steps = optimizer([weight])
         for step in range(100):
             steps.param_groups[0]["lr"] = 0.1 * (1 - step / 100)
             (loss := (inputs @ weight.T - wanted).square().mean()).backward()

@@ -123,8 +123,7 @@ def with_rows(*rows):
 @pytest.mark.parametrize(
     ("markers", "spellings", "label"),
     [
-        ("om te", {"om": "om"}, "advcl:om_te"),
-        ("zonder te", {"om": "om"}, "advcl:zonder_te"),
+        ("om te", {"om": "om"}, "advcl:om"),
         ("para que", {}, "advcl:para_que"),
         ("as if", {"as": "as"}, "advcl:as"),
     ],

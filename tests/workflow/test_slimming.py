@@ -7,11 +7,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_clbt.core.encoder_io import load_pretrained
 from spacy_clbt.nn.split_table import SplitTable
 from spacy_clbt.pipeline.architectures.networks import word_encoder
 from spacy_clbt.pipeline.components.word_encoder import WordEncoderPipe
-from spacy_clbt.pipeline.encoder_io import load_pretrained
-from spacy_clbt.pretrained.scripts import able_to_read
+from spacy_clbt.pipeline.shipped.scripts import able_to_read
 from spacy_clbt.workflow.slimming import _foreign_letters, slim_pipeline
 
 XLMR = "FacebookAI/xlm-roberta-base"

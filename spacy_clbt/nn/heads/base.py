@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from ...decode.arcs import Decoding, Scored
 from ...decode.conventions import Conventions
-from ...decode.labels import UNKNOWN, LabelSet, Target
+from ...decode.labels import LabelSet, Target
 from ...ud import Analysis
 from ..layers import ArcScorer, LabelScorer
 
@@ -24,7 +25,6 @@ class ParserShape:
     label_width: int
     dropout: float
     label_share: float
-    heads: Sequence[str]
 
     @property
     def width(self) -> int:
@@ -39,6 +39,21 @@ class States(NamedTuple):
     possible: Tensor  # [sentence, dependent, head]
 
 
+class Gold(NamedTuple):
+    """A batch's targets for one head."""
+
+    places: Tensor  # [3, label]: sentence, dependent, head
+    labels: Tensor
+    weights: Tensor  # [sentence, position]
+
+    def total(self, losses: Tensor) -> Tensor:
+        """The sum of one loss for each label, by the weight of its word."""
+        return losses @ self.weights[self.places[0], self.places[1]]
+
+    def label_loss(self, scores: Tensor) -> Tensor:
+        return self.total(cross_entropy(scores.float(), self.labels, reduction="none"))
+
+
 class Head(nn.Module):
     """As it stands it has no weights and learns nothing. Heads run in the order of the config."""
 
@@ -51,12 +66,12 @@ class Head(nn.Module):
 
     @staticmethod
     def target(sentence: Analysis) -> Target:
-        return Target(())
+        return Target()
 
     @classmethod
     def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
         """What one language's sentences have in this column."""
-        found = {label for sentence in treebank for label in cls.target(sentence).labels if label}
+        found = {label for sentence in treebank for label in cls.target(sentence).names}
         return Conventions(sorted(found), annotated=bool(found))
 
     @classmethod
@@ -70,9 +85,21 @@ class Head(nn.Module):
         """The batch's scores. `earlier` has those of the heads before this one."""
         return states.values[..., :0]
 
-    def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor | float:
-        """Summed over the batch. What a target leaves out costs nothing."""
-        return 0.0
+    def gold(self, targets: Sequence[Target], longest: int) -> Gold:
+        """A label that the head lacks is not learned."""
+        number = self.labels.number
+        rows = [
+            (i, w, h, number(name)) for i, own in enumerate(targets) for w, h, name in own.labels
+        ]
+        weights = np.zeros((len(targets), 1 + longest), np.float32)
+        for row, target in zip(weights, targets, strict=True):
+            row[1 : 1 + len(target.weights)] = target.weights
+        columns = torch.from_numpy(np.array(rows, np.int64).T)
+        return Gold(columns[:3], columns[3], torch.from_numpy(weights))
+
+    def loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
+        """Summed over the batch. No shape depends on a value, so a GPU is never waited for."""
+        raise NotImplementedError
 
     def favour(self, scored: Scored, given: Sequence[Analysis], trust: float) -> Scored:
         """The scores, with `trust` added to what the sentences already have in this column."""
@@ -85,10 +112,6 @@ class Head(nn.Module):
     def label(self, words: Analysis, choice: Any, decoding: Decoding) -> Analysis:
         """The sentence with this head's column filled."""
         raise NotImplementedError
-
-    def label_loss(self, scores: Tensor, targets: Sequence[Target]) -> Tensor:
-        gold = torch.tensor(self.labels.numbers(targets), dtype=torch.long, device=scores.device)
-        return cross_entropy(scores.float(), gold, ignore_index=UNKNOWN, reduction="sum")
 
 
 class ArcHead(Head):
@@ -103,14 +126,13 @@ class ArcHead(Head):
     def score_labels(self, states: States, arcs: Tensor) -> Tensor:
         return self.label_scorer(states.values, arcs)
 
-    def arc_loss(self, states: States, scores: Tensor, gold: Tensor) -> Tensor:
-        """`gold` is [3, arcs]: sentence, dependent, head."""
+    def arc_loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
         raise NotImplementedError
 
-    def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor | float:
-        if not (arcs := [(i, *arc) for i, target in enumerate(targets) for arc in target.arcs]):
-            return 0.0
-        gold, share = torch.tensor(arcs, device=scores.device).T, self.label_share
-        labels = self.label_loss(self.label_scorer(states.values, gold), targets)
+    def loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
+        labels, share = (
+            gold.label_loss(self.label_scorer(states.values, gold.places)),
+            self.label_share,
+        )
         # With equal shares, each loss counts once.
         return 2 * ((1 - share) * self.arc_loss(states, scores, gold) + share * labels)

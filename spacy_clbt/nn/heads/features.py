@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from ...decode.arcs import Decoding, Scored
 from ...decode.conventions import Conventions
 from ...decode.features import best_features
-from ...decode.labels import UNKNOWN, LabelSet, Target
+from ...decode.labels import LabelSet, Target
 from ...ud import Analysis
-from .base import Head, ParserShape, States
+from ..precision import on_device
+from .base import Gold, Head, ParserShape, States
 
 # A word lacks most features. Starting there keeps this loss from drowning the others at first.
 _INITIAL_BIAS = -5.0
@@ -28,9 +29,9 @@ class Features(Head):
     @staticmethod
     def target(sentence: Analysis) -> Target:
         """A sentence with no feature at all is taken to lack the column."""
-        words = enumerate(sentence.words.feats, 1)
-        pairs = [(word, pair) for word, feats in words if feats for pair in feats.split("|")]
-        return Target([pair for _, pair in pairs], words=[word for word, _ in pairs])
+        words = enumerate(column := sentence.words.feats, 1)
+        labels = [(word, 0, pair) for word, feats in words if feats for pair in feats.split("|")]
+        return Target(labels, [bool(labels)] * len(column))
 
     @classmethod
     def conventions(cls, treebank: Sequence[Analysis]) -> Conventions:
@@ -41,18 +42,15 @@ class Features(Head):
     def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
         return self.scorer(states.values)
 
-    def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor | float:
-        places = [(i, word) for i, target in enumerate(targets) for word in target.words]
-        numbers = zip(places, self.labels.numbers(targets), strict=True)
-        if not (known := [(*place, label) for place, label in numbers if label != UNKNOWN]):
-            return 0.0
-        gold, scores = torch.tensor(known, device=scores.device).T, scores.float()
-        annotated = torch.isin(torch.arange(len(targets), device=scores.device), gold[0])
-        rows = scores[states.is_word & annotated[:, None]]  # [word, label]
-        values = torch.from_numpy(self.labels.values_by_feature).to(scores.device)
-        # The two columns that are added stand for no value, and for padding.
-        rows = torch.cat([rows, rows.new_tensor([0.0, -torch.inf]).expand(len(rows), -1)], 1)
-        return rows[:, values].logsumexp(-1).sum() - scores[*gold].sum()
+    def loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
+        right = scores[*gold.places[:2], gold.labels.clamp(min=0)].float() * (gold.labels >= 0)
+        totals = self.by_feature(scores).logsumexp(-1).sum(-1)
+        return (totals * gold.weights).sum() - gold.total(right)
+
+    def by_feature(self, scores: Tensor) -> Tensor:
+        """From [..., label] to [..., feature, value]. Added columns are no value and padding."""
+        rows = pad(pad(scores.float(), (0, 1)), (0, 1), value=-1e9)
+        return rows[..., on_device(self.labels.values_by_feature, scores.device)]
 
     def decode(self, scored: Scored, decoding: Decoding) -> list[list[str | None]]:
         return best_features(scored, self.labels, decoding)

@@ -8,7 +8,7 @@ from ...decode.arcs import Decoding, Scored
 from ...decode.hints import matches
 from ...decode.labels import LabelSet, Target
 from ...ud import Analysis
-from .base import Head, ParserShape, States
+from .base import Gold, Head, ParserShape, States
 
 
 class Tags(Head):
@@ -18,13 +18,14 @@ class Tags(Head):
 
     @staticmethod
     def target(sentence: Analysis) -> Target:
-        return Target(sentence.words.upos)
+        tags = sentence.words.upos
+        return Target([(w, 0, tag) for w, tag in enumerate(tags, 1) if tag], list(map(bool, tags)))
 
     def forward(self, states: States, earlier: Mapping[str, Tensor]) -> Tensor:
         return self.scorer(states.values)
 
-    def loss(self, states: States, scores: Tensor, targets: Sequence[Target]) -> Tensor:
-        return self.label_loss(scores[states.is_word], targets)
+    def loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
+        return gold.label_loss(scores[*gold.places[:2]])
 
     def favour(self, scored: Scored, given: Sequence[Analysis], trust: float) -> Scored:
         hinted = matches([words.upos for words in given], self.labels.names)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
-from spacy import registry
+from spacy import Vocab, registry
 from spacy.tokens import Doc
-from thinc.api import Model
+from thinc.api import Model, get_torch_default_device
 from thinc.types import Floats2d
+from torch import nn
 
+from ...core.sources import EncoderSource, MaskedSource
 from ...errors import ClbtError
-from .sources import Embedded, Tok2Vec, WordInput, embed
+from .sources import Embedded, ThincSource, Tok2Vec
 
 
 @registry.architectures("spacy_clbt.ace_embedder.v1")
@@ -35,12 +37,28 @@ def ace_embedder(sources: dict[str, Any], mask: dict[str, bool] | None = None) -
         init=_init,
         layers=layers,
         dims={"nO": sum(widths) if all(widths) else None},
-        attrs={"mask": full_mask, "reads_words": True},
+        attrs={"mask": full_mask},
     )
 
 
 def sources_of(embedder: Tok2Vec) -> dict[str, Tok2Vec]:
     return dict(zip(sorted(embedder.attrs["mask"]), embedder.layers, strict=True))
+
+
+def core_sources(embedder: Tok2Vec, vocab: Vocab) -> Iterator[nn.Module]:
+    """Any tok2vec as the sources that the core reads."""
+    if embedder.name == "ace_embedder":
+        for name, layer in sources_of(embedder).items():
+            masked = not embedder.attrs["mask"][name]
+            yield from (
+                [MaskedSource(layer.get_dim("nO"), get_torch_default_device())]
+                if masked
+                else core_sources(layer, vocab)
+            )
+    elif embedder.name == "encoder_listener":
+        yield EncoderSource(embedder.attrs["upstream"], embedder.get_dim("nO"))
+    else:
+        yield ThincSource(embedder, vocab)
 
 
 def active_layers(model: Model) -> Iterator[Model]:
@@ -61,16 +79,15 @@ def _init(model: Tok2Vec, X: list[Doc] | None = None, Y: object = None) -> None:
     model.set_dim("nO", sum(layer.get_dim("nO") for layer in model.layers))
 
 
-def _forward(model: Tok2Vec, items: list[Doc | WordInput], is_train: bool) -> Embedded:
-    if len(model.layers) == 1:
-        return embed(model.layers[0], items, is_train)
+def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> Embedded:
+    """For spaCy's own components. The parser has `core_sources`."""
     ends = list(accumulate(layer.get_dim("nO") for layer in model.layers))
-    outputs = [model.ops.alloc2f(len(item), ends[-1]) for item in items]
+    outputs = [model.ops.alloc2f(len(doc), ends[-1]) for doc in docs]
     backprops = []
     for (name, layer), end in zip(sources_of(model).items(), ends, strict=True):
         if model.attrs["mask"][name]:
             columns = slice(end - layer.get_dim("nO"), end)
-            vectors, backprop_source = embed(layer, items, is_train)
+            vectors, backprop_source = layer(docs, is_train)
             for output, rows in zip(outputs, vectors, strict=True):
                 output[:, columns] = rows
             backprops.append((backprop_source, columns))

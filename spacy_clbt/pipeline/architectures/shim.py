@@ -1,8 +1,9 @@
-"""Holding a torch module inside a Thinc model."""
+"""Holding a torch module inside a Thinc model, so that `nlp.update` trains it."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 
 import torch
@@ -11,15 +12,40 @@ from thinc.backends import get_array_ops
 from torch import Tensor, nn
 
 from ...nn.encoder import WordEncoder
+from ...training.checkpoint import State
+from ...training.fit import NewOptimizer, Updater
 from ..stored_encoder import StoredEncoder
 
 _building = threading.Lock()
 
 
-class TorchShim(Shim):
-    """Takes its settings from the Thinc optimizer at each step, so that its schedules apply.
+class _ByThinc(torch.optim.Optimizer):
+    """Thinc's SGD, RAdam and plain L2 penalty, which torch's own do not match."""
 
-    The module is None until its component is initialised or loaded. The component also stores it.
+    def __init__(self, thinc: Optimizer, weights: list[nn.Parameter]) -> None:
+        super().__init__(weights, {})
+        self.thinc = thinc
+
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        scale = group["lr"] / (self.thinc.learn_rate or 1)
+        for weight in (weight for weight in group["params"] if weight.grad is not None):
+            arrays: Any = [torch2xp(own.detach()) for own in (weight, weight.grad)]
+            weight.detach().copy_(xp2torch(self.thinc(_key(weight), *arrays, lr_scale=scale)[0]))
+
+
+def torch_settings(thinc: Optimizer) -> tuple[NewOptimizer, float]:
+    """An optimiser and a norm to clip at. torch's fused AdamW is several times Thinc's speed."""
+    is_adam = thinc.b1 and thinc.b2 and not thinc.use_radam
+    if not (is_adam and (thinc.L2_is_weight_decay or not thinc.L2)):
+        return partial(_ByThinc, thinc), 0.0
+    settings: Any = {"betas": (thinc.b1, thinc.b2), "eps": thinc.eps, "weight_decay": thinc.L2}
+    return partial(torch.optim.AdamW, **settings, fused=True), thinc.grad_clip
+
+
+class TorchShim(Shim):
+    """The module is None until its component, which also stores it, is initialised or loaded.
+
     An encoder that is `stored` is built only once the module is asked for.
     """
 
@@ -38,38 +64,41 @@ class TorchShim(Shim):
     def module(self, module: Any) -> None:
         self._module = module
         self.stored: StoredEncoder | None = None
-        self._adam: torch.optim.AdamW | None = None
+        self.updater: Updater | None = None
         self._driver: Optimizer | None = None
+        # A resumed run's moments, which wait for its optimizer.
+        self.resumed: State = {}
 
     def trainable(self) -> dict[str, nn.Parameter]:
         weights = () if self.module is None else self.module.named_parameters()
         return {name: weight for name, weight in weights if weight.requires_grad}
 
-    def adam(self) -> torch.optim.AdamW:
-        self._adam = self._adam or torch.optim.AdamW(list(self.trainable().values()), fused=True)
-        return self._adam
-
     def finish_update(self, optimizer: Optimizer) -> None:
-        weights = {self._key(n, w): w for n, w in self.trainable().items() if w.grad is not None}
-        is_adam = optimizer.b1 and optimizer.b2 and not optimizer.use_radam
-        if not (weights and is_adam and (optimizer.L2_is_weight_decay or not optimizer.L2)):
-            for key, weight in weights.items():
-                arrays: Any = [torch2xp(t.detach()) for t in (weight, cast(Tensor, weight.grad))]
-                weight.data = xp2torch(optimizer(key, *arrays, lr_scale=self.rate_scale)[0])
-                weight.grad = None
+        if not (weights := self.trainable()):
             return
-        self._step_fused(optimizer, list(weights.values()))
-        if (averages := optimizer.averages) is not None:
-            for key, weight in weights.items():
-                array: Any = torch2xp(weight.detach())
-                ops, optimizer.nr_update[key] = get_array_ops(array), optimizer.nr_update[key] + 1
+        new, clip = torch_settings(optimizer)
+        if not (self.updater and self._driver is optimizer):
+            self.updater, self._driver = Updater(weights, new), optimizer
+            self.updater.restore(self.resumed)
+            self.resumed = {}
+        moments = self.updater.optimizer.state
+        for weight in [w for w, own in moments.items() if own.get("exp_avg", w).shape != w.shape]:
+            del moments[weight]  # It has grown by new labels.
+        self.updater.update(optimizer.learn_rate * self.rate_scale, clip)
+        self.weights_changed()
+        averages: Any = optimizer.averages
+        if averages is not None and not isinstance(self.updater.optimizer, _ByThinc):
+            for weight in weights.values():
+                key, array = _key(weight), cast(Any, torch2xp(weight.detach()))
+                optimizer.nr_update[key] += 1
                 averages[key] = averages[key] if key in averages else array.copy()
-                ops.update_averages(averages[key], array, optimizer.nr_update[key])
+                get_array_ops(array).update_averages(averages[key], array, optimizer.nr_update[key])
 
     @contextmanager
     def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
-        weights = ((self._key(name, weight), weight) for name, weight in self.trainable().items())
-        others = {weight: xp2torch(params[key]) for key, weight in weights if key in params}
+        others = {
+            w: xp2torch(params[_key(w)]) for w in self.trainable().values() if _key(w) in params
+        }
         self._swap(others)
         try:
             yield
@@ -90,33 +119,12 @@ class TorchShim(Shim):
     def from_bytes(self, data: bytes) -> "TorchShim":
         return self
 
-    def _key(self, name: str, weight: Tensor) -> tuple[int, str]:
-        """A weight that has grown by new labels is a new one to the optimizer."""
-        return self.id, f"torch {name} {len(weight)}"
-
     def _swap(self, others: dict[nn.Parameter, Tensor]) -> None:
         for weight, other in others.items():
             weight.data, others[weight] = other, weight.data
         self.weights_changed()
 
-    def _step_fused(self, optimizer: Optimizer, weights: list[nn.Parameter]) -> None:
-        """torch's fused AdamW is several times faster than Thinc's."""
-        if self._driver not in (None, optimizer):
-            self._adam = None  # A new Thinc optimizer starts with new moments.
-        self._driver, adam = optimizer, self.adam()
-        for weight in weights:
-            if adam.state[weight].get("exp_avg", weight).shape != weight.shape:
-                del adam.state[weight]
-        adam.param_groups[0].update(
-            lr=optimizer.learn_rate * self.rate_scale,
-            betas=(optimizer.b1, optimizer.b2),
-            eps=optimizer.eps,
-            weight_decay=optimizer.L2,
-        )
-        if optimizer.grad_clip:
-            # The fused step divides by grad_scale as it goes, which saves a pass over the weights.
-            flat = [weight.grad.reshape(-1) for weight in weights if weight.grad is not None]
-            norm = torch.stack([grad @ grad for grad in flat]).sum().sqrt()
-            adam.grad_scale = (norm / optimizer.grad_clip).clamp(min=1.0)  # type: ignore[attr-defined]
-        adam.step()
-        adam.zero_grad(set_to_none=False)  # Fresh memory for each step costs more in page faults.
+
+def _key(weight: Tensor) -> tuple[int, str]:
+    """A weight that has grown by new labels is a new one to Thinc's optimizer."""
+    return id(weight), f"torch {len(weight)}"

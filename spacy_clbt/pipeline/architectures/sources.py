@@ -1,67 +1,75 @@
-"""Embedding sources: Thinc layers that give a vector for each token of a Doc, or for each word."""
+"""Embedding sources: Thinc layers that give a vector for each token of a Doc."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from spacy import Vocab, registry
 from spacy.tokens import Doc
-from thinc.api import Model, get_torch_default_device, torch2xp, uniform_init, xp2torch
+from thinc.api import Model, PyTorchShim, get_torch_default_device, torch2xp, uniform_init, xp2torch
 from thinc.layers import Embed, chain, with_array
 from thinc.types import Floats2d
-from torch import Tensor
+from torch import Tensor, nn
 
+from ...core.sources import Encoded, EncoderSource
 from ...errors import ClbtError
 from ...ud import Analysis
-from ...ud.inventory import TAGS
-from ..doc.handover import from_encoder, sentences_of, token_vectors, vectors_of
+from ...ud.rules import TAGS
+from ..doc.handover import sentences_of, token_vectors, vectors_of
 
-Tok2Vec = Model[list[Any], list[Floats2d]]
+Tok2Vec = Model[list[Doc], list[Floats2d]]
 Embedded = tuple[list[Floats2d], Callable[[list[Floats2d]], list[Any]]]
 
 _ROWS: dict[str | None, int] = {tag: row for row, tag in enumerate(TAGS)}
 
 
-@dataclass(frozen=True)
-class WordInput:
-    """What a layer with the attribute `reads_words` takes as well as a Doc: one sentence."""
+class ThincSource(nn.Module):
+    """Any tok2vec as one of the core's sources. It gets a Doc for each sentence."""
 
-    words: Analysis
-    vectors: Mapping[str, Tensor]  # by encoder
-    vocab: Vocab
+    def __init__(self, layer: Tok2Vec, vocab: Vocab) -> None:
+        super().__init__()
+        self.layer, self.vocab = layer, vocab
 
-    @classmethod
-    def of(cls, item: "Doc | WordInput") -> "WordInput":
-        """A Doc's tokens stand for words."""
-        if isinstance(item, WordInput):
-            return item
-        words = Analysis.of_words([t.text for t in item], upos=[t.pos_ or None for t in item])
-        return cls(words, token_vectors(item) if vectors_of(item) else {}, item.vocab)
+    def share_weights(self) -> None:
+        """Let `fit` train it, through torch's views of Thinc's weights and of their gradients."""
+        for i, node in enumerate(self.layer.walk()):
+            for name in filter(node.has_param, node.param_names):
+                node.set_grad(name, node.ops.xp.zeros_like(node.get_param(name)))
+                self.register_parameter(
+                    f"{i} {name}", weight := nn.Parameter(xp2torch(node.get_param(name)))
+                )
+                weight.grad = xp2torch(node.get_grad(name))
+            for k, shim in enumerate(own for own in node.shims if isinstance(own, PyTorchShim)):
+                self.add_module(f"{i} shim {k}", shim._model)
 
-    def __len__(self) -> int:
-        return len(self.words)
+    def forward(self, sentences: Sequence[Encoded]) -> list[Tensor]:
+        arrays, backprop = self.layer([as_doc(self.vocab, s) for s in sentences], self.training)
+        rows, lengths = torch.cat([xp2torch(own) for own in arrays]), list(map(len, arrays))
 
-    @cached_property
-    def doc(self) -> Doc:
-        """The words as tokens, for spaCy's own layers."""
-        tags = [tag if tag in _ROWS else "X" for tag in self.words.upos]
-        doc = Doc(self.vocab, list(self.words.form), pos=tags if any(self.words.upos) else None)  # type: ignore[arg-type]
-        vectors_of(doc).update(self.vectors)
-        return doc
+        def send_back(gradient: Tensor) -> None:
+            backprop(
+                [torch2xp(own.contiguous(), ops=self.layer.ops) for own in gradient.split(lengths)]
+            )
+
+        if self.training:
+            rows.requires_grad_().register_hook(send_back)
+        return list(rows.split(lengths))
 
 
-def embed(layer: Tok2Vec, items: Sequence[Doc | WordInput], is_train: bool) -> Embedded:
-    if layer.attrs.get("reads_words"):
-        return layer(list(items), is_train)
-    return layer([item.doc if isinstance(item, WordInput) else item for item in items], is_train)
+def as_doc(vocab: Vocab, sentence: Encoded) -> Doc:
+    """The words as tokens, with their tags and vectors."""
+    words, vectors = sentence
+    tags = [tag if tag in _ROWS else "X" for tag in words.upos]
+    doc = Doc(vocab, list(words.form), pos=tags if any(words.upos) else None)  # type: ignore[arg-type]
+    vectors_of(doc).update(vectors)
+    return doc
 
 
 @registry.architectures("spacy_clbt.encoder_listener.v1")
 def encoder_listener(upstream: str, width: int) -> Tok2Vec:
     """Read the vectors of the component named `upstream`, and pass gradients back to it."""
-    attrs = {"upstream": upstream, "reads_words": True}
+    attrs = {"upstream": upstream}
     return Model("encoder_listener", _listen, init=_init, dims={"nO": width}, attrs=attrs)
 
 
@@ -73,7 +81,6 @@ def upos_embedding(width: int) -> Tok2Vec:
     table: Model = Embed(width, len(TAGS), initializer=spread)
     model: Tok2Vec = chain(rows, with_array(table))
     model.set_dim("nO", width)
-    model.attrs["reads_words"] = True
     return model
 
 
@@ -85,14 +92,10 @@ def _init(model: Tok2Vec, X: list[Doc] | None = None, Y: object = None) -> None:
         vectors_of(doc).setdefault(model.attrs["upstream"], zeros)
 
 
-def _listen(model: Tok2Vec, items: list[Doc | WordInput], is_train: bool) -> Embedded:
-    upstream, width = model.attrs["upstream"], model.get_dim("nO")
-    outputs = [from_encoder(WordInput.of(item).vectors, upstream) for item in items]
-    if outputs and outputs[0].shape[1] != width:
-        raise ClbtError(
-            f"The component {upstream!r} gives vectors of width {outputs[0].shape[1]}, "
-            f"but its listener is configured with width = {width}."
-        )
+def _listen(model: Tok2Vec, docs: list[Doc], is_train: bool) -> Embedded:
+    """For Thinc's own layers. The parser reads an encoder's vectors as they are."""
+    source = EncoderSource(model.attrs["upstream"], model.get_dim("nO"))
+    outputs = source([Encoded(Analysis.of_words([]), token_vectors(doc)) for doc in docs])
 
     def backprop(d_outputs: list[Floats2d]) -> list[Any]:
         if learning := [i for i, output in enumerate(outputs) if output.requires_grad]:
@@ -104,12 +107,11 @@ def _listen(model: Tok2Vec, items: list[Doc | WordInput], is_train: bool) -> Emb
     return [torch2xp(output.detach(), ops=model.ops) for output in outputs], backprop  # type: ignore[misc]
 
 
-def _tag_rows(model: Model, items: list[Doc | WordInput], is_train: bool) -> Any:
-    sentences = [WordInput.of(item).words for item in items]
-    if untagged := next((words for words in sentences if words and not any(words.upos)), None):
+def _tag_rows(model: Model, docs: list[Doc], is_train: bool) -> Any:
+    if untagged := next((doc for doc in docs if len(doc) and not doc.has_annotation("POS")), None):
         raise ClbtError(
-            f"This pipeline reads UPOS, and the word {untagged.form[0]!r} has none. "
+            f"This pipeline reads UPOS, and the word {untagged[0].text!r} has none. "
             "Give it CoNLL-U with tags, or Docs whose tokens have pos_."
         )
-    rows = ([_ROWS.get(tag, _ROWS["X"]) for tag in words.upos] for words in sentences)
+    rows = ([_ROWS.get(token.pos_, _ROWS["X"]) for token in doc] for doc in docs)
     return [model.ops.asarray1i(row) for row in rows], lambda gradient: []

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from ...errors import ClbtError
 from ...files import read_lines
-from .sources import Embedded, Tok2Vec, WordInput
+from ...nn.feature_cache import Encode
+from .sources import Embedded, Tok2Vec
 
 # fastText lists words by frequency. Its files have millions, and the tail is mostly noise.
 MAX_WORDS = 200_000
@@ -22,7 +23,7 @@ MAX_WORDS = 200_000
 @registry.architectures("spacy_clbt.static_vectors.v1")
 def static_vectors(width: int) -> Tok2Vec:
     """Each token's vector from the vocab, at unit length. An unknown word gets zeros."""
-    return Model("static_vectors", _forward, dims={"nO": width}, attrs={"reads_words": True})
+    return Model("static_vectors", _forward, dims={"nO": width})
 
 
 @registry.callbacks("spacy_clbt.load_vec.v1")
@@ -67,7 +68,7 @@ def load_vec(vocab: Vocab, path: Path) -> None:
     vocab.vectors = Vectors(strings=vocab.strings, data=np.stack(list(rows.values())), keys=keys)
 
 
-def look_up(vocab: Vocab) -> Callable[[list[list[str]]], list[Tensor]]:
+def look_up(vocab: Vocab) -> Encode:
     """Return a function that gives [words, width] for each sentence, as an encoder does."""
     return lambda sentences: [torch.from_numpy(_unit_vectors(vocab, words)) for words in sentences]
 
@@ -95,9 +96,9 @@ def _unit_vectors(vocab: Vocab, words: Sequence[str]) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
 
 
-def _forward(model: Tok2Vec, items: list[Doc | WordInput], is_train: bool) -> Embedded:
+def _forward(model: Tok2Vec, docs: list[Doc], is_train: bool) -> Embedded:
     width = model.get_dim("nO")
-    if items and (found := items[0].vocab.vectors_length) != width:
+    if docs and (found := docs[0].vocab.vectors_length) != width:
         raise ClbtError(f"The static vectors have width {found}, but {width} is configured.")
-    vectors = (_unit_vectors(item.vocab, WordInput.of(item).words.form) for item in items)
+    vectors = (_unit_vectors(doc.vocab, [token.text for token in doc]) for doc in docs)
     return [model.ops.xp.asarray(rows) for rows in vectors], lambda d_outputs: []

@@ -15,10 +15,9 @@ from spacy.training import Example
 from thinc.api import Optimizer, get_torch_default_device, set_dropout_rate
 
 from ...batching import bounded_batches
+from ...core.parser import WORDS_AT_ONCE
 from ...process import collector_paused
 
-# Enough for a GPU, or for many threads; about 50 MB of word vectors.
-MAX_TOKENS = 16_384
 _TOKENS_PER_THREAD, _PARTS_AHEAD = 1024, 3
 
 
@@ -27,7 +26,7 @@ Corpus = Callable[[Language], Iterable[Example]]
 
 
 class BatchedPipe(TrainablePipe):
-    def learn(self, examples: list[Example], sgd: Optimizer | None, **settings: Any) -> float:
+    def learn(self, examples: list[Example], sgd: Optimizer | None) -> float:
         raise NotImplementedError
 
     def update(
@@ -37,11 +36,10 @@ class BatchedPipe(TrainablePipe):
         drop: float = 0.0,
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
-        **settings: Any,
     ) -> dict[str, float]:
         losses = {} if losses is None else losses
         set_dropout_rate(self.model, drop)
-        losses[self.name] = losses.get(self.name, 0.0) + self.learn(list(examples), sgd, **settings)
+        losses[self.name] = losses.get(self.name, 0.0) + self.learn(list(examples), sgd)
         return losses
 
     def __call__(self, doc: Doc) -> Doc:
@@ -51,7 +49,7 @@ class BatchedPipe(TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         # Short batches take less memory, and take turns with an encoder that works ahead.
         on_cpu = get_torch_default_device().type == "cpu"
-        tokens = min(2 * _part_size(), MAX_TOKENS) if on_cpu else MAX_TOKENS
+        tokens = min(2 * _part_size(), WORDS_AT_ONCE) if on_cpu else WORDS_AT_ONCE
         for docs in bounded_batches(stream, batch_size, tokens, len):
             yield from self._annotated(docs, partial(self.predict, docs))
 
@@ -84,9 +82,5 @@ class BatchedPipe(TrainablePipe):
         return docs
 
 
-def doc_batches(stream: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
-    return bounded_batches(stream, batch_size, MAX_TOKENS, len)
-
-
 def _part_size() -> int:
-    return min(_TOKENS_PER_THREAD * max(torch.get_num_threads(), 2), MAX_TOKENS)
+    return min(_TOKENS_PER_THREAD * max(torch.get_num_threads(), 2), WORDS_AT_ONCE)

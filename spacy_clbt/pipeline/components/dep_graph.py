@@ -1,11 +1,10 @@
 """The `dep_graph` component."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from typing import Any
 
-import safetensors.torch
+import torch
 from spacy import Language
 from spacy.pipeline import Tagger
 from spacy.tokens import Doc
@@ -13,22 +12,26 @@ from spacy.training import Example
 from thinc.api import Model, Optimizer, get_torch_default_device
 from torch import Tensor
 
+from ...batching import batch_by_length
+from ...core.network_io import dump_network, restore_network
+from ...core.parser import Parser, TrainingExample
+from ...core.sources import Encoded
 from ...decode.arcs import Decoding
 from ...decode.calibration import Calibration
-from ...decode.conventions import OWN
 from ...decode.labels import LabelSet
 from ...errors import ClbtError, warn
-from ...nn.parser import GraphParser, Targets, head_class
-from ...segment.spelling import in_script_of
-from ...ud import Analysis, Graph
-from ..architectures.ace_embedder import active_layers
-from ..architectures.networks import learn_graphs, parse_graphs, torch_module, torch_shim
-from ..architectures.sources import WordInput
+from ...nn.encoder import WordEncoder
+from ...nn.parser import BUDGET, Targets, collect_labels
+from ...runtime.parser import RuntimeNetwork
+from ...segment.truecasing import in_written_spelling
+from ...ud import Analysis
+from ..architectures.ace_embedder import active_layers, core_sources
+from ..architectures.networks import torch_module, torch_shim
+from ..architectures.sources import as_doc
 from ..chunks import noun_chunks
-from ..doc.handover import checked_vectors, plain_sentences, release, sentences_of
+from ..doc.handover import encoded_sentences, release, sentences_of
 from ..doc.storage import Sentence, store_sentences
 from ..doc.trees import annotations_of, write_trees
-from ..migrations import migrate_heads, migrate_weights, read_labels
 from .batched import BatchedPipe, Corpus, Examples
 from .scorer import score_examples
 from .serialization import StoredAsFiles
@@ -61,7 +64,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         self.notice: str | None = None
 
     @property
-    def network(self) -> GraphParser:
+    def network(self) -> RuntimeNetwork:
         return torch_module(self.model)
 
     @property
@@ -88,15 +91,26 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         gold = [sentence for example in examples for sentence in annotations_of(example.reference)]
         if all(None in sentence.words.head for sentence in gold):
             raise ClbtError(f"{self.name} cannot learn: no training sentence has a tree.")
-        self.embedder.initialize(X=[WordInput(s.words, {}, self.vocab).doc for s in gold[:10]])
+        self.embedder.initialize(X=[as_doc(self.vocab, Encoded(s.words, {})) for s in gold[:10]])
         multilingual = len({sentence.lang for sentence in gold} - {None}) > 1
-        self._build(self._collect(gold, multilingual), self.embedder.get_dim("nO"))
+        self._build(collect_labels(self.model.attrs["heads"], gold, multilingual))
         if nlp:  # It goes on to make an optimizer from this section alone, which may hold ${steps}.
             nlp.config["training"]["optimizer"] = nlp.config.interpolate()["training"]["optimizer"]
 
-    def add_labels(self, treebank: Iterable[Graph]) -> None:
-        """Make room for a treebank's new labels, and keep what was learned about the others."""
-        self.network.extend(self._collect(list(map(Analysis.of, treebank))))
+    def core(
+        self, encoders: Mapping[str, WordEncoder] = {}, maps: Mapping[str, Tensor] = {}
+    ) -> Parser:
+        settings = self.lang, self.lemmatize, self.reads_upos, self.ud_rules, self.calibration
+        decoding, sources = (
+            Decoding(*settings, self.case_labels),
+            core_sources(self.embedder, self.vocab),
+        )
+        return Parser(self.network, sources, decoding, encoders, maps)
+
+    def set_network(self, network: RuntimeNetwork) -> None:
+        torch_shim(self.model).module = network.to(get_torch_default_device())
+        for label in self.labels:
+            self.vocab.strings.add(label)
 
     def forget_language(self) -> None:
         """One language's conventions and calibration say nothing about another."""
@@ -106,19 +120,20 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     def take_over(self, other: "DepGraphParser", convert: Callable[[Tensor], Tensor]) -> None:
         """Become `other`, but for this embedder. `convert` adapts the weights that read it."""
-        self._build(other.network.labels, self.embedder.get_dim("nO"))
+        self._build(other.network.labels)
         self.network.load_state_dict(other.network.weights_for_inputs(convert))
         self.calibration, self.notice = other.calibration, other.notice
 
-    def analyse(self, sentences: list[WordInput], trust: float = 0.0) -> list[Analysis]:
-        """The tags, heads and relations that the words have already gain `trust` in log-odds."""
-        settings = self.lang, self.lemmatize, self.reads_upos, self.ud_rules, self.calibration
-        return parse_graphs(self.model, sentences, Decoding(*settings, self.case_labels, trust))
-
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
-        by_doc = [(doc, sentences_of(doc)) for doc in docs]
-        found = iter(self.analyse([words for doc, _ in by_doc for words in word_inputs(doc)]))
-        return [[_as_written(s, next(found)) for s in sentences] for _, sentences in by_doc]
+        docs = list(docs)
+        found = iter(self.core().analyse([s for doc in docs for s in encoded_sentences(doc)]))
+        return [
+            [
+                s._replace(analysis=in_written_spelling(next(found), s.analysis))
+                for s in sentences_of(doc)
+            ]
+            for doc in docs
+        ]
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[list[Sentence]]) -> None:
         # spaCy's tagger leaves a tag that is set, so one that comes later must find none.
@@ -129,50 +144,45 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
             release(doc)
 
-    def learn(self, examples: list[Example], sgd: Optimizer | None, **settings: Any) -> float:
-        """Labels that it lacks are added, or with `new_labels=False` cost no loss."""
-        inputs, gold = [], []
-        for example in examples:
-            inputs += word_inputs(example.predicted)
-            gold += _of_same_words(
-                sentences_of(example.predicted), annotations_of(example.reference)
-            )
+    def learn(self, examples: list[Example], sgd: Optimizer | None) -> float:
+        """Labels that it lacks are added."""
+        inputs = [sentence for eg in examples for sentence in encoded_sentences(eg.predicted)]
+        gold = [sentence for example in examples for sentence in _gold_sentences(example)]
         if not (targets := list(map(self.network.targets, gold))):
             return 0.0
-        if settings.get("new_labels", True):
-            self._make_room(gold, targets)
-        loss, self.calibration = learn_graphs(self.model, inputs, targets), None
+        self._make_room(gold, targets)
+        parser, own = self.core().train(), list(map(TrainingExample, inputs, targets))
+        lengths = list(map(len, own))
+        losses = (
+            parser.loss(parser.batch([own[i] for i in batch])) * sum(lengths[i] for i in batch)
+            for batch in batch_by_length(lengths, BUDGET)
+        )
+        (loss := torch.stack(list(losses)).sum() / sum(lengths)).backward()
+        self.calibration = None
         if sgd:
             self.finish_update(sgd)
-        return loss
+        return loss.item()
 
     def score(self, examples: Iterable[Example], **settings: object) -> dict[str, Any]:
         return score_examples(examples)
 
     def dump_files(self) -> dict[str, bytes]:
-        if (parser := torch_shim(self.model).module) is None:
+        if torch_shim(self.model).module is None:
             return {}
-        heads = {name: labels.to_json() for name, labels in parser.labels.items()}
-        settings = {"heads": heads, "width": parser.n_in, "notice": self.notice}
-        settings["calibration"] = self.calibration and self.calibration._asdict()
-        weights = {name: weight.cpu() for name, weight in parser.state_dict().items()}
-        return {
-            "parser.json": json.dumps(settings, ensure_ascii=False, indent=1).encode(),
-            "weights.safetensors": safetensors.torch.save(weights),
-            "tok2vec.msgpack": self.embedder.to_bytes(),
-        }
+        line = self.calibration and self.calibration._asdict()
+        files = dump_network(self.network, notice=self.notice, calibration=line)
+        return files | {"tok2vec.msgpack": self.embedder.to_bytes()}
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
-        settings = json.loads(files["parser.json"])
-        heads = settings.get("heads") or migrate_heads(settings["labels"])
-        if list(heads) != list(self.model.attrs["shape"].heads):
-            raise ClbtError(f"{self.name} was trained with the heads {list(heads)}, and no others.")
+        network, settings = restore_network(files, self.model.attrs["shape"])
+        # A stored config that names no heads is of a parser that may have no features.
+        heads = self.model.attrs["heads"]
+        if list(network.heads) not in (heads, [head for head in heads if head != "features"]):
+            raise ClbtError(
+                f"{self.name} was trained with the heads {list(network.heads)}, and no others."
+            )
         self.embedder.from_bytes(files["tok2vec.msgpack"])
-        self._build(
-            {name: read_labels(stored) for name, stored in heads.items()}, settings["width"]
-        )
-        weights = safetensors.torch.load(files["weights.safetensors"])
-        self.network.load_state_dict(migrate_weights(weights))
+        self.set_network(network)
         line = settings.get("calibration")
         self.calibration, self.notice = line and Calibration(**line), settings["notice"]
         if self.notice:
@@ -184,50 +194,18 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         langs = [sentence.lang if multilingual else self.lang for sentence in gold]
         rows = zip(targets, langs, strict=True)
         if not all(labels[head].covers(row[head], lang) for row, lang in rows for head in labels):
-            self.network.extend(self._collect(gold, multilingual))
+            self.network.add_labels(gold, multilingual)
 
-    def _collect(self, gold: Sequence[Analysis], multilingual: bool = False) -> dict[str, LabelSet]:
-        treebanks: dict[str, list[Analysis]] = {}
-        for sentence in gold:
-            treebanks.setdefault((multilingual and sentence.lang) or OWN, []).append(sentence)
-        return {h: head_class(h).collect(treebanks) for h in self.model.attrs["shape"].heads}
-
-    def _build(self, labels: Mapping[str, LabelSet], width: int) -> None:
-        parser = GraphParser(width, self.model.attrs["shape"], labels)
-        torch_shim(self.model).module = parser.to(get_torch_default_device())
-        for label in self.labels:
-            self.vocab.strings.add(label)
+    def _build(self, labels: Mapping[str, LabelSet]) -> None:
+        self.set_network(
+            RuntimeNetwork(self.embedder.get_dim("nO"), self.model.attrs["shape"], labels)
+        )
 
 
-def word_inputs(doc: Doc) -> list[WordInput]:
-    by_sentence = plain_sentences(doc)
-    lengths = list(map(len, by_sentence))
-    split = {k: v.split(lengths) for k, v in checked_vectors(doc, sum(lengths)).items() if lengths}
-    return [
-        WordInput(words, {encoder: rows[i] for encoder, rows in split.items()}, doc.vocab)
-        for i, words in enumerate(by_sentence)
-    ]
-
-
-def _as_written(given: Sentence, parsed: Analysis) -> Sentence:
-    """The parse of the plain spelling, with the user's forms and with lemmas in their script."""
-    words, lang = given.analysis.words, parsed.lang or "xx"
-    if parsed.words.form == list(words.form):
-        return given._replace(analysis=parsed)
-    written, kept = words.by_id(words.form), words.by_id(words.lemma)
-    # An empty node copies the form of a word.
-    copied = dict(zip(parsed.words.form, words.form, strict=True))
-    forms = [written.get(i) or copied.get(f, f) for i, f in parsed.by_id(parsed.form).items()]
-    lemmas = [
-        kept.get(node) or (lemma and in_script_of(form, lemma, lang))
-        for node, form, lemma in zip(parsed.id, forms, parsed.lemma, strict=True)
-    ]
-    return given._replace(analysis=parsed.but(form=forms, lemma=lemmas))
-
-
-def _of_same_words(given: list[Sentence], gold: list[Analysis]) -> list[Analysis]:
+def _gold_sentences(example: Example) -> list[Analysis]:
+    gold = annotations_of(example.reference)
     forms = [list(sentence.words.form) for sentence in gold]
-    if forms != [list(sentence.analysis.words.form) for sentence in given]:
+    if forms != [list(s.analysis.words.form) for s in sentences_of(example.predicted)]:
         start = " ".join(islice(chain.from_iterable(forms), 8))
         raise ClbtError(
             f"dep_graph learns from gold words and sentences, but the example {start!r} has others "

@@ -11,8 +11,9 @@ from spacy.training import Example
 from thinc.api import get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
+from ...core.sources import from_encoder
 from ...errors import ClbtError
-from ..doc.handover import from_encoder, vectors_of
+from ..doc.handover import vectors_of
 from ..folders import find_encoder
 from .batched import Examples
 from .serialization import StoredAsFiles
@@ -67,15 +68,19 @@ class Projector(StoredAsFiles, Pipe):
     def restore_files(self, files: Mapping[str, bytes]) -> None:
         self.set_map(safetensors.torch.load(files["map.safetensors"])["weight"])
 
-    def apply(self, vectors: Tensor) -> Tensor:
+    @property
+    def map(self) -> Tensor:
         if self.weight is None:
             raise ClbtError(f"{self.name} has no map. Make one with `clbt transfer`, or set_map().")
-        if vectors.shape[-1] != self.weight.shape[1]:
+        return self.weight
+
+    def apply(self, vectors: Tensor) -> Tensor:
+        if vectors.shape[-1] != self.map.shape[1]:
             raise ClbtError(
-                f"{self.name} maps vectors of width {self.weight.shape[1]}, "
+                f"{self.name} maps vectors of width {self.map.shape[1]}, "
                 f"but {self.upstream} gives width {vectors.shape[-1]}."
             )
-        return vectors @ self.weight.to(vectors.device).T
+        return vectors @ self.map.to(vectors.device).T
 
 
 def projectors_of(nlp: Language) -> list[Projector]:

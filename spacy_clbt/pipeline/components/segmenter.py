@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import safetensors.torch
 from spacy import Language
@@ -12,18 +13,17 @@ from spacy.pipeline import Pipe
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
+from ...core.boundaries import BoundaryFinder
+from ...core.boundaries_io import dump_finder, restore_finder
 from ...errors import ClbtError, warn
-from ...nn.boundaries.adaptation import with_lines, with_treebank
-from ...nn.boundaries.finder import BoundaryFinder
-from ...nn.boundaries.storage import dump_finder, restore_finder
 from ...nn.sentence_tagger import SentenceTagger
 from ...process import collector_paused
-from ...runtime.boundaries import predict_cuts
-from ...segment.boundaries import Boundaries
 from ...segment.facts import WordFacts, language_facts, read_word_facts
+from ...segment.sentences import Boundaries
 from ...segment.word_edits import WordEdits
 from ...segment.word_rules import WordRules
 from ...segment.word_splitter import WordSplitter
+from ...training.segmenter_adaptation import with_lines, with_treebank
 from ...ud import Graph
 from ..doc.boundaries import (
     MIN_SENTENCES,
@@ -32,17 +32,23 @@ from ..doc.boundaries import (
     set_found_starts,
     set_sentence_starts,
 )
-from ..doc.handover import pass_on
+from ..doc.handover import release
 from ..doc.storage import store_sentences
 from ..doc.trees import annotated_graphs
 from ..doc.words import read_sentences
-from ..learned_tokenizer import found_in
 from ..tokenizer import unsplit_cases
-from .batched import Corpus, Examples, doc_batches
+from .batched import Corpus, Examples
 from .serialization import StoredAsFiles
 
 # The finder learns from so many lines of text. More would only take longer.
 _MAX_LINES = 5000
+
+
+class _Found(WeakKeyDictionary[Doc, Boundaries]):
+    """What the tokenizer has found in each Doc's text, until the Doc comes to the segmenter."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Found, ()
 
 
 class Segmenter(StoredAsFiles, Pipe):
@@ -62,23 +68,20 @@ class Segmenter(StoredAsFiles, Pipe):
         self.tagger: SentenceTagger | None = None
         self.splitter = WordSplitter(WordRules(language_facts(lang), lang))
         self._own_facts = WordFacts()
+        self.found = _Found()
 
     def __call__(self, doc: Doc) -> Doc:
         _warn_if_damaged(doc)
-        self._segment([doc])
-        return doc
+        return self._segment(doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         has_warned = False
-        # Only a tagger gains by batches. Without them the encoder can start sooner.
-        for docs in doc_batches(stream, 1 if self.finder else batch_size):
-            has_warned = has_warned or any(map(_warn_if_damaged, docs))
+        for doc in stream:
+            has_warned = has_warned or _warn_if_damaged(doc)
             try:
-                self._segment(docs)
-            except Exception:
-                yield from super().pipe(docs)  # One by one, only the Doc at fault is lost.
-            else:
-                yield from docs
+                yield self._segment(doc)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
 
     def initialize(
         self,
@@ -119,7 +122,7 @@ class Segmenter(StoredAsFiles, Pipe):
         """What the finder makes of a Doc's text. The tokenizer has mostly asked it already."""
         if not self.finder or has_all_words(doc):
             return None
-        return found_in.pop(doc, None) or self.finder(doc.text)
+        return self.found.pop(doc, None) or self.finder(doc.text)
 
     def add_words(self, path: str | Path, nlp: Language) -> None:
         """Add the contractions and clitics in a TOML file. They are stored with the pipeline."""
@@ -151,7 +154,7 @@ class Segmenter(StoredAsFiles, Pipe):
         words = json.loads(files["words.json"])
         self._set_own_facts(WordFacts(**words["facts"]))
         self.splitter.edits = words["learned"] and WordEdits.from_json(words["learned"])
-        self.finder, self.tagger = restore_finder(files, self.lang, predict_cuts), None
+        self.finder, self.tagger = restore_finder(files, self.lang), None
         if weights := files.get("sentences.safetensors"):
             self.tagger = SentenceTagger(json.loads(files["sentences.json"])).eval()
             self.tagger.load_state_dict(safetensors.torch.load(weights))
@@ -164,17 +167,17 @@ class Segmenter(StoredAsFiles, Pipe):
         return self
 
     @collector_paused()
-    def _segment(self, docs: list[Doc]) -> None:
-        if not self.finder:
-            set_sentence_starts(docs, self.tagger, self.max_length)
-        for doc in docs:
-            if found := self.boundaries(doc):
-                set_found_starts(doc, found.sentences, self.max_length)
-            sentences = read_sentences(doc, self.splitter, found)
-            if self.lang != "xx":  # There a training example keeps its own.
-                sentences = [s._replace(analysis=s.analysis.but(lang=self.lang)) for s in sentences]
-            store_sentences(doc, sentences)
-            pass_on(doc, sentences)
+    def _segment(self, doc: Doc) -> Doc:
+        if found := self.boundaries(doc):
+            set_found_starts(doc, found.sentences, self.max_length)
+        elif not self.finder:
+            set_sentence_starts(doc, self.tagger, self.max_length)
+        sentences = read_sentences(doc, self.splitter, found)
+        if self.lang != "xx":  # There a training example keeps its own.
+            sentences = [s._replace(analysis=s.analysis.but(lang=self.lang)) for s in sentences]
+        store_sentences(doc, sentences)
+        release(doc)
+        return doc
 
     def _set_own_facts(self, facts: WordFacts) -> None:
         self._own_facts = facts

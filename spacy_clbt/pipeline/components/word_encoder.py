@@ -1,11 +1,10 @@
 """The `clbt_word_encoder` component."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import torch
 from spacy import Language, Vocab
@@ -15,20 +14,19 @@ from spacy.util import get_model_meta
 from thinc.api import Model, Optimizer
 from torch import Tensor
 
+from ...core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint, with_layers
 from ...errors import ClbtError
 from ...nn.encoder import WordEncoder
-from ...nn.feature_cache import FeatureCache
+from ...nn.feature_cache import Encode, FeatureCache
 from ...nn.pieces import Words
+from ...nn.precision import on_device
 from ..architectures.networks import torch_module, torch_shim
 from ..doc.handover import plain_sentences, vectors_of
-from ..encoder_io import dump_encoder, load_pretrained, restore_checkpoint, with_layers
 from ..folders import find_encoder, pipeline_folder
 from ..meta import add_sources, credit_encoder
 from ..stored_encoder import StoredEncoder
 from .batched import BatchedPipe, Examples
 from .serialization import StoredAsFiles
-
-_Encode = Callable[[list[Words]], list[Tensor]]
 
 
 class WordEncoderPipe(StoredAsFiles, BatchedPipe):
@@ -43,7 +41,6 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         self.omit_frozen = False
         self._froze_tuned_weights = False
         self.cache: FeatureCache | None = None
-        self._parses_from_cache = False
 
     @property
     def encoder(self) -> WordEncoder:
@@ -75,13 +72,8 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         if frozen_layers and not self.frozen:
             self.encoder.freeze(frozen_layers)
         if self.frozen and cache:
-            self.fill_cache(Path(cache), get_examples())
-
-    def fill_cache(self, root: Path, examples: Iterable[Example], parses: bool = False) -> None:
-        """Encode once what training reads. If it `parses`, predictions come from there too."""
-        self.cache = self.cache or FeatureCache(root, self.encoder)
-        self.cache.fill([words for eg in examples for words in _words(eg.predicted)])
-        self._parses_from_cache = parses
+            self.cache = self.encoder.cached_in(Path(cache))
+            self.cache.fill([words for eg in get_examples() for words in _words(eg.predicted)])
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         stored = torch_shim(self.model).stored
@@ -90,27 +82,19 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         return super().pipe(stream, batch_size=batch_size)
 
     def predict(self, docs: Iterable[Doc]) -> list[Tensor]:
-        if self.cache and self._parses_from_cache:
-            return self._encode(list(docs), self.cache.read)
         return self._encode(list(docs), self.model.predict)
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[Tensor]) -> None:
         for doc, vectors in zip(docs, scores, strict=True):
             vectors_of(doc)[self.name] = vectors
 
-    def learn(self, examples: list[Example], sgd: Optimizer | None, **settings: Any) -> float:
+    def learn(self, examples: list[Example], sgd: Optimizer | None) -> float:
         """Encode the batch for the listeners, which send their gradients back."""
         docs = [example.predicted for example in examples]
-        encode: _Encode = self.encoder
-        if self.frozen:
-            encode = self.cache.read if self.cache else self.encoder.predict
+        frozen = self.cache.read if self.cache else self.encoder.predict
+        encode = frozen if self.frozen else lambda words: self.model.begin_update(words)[0]
         self.set_annotations(docs, self._encode(docs, encode))
         return 0.0
-
-    def finish_update(self, sgd: Optimizer) -> None:
-        if not self.frozen:
-            self.model.finish_update(sgd)
-            self.encoder.weights_changed()
 
     def dump_files(self) -> dict[str, bytes]:
         if torch_shim(self.model).module is None:
@@ -139,20 +123,24 @@ class WordEncoderPipe(StoredAsFiles, BatchedPipe):
         torch_shim(self.model).module = encoder.requires_grad_(False) if self.frozen else encoder
         self.cache = None
 
-    def _encode(self, docs: list[Doc], encode: _Encode) -> list[Tensor]:
+    def _encode(self, docs: list[Doc], encode: Encode) -> list[Tensor]:
         by_doc = list(map(_words, docs))
         encoded = iter(encode(list(chain.from_iterable(by_doc))))
         encoder = torch_shim(self.model).stored or self.encoder
         nothing = torch.zeros(0, encoder.width, device=encoder.device)
-        return [torch.cat([nothing, *islice(encoded, len(sentences))]) for sentences in by_doc]
+        return [
+            torch.cat(
+                [
+                    nothing,
+                    *(on_device(rows, nothing.device) for rows in islice(encoded, len(sentences))),
+                ]
+            )
+            for sentences in by_doc
+        ]
 
 
 def encoders_of(nlp: Language) -> list[WordEncoderPipe]:
     return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, WordEncoderPipe)]
-
-
-def frozen_encoders(nlp: Language) -> list[WordEncoderPipe]:
-    return [pipe for pipe in encoders_of(nlp) if pipe.frozen]
 
 
 def _words(doc: Doc) -> list[Words]:

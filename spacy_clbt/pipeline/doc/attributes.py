@@ -7,7 +7,7 @@ from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Token
 
 from ...ud import Analysis, as_column
-from ...ud.inventory import as_morph
+from ...ud.rules import as_morph
 
 
 def top_words(heads: Sequence[int | None], tokens: Sequence[int]) -> dict[int, int]:

@@ -8,25 +8,21 @@ from spacy.attrs import IDX, SENT_START
 from spacy.tokens import Doc
 
 from ...errors import warn
-from ...nn.sentence_tagger import SentenceTagger, train_tagger
+from ...nn.sentence_tagger import SentenceTagger
 from ...segment.sentences import BLANK_LINE, Tokens, starts_by_rule
+from ...training.sentence_tagger import train_tagger
 from .storage import find_sentence, sentence_tokens, stored_keys
 
 # With fewer sentences the rule is better left alone. More would only take longer.
 MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
 
 
-def set_sentence_starts(docs: list[Doc], tagger: SentenceTagger | None, max_length: int) -> None:
+def set_sentence_starts(doc: Doc, tagger: SentenceTagger | None, max_length: int) -> None:
     """Decide the boundaries that are still open. Those also cut after `max_length` tokens."""
-    by_doc = [
-        (doc, [] if doc.to_array(SENT_START)[1:].all() else list(_paragraphs(doc)))
-        for doc in docs
-        if not _is_settled(doc)
-    ]
-    texts = [tokens for _, paragraphs in by_doc for _, tokens in paragraphs]
-    found = iter(tagger.predict(texts) if tagger else map(starts_by_rule, texts))
-    for doc, paragraphs in by_doc:
-        _set_starts(doc, [(places, next(found)) for places, _ in paragraphs], max_length)
+    if not _is_settled(doc):
+        starts = tagger.predict if tagger else starts_by_rule
+        paragraphs = () if doc.to_array(SENT_START)[1:].all() else _paragraphs(doc)
+        _set_starts(doc, [(places, starts(tokens)) for places, tokens in paragraphs], max_length)
 
 
 def set_found_starts(doc: Doc, offsets: set[int], max_length: int) -> None:

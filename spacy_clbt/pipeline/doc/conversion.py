@@ -11,7 +11,7 @@ from spacy.tokens import Doc, DocBin
 
 from ...errors import ClbtError
 from ...files import writing_bytes
-from ...ud import Analysis, Graph, Node, has_tree, read_conllu, surface_tokens
+from ...ud import Analysis, Graph, has_tree, read_conllu, surface_tokens
 from .storage import Sentence, store_sentences
 from .trees import annotated_graphs, write_trees
 
@@ -43,16 +43,6 @@ def doc_from_graphs(vocab: Vocab, graphs: Sequence[Graph], **origin: Any) -> Doc
     if all(map(has_tree, graphs)):
         write_trees(doc, sentences)
     return doc
-
-
-def words_only(graph: Graph, upos: bool = False) -> Graph:
-    """The sentence as a parser may see it when it is given gold words, or those and their UPOS."""
-    words = (Node(w.id, w.form, upos=w.upos if upos else None, misc=w.misc) for w in graph.words)
-    return Graph(tuple(words), graph.ranges)
-
-
-def graph_of_words(words: Iterable[str]) -> Graph:
-    return Analysis.of_words(list(words)).to_graph()
 
 
 def write_docbin(graphs: Iterable[Graph], vocab: Vocab, path: Path) -> int:

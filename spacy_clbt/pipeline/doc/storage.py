@@ -7,14 +7,15 @@ entries that `Span.as_doc` copies cannot overwrite another sentence's.
 """
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, Token
 
 from ...errors import ClbtError, check_format
-from ...ud import Analysis, Graph
-from ..migrations import migrate_sentence
+from ...ud import Analysis, Dep, Graph, parse_conllu
 from .arcs import with_changed_arcs
 from .attributes import with_changes
 from .retokenizing import retokenized
@@ -114,7 +115,7 @@ def _store(tokens: list[Token], analysis: Analysis, word_tokens: Sequence[int]) 
 
 
 def _read(record: Any) -> tuple[Analysis, Sequence[int]]:
-    record = dict(record) if isinstance(record, dict) else migrate_sentence(record)
+    record = dict(record) if isinstance(record, dict) else _migrate_sentence(record)
     check_format("The graph in this Doc", record.pop("format", None), FORMAT)
     word_tokens = record.pop("word_tokens")
     return Analysis.from_arrays(record), word_tokens
@@ -124,3 +125,16 @@ def _key(tokens: list[Token]) -> Any:
     """A tuple, as spaCy's extensions use. Its type stubs allow only strings."""
     texts = "\0".join([token.text for token in tokens]).encode()
     return "._.", _PREFIX + hashlib.blake2b(texts, digest_size=8).hexdigest(), tokens[0].idx, None
+
+
+def _migrate_sentence(stored: str) -> dict[str, Any]:
+    """A sentence of format 1 was JSON, with its CoNLL-U and each node's probabilities."""
+    record = json.loads(stored)
+    sentence = Analysis.of(*parse_conllu(record.pop("conllu")))
+    if rows := record.pop("probabilities", None):
+        deps = [
+            tuple(Dep(*dep[:2], sure) for dep, sure in zip(deps, row[1:], strict=True))
+            for deps, row in zip(sentence.deps, rows, strict=True)
+        ]
+        sentence = replace(sentence, head_probability=[row[0] for row in rows], deps=deps)
+    return record | sentence.to_arrays()

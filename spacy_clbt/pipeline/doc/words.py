@@ -7,8 +7,8 @@ from typing import Any
 
 from spacy.tokens import Doc, Token
 
-from ...segment.boundaries import Boundaries
 from ...segment.fixed_tokens import as_written
+from ...segment.sentences import Boundaries
 from ...segment.word_splitter import WordSplitter
 from ...ud import Analysis, Range
 from .attributes import given_feats, given_lemma, given_tag

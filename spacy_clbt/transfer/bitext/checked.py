@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from ...errors import ClbtError, warn
 from ...files.reading import given_words
 from ...segment.sentences import MAX_SENTENCE_LINE
-from ..mismatch import find_mismatches
 from . import Languages, Sides
 from .direction import looks_swapped
+from .mismatch import find_mismatches
 from .sources import Parallel, open_source
 
 _SAMPLE = 200

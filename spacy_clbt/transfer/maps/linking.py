@@ -1,7 +1,6 @@
 """From parallel text to linked word vectors, in batches, also between two unrelated spaces."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
@@ -10,17 +9,17 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ...errors import ClbtError
+from ...nn.feature_cache import Encode
 from ...nn.least_squares import Sums
 from ..align.by_vectors import align_vectors
+from ..align.hmm import align_by_hmm
 from ..align.links import Links, links_for_fitting
 from ..parallel import Pair, ParallelText
 from .methods import fit_orthogonal
 
-Encode = Callable[[list[list[str]]], list[Tensor]]
 _Side = Sequence[Tensor]
 
 _BOOTSTRAP_BATCHES, _ROUNDS = 8, 2
-_MIN_DICE = 0.25
 
 
 class Spaces(NamedTuple):
@@ -73,7 +72,7 @@ def _encode(text: ParallelText, spaces: Spaces, links: Iterator[Links | None]) -
 
 
 def _bootstrap_map(pairs: Sequence[Pair], source: list[Tensor], target: list[Tensor]) -> Tensor:
-    """Fit a map on words that keep occurring together, align through it, and fit again.
+    """Fit a map on statistical links, align through it, and fit again.
 
     `source` and `target` hold each pair's word vectors.
     """
@@ -88,7 +87,7 @@ def _bootstrap_map(pairs: Sequence[Pair], source: list[Tensor], target: list[Ten
         x, y = linked_vectors(links, source, target)
         return fit_orthogonal(Sums.of(x - x.mean(0), y - y.mean(0)).yx).to(x.device)
 
-    weight = fit(_cooccurrence_links(pairs))
+    weight = fit(align_by_hmm(pairs))
     for _ in range(_ROUNDS):
         weight = fit([align_vectors(y, x @ weight.T) for y, x in zip(source, target, strict=True)])
     return weight
@@ -99,33 +98,3 @@ def linked_vectors(links: Sequence[Links], source: _Side, target: _Side) -> tupl
     x = [vectors[[j for _, j in row]] for vectors, row in zip(target, links, strict=True)]
     y = [vectors[[i for i, _ in row]] for vectors, row in zip(source, links, strict=True)]
     return torch.cat(x), torch.cat(y)
-
-
-def _cooccurrence_links(pairs: Sequence[Pair]) -> list[Links]:
-    """Link words that are spelled alike, or are each other's best partner by Dice's coefficient."""
-    lowered = [([w.lower() for w in p.source], [w.lower() for w in p.target]) for p in pairs]
-    in_source = Counter(word for words, _ in lowered for word in set(words))
-    in_target = Counter(word for _, words in lowered for word in set(words))
-    together = Counter(
-        (a, b)
-        for sources, targets in lowered
-        for a in set(sources)
-        if in_source[a] > 1
-        for b in set(targets)
-        if in_target[b] > 1
-    )
-
-    def dice(a: str, b: str) -> float:
-        if a == b:
-            return 1.0
-        shared = together.get((a, b), 0)
-        return 2 * shared / (in_source[a] + in_target[b]) if shared > 1 else 0.0
-
-    def link(sources: list[str], targets: list[str]) -> Links:
-        scores = torch.tensor([[dice(a, b) for b in targets] for a in sources])
-        best = (scores == scores.amax(0, keepdim=True)) & (scores == scores.amax(1, keepdim=True))
-        # A word that occurs twice in a sentence could belong with either partner.
-        alone = (best.sum(0, keepdim=True) == 1) & (best.sum(1, keepdim=True) == 1)
-        return [(i, j) for i, j in (best & alone & (scores >= _MIN_DICE)).nonzero().tolist()]
-
-    return [link(sources, targets) for sources, targets in lowered]

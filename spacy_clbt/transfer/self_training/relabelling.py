@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...ud import Graph, Node, relation_of
-from .graph_projection import ParsedPair
+from ...ud import Node, relation_of
+from ...ud.punctuation import attach_punctuation
+from .projection import ParsedPair
 
 # A share means little if it is taken from fewer words.
 _ENOUGH = 20
@@ -28,8 +29,9 @@ class _Rule(NamedTuple):
     upos: str | None = None
 
 
-def relabel(pairs: Sequence[ParsedPair]) -> list[Graph]:
-    """The target sides with their basic labels and tags corrected."""
+def relabel(pairs: Sequence[ParsedPair]) -> list[ParsedPair]:
+    """With the target sides' punctuation, basic labels and tags corrected."""
+    pairs = [pair._replace(target=attach_punctuation(pair.target)) for pair in pairs]
     words = [word for pair in pairs for word in _words(pair)]
     by_form = defaultdict(list)
     for word in words:
@@ -43,7 +45,10 @@ def relabel(pairs: Sequence[ParsedPair]) -> list[Graph]:
                 return replace(node, deprel=deprel, upos=upos or node.upos, head_probability=1.0)
         return node
 
-    return [replace(pair.target, nodes=tuple(map(relabelled, pair.target.nodes))) for pair in pairs]
+    return [
+        p._replace(target=replace(p.target, nodes=tuple(map(relabelled, p.target.nodes))))
+        for p in pairs
+    ]
 
 
 def _words(pair: ParsedPair) -> Iterable[_Word]:

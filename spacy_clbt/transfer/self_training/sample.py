@@ -1,12 +1,9 @@
 """The part of a parallel text that a transfer trains on, with its word vectors."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from spacy import Language
-
-from ...pipeline.components.word_encoder import encoders_of
-from ...pipeline.loading import Encoded
+from ...core.sources import Encoded
+from ...ud import Analysis
 from ..align.links import Links
 from ..maps.linking import Batches
 
@@ -30,20 +27,12 @@ def keep_sample(sample: list[EncodedPair], encoder: str, batches: Batches) -> Ba
         for pair, source, target, links in batch:
             if words < MAX_WORDS and max(map(len, pair)) <= MAX_SENTENCE:
                 if count == len(sample):
-                    sides = Encoded(pair.source, {}), Encoded(pair.target, {})
-                    sample.append(EncodedPair(*sides, links or []))
+                    sides = [Encoded(Analysis.of_words(words), {}) for words in pair]
+                    sample.append(EncodedPair(sides[0], sides[1], links or []))
                 sample[count].source.vectors[encoder] = source.half()
                 sample[count].target.vectors[encoder] = target.half()
                 count, words = count + 1, words + len(pair.target)
         yield batch
-
-
-def encode(nlp: Language, sentences: Sequence[list[str]]) -> list[Encoded]:
-    encoded = [Encoded(words, {}) for words in sentences]
-    for pipe in encoders_of(nlp):
-        for sentence, vectors in zip(encoded, pipe.encoder.predict(sentences), strict=True):
-            sentence.vectors[pipe.name] = vectors.half()
-    return encoded
 
 
 def held_out_of(pairs: int) -> range:

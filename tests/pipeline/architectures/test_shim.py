@@ -6,7 +6,7 @@ import torch
 from thinc.api import SGD, Adam, Linear, RAdam
 
 from spacy_clbt.pipeline.architectures.shim import TorchShim
-from spacy_clbt.training.corpus import corpus
+from spacy_clbt.pipeline.training.corpus import corpus
 
 
 def test_shim_steps_as_torchs_clipped_adamw():

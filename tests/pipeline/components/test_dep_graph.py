@@ -7,7 +7,7 @@ import pytest
 import spacy
 import tiny
 import torch
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from thinc.api import Adam
 
@@ -16,8 +16,9 @@ from spacy_clbt.pipeline.architectures import sources
 from spacy_clbt.pipeline.doc import words
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
 from spacy_clbt.pipeline.doc.handover import vectors_of
+from spacy_clbt.pipeline.doc.storage import stored_keys
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.training.corpus import make_example
+from spacy_clbt.pipeline.training.corpus import make_example
 from spacy_clbt.ud import parse_conllu
 
 
@@ -63,7 +64,7 @@ def test_nothing_is_left_behind(nlp):
     strings = len(nlp.vocab.strings)
     with nlp.memory_zone():
         doc = nlp("Zyzzyvas quux.")
-        assert vectors_of(doc) == {}
+        assert list(doc.user_data) == stored_keys(doc)
         assert b"clbt" not in pickle.dumps(list(doc.user_data.values()))
         json.dumps(list(doc.user_data.values()))
     assert len(nlp.vocab.strings) == strings
@@ -119,6 +120,20 @@ def test_training_needs_gold_words(encoder, gold):
         nlp.update([Example(nlp.make_doc(reference.text), reference)], sgd=False)
 
 
+def test_vectors_that_no_parser_has_read_are_not_serialised(nlp):
+    doc = nlp("Ana likes tea.", disable=["dep_graph"])
+    assert len(vectors_of(doc)["clbt_word_encoder"]) == 4
+    (binned,) = DocBin(docs=[doc], store_user_data=True).get_docs(nlp.vocab)
+    for copy in (
+        binned,
+        Doc(nlp.vocab).from_bytes(doc.to_bytes()),
+        doc.copy(),
+        pickle.loads(pickle.dumps(doc)),
+    ):
+        assert vectors_of(copy) == {}
+        assert nlp(copy)._.conllu == nlp(doc.text)._.conllu
+
+
 def test_scores_that_are_not_numbers_are_an_error(pipeline):
     nlp = spacy.load(pipeline)
     nlp.get_pipe("dep_graph").network.heads["tree"].arc_scorer.weight.data[0, 0] = torch.nan
@@ -126,12 +141,14 @@ def test_scores_that_are_not_numbers_are_an_error(pipeline):
         nlp("Ana likes tea.")
 
 
-def test_words_are_read_once_and_no_graph_doc_or_text_is_made_on_the_way(spanish, monkeypatch):
+def test_words_are_split_once_and_no_graph_doc_or_text_is_made_on_the_way(spanish, monkeypatch):
     def refuse(*arguments, **more):
         pytest.fail("It was made.")
 
-    looked_up, find = [], words.find_sentence
-    monkeypatch.setattr(words, "find_sentence", lambda ts: looked_up.append(ts[0].i) or find(ts))
+    looked_up, split = [], words.split_words
+    monkeypatch.setattr(
+        words, "split_words", lambda ts, *a: looked_up.append(ts[0].i) or split(ts, *a)
+    )
     with monkeypatch.context() as patch:
         patch.setattr(Node, "__init__", refuse)
         patch.setattr(sources, "Doc", refuse)

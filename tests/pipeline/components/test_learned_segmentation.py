@@ -6,11 +6,9 @@ from spacy.tokens import Doc
 
 from spacy_clbt import format_conllu, read_conllu
 from spacy_clbt.evaluation.scoring import Comparison
-from spacy_clbt.nn.sentence_tagger import SentenceTagger
 from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.doc.storage import load_graphs
-from spacy_clbt.segment.sentences import Tokens, starts_by_rule
-from spacy_clbt.training.corpus import make_example
+from spacy_clbt.pipeline.training.corpus import make_example
 from spacy_clbt.ud import Graph, Node, Range, parse_conllu
 
 TRAIN, TEST = tiny.invented_treebank(300), tiny.invented_treebank(30, seed=1)
@@ -55,18 +53,6 @@ def test_blank_lines_and_given_boundaries_overrule_the_tagger(invented):
     doc = Doc(invented.vocab, ["Kola", "bina", "Toma", "mira", "bora", "kina", "Tala", "mona"])
     doc[2].is_sent_start, doc[3].is_sent_start = False, True
     assert [sent.start for sent in invented(doc).sents] == [0, 3, 6]
-
-
-def test_texts_of_one_batch_do_not_see_each_other():
-    torch.manual_seed(0)
-    tagger = SentenceTagger([f"0 {letter}" for letter in "abc"]).eval()
-    for weight in tagger.parameters():
-        torch.nn.init.normal_(weight)
-    forms = ["abc"[i] for i in torch.randint(3, (300,))]
-    texts = [Tokens(part := forms[i : i + 1 + i % 7], [True] * len(part)) for i in range(300)]
-    alone = [(tagger(text, starts_by_rule(text)) > 0).tolist() for text in texts]
-    assert 30 < sum(starts[0] for starts in alone) < 270
-    assert tagger.predict(texts) == alone
 
 
 def test_learning_neither_reads_nor_moves_the_global_seed(invented):

@@ -6,12 +6,12 @@ import torch
 from tiny import SAMPLE
 
 from spacy_clbt import ClbtError
-from spacy_clbt.pipeline.encoder_io import load_pretrained
+from spacy_clbt.core.encoder_io import load_pretrained
 from spacy_clbt.transfer.align.by_vectors import align_text, align_vectors
 from spacy_clbt.transfer.align.links import links_for_fitting, read_pharaoh
+from spacy_clbt.transfer.bitext.mismatch import find_mismatches
 from spacy_clbt.transfer.coverage import warn_if_unfamiliar
 from spacy_clbt.transfer.maps.linking import Spaces, link_text
-from spacy_clbt.transfer.mismatch import find_mismatches
 from spacy_clbt.transfer.parallel import Pair, ParallelText
 from spacy_clbt.workflow.assets import facts, parallel_file
 

@@ -8,21 +8,19 @@ from hypothesis import strategies as st
 
 from spacy_clbt.decode.calibration import Calibration
 from spacy_clbt.pipeline.blank import blank_pipeline
-from spacy_clbt.pipeline.doc.conversion import graph_of_words
 from spacy_clbt.pipeline.loading import parse_gold_words
-from spacy_clbt.transfer.building import OwnEmbeddings, Transfer
+from spacy_clbt.pipeline.training.transferring import OwnEmbeddings, Transfer
 from spacy_clbt.transfer.parallel import ParallelText
-from spacy_clbt.transfer.self_training import sample
-from spacy_clbt.transfer.self_training.graph_projection import (
+from spacy_clbt.transfer.self_training import rounds, sample
+from spacy_clbt.transfer.self_training.projection import (
     ParsedPair,
     has_root_conjuncts,
     with_projected_graph,
     with_root_conjuncts,
 )
-from spacy_clbt.transfer.self_training.loop import SelfTraining
 from spacy_clbt.transfer.self_training.relabelling import relabel
-from spacy_clbt.transfer.self_training.training import Training
 from spacy_clbt.ud import Dep, Graph, Node
+from spacy_clbt.ud.analysis import graph_of_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few", "ignore:The encoder hardly")
 
@@ -89,7 +87,7 @@ TO_THE = pair("town/NOUN/0/root", "der/ADP/3/case die/DET/3/det Stadt/NOUN/0/roo
     ],
 )
 def test_words_are_relabelled_only_on_evidence(pairs, label):
-    assert relabel(pairs)[0].words[0].deprel == label
+    assert relabel(pairs)[0].target.words[0].deprel == label
 
 
 @given(st.floats(0.05, 0.95), st.lists(st.floats(0, 1), min_size=1))
@@ -107,10 +105,13 @@ def job(pipeline):
     return job
 
 
-def test_self_training_moves_the_top_of_the_target_and_nothing_of_the_source(job, tmp_path):
+def test_self_training_moves_the_top_of_the_target_and_nothing_of_the_source(
+    job, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(rounds, "ONE_LANGUAGE", [rounds.Round(0.0, layers=1)])
     job.fit(job.text, None, None, keep=True)
     source, weight = job.source.to_bytes(exclude=["vocab"]), job.target.pipeline[2][1].weight
-    estimate = job.self_train(SelfTraining(training=Training(layers=1)))
+    estimate, _ = job.self_train()
     assert job.source.to_bytes(exclude=["vocab"]) == source
     assert torch.equal(job.target.get_pipe("clbt_projector").weight, weight)
     old, new = (nlp.get_pipe("clbt_word_encoder").encoder for nlp in (job.source, job.target))
@@ -133,4 +134,4 @@ def test_long_text_is_learned_from_its_start_and_a_short_one_gives_no_estimate(j
     job.fit(job.text, None, None, keep=True)
     lengths = [len(pair.target.words) for pair in job.sample]
     assert sum(lengths[:-1]) < 100 <= sum(lengths)
-    assert job.self_train(SelfTraining()) is None
+    assert job.self_train() == (None, [])

@@ -1,16 +1,16 @@
 import pytest
 
-from spacy_clbt.pipeline.doc.conversion import graph_of_words
-from spacy_clbt.pipeline.loading import parse_encoded
+from spacy_clbt.pipeline.loading import core_of
 from spacy_clbt.transfer.self_training.function_words import attach_function_words
-from spacy_clbt.transfer.self_training.graph_projection import ParsedPair
-from spacy_clbt.transfer.self_training.sample import encode
-from spacy_clbt.transfer.self_training.tree_projection import (
+from spacy_clbt.transfer.self_training.projection import (
+    ParsedPair,
     hints_from,
     merge_links,
     project_trees,
 )
-from spacy_clbt.ud import Graph, Node
+from spacy_clbt.ud import Analysis, Graph, Node
+from spacy_clbt.ud.analysis import graph_of_words
+from spacy_clbt.ud.graph import words_only
 
 
 def tree(text):
@@ -71,13 +71,14 @@ def test_noun_wins_a_word_from_its_preposition_unless_the_aligners_are_against_i
 
 def test_hints_change_a_parse_only_as_far_as_they_are_trusted(nlp):
     wrong = tree("Ana/VERB/0/root likes/NOUN/1/obj tea/DET/2/det")
-    (plain,) = encode(nlp, [[word.form for word in wrong.words]])
+    parser = core_of(nlp)
+    (plain,) = parser.encode([Analysis.of(words_only(wrong))])
 
     def parse(trust, in_full=True):
-        (graph,) = parse_encoded(nlp, [plain._replace(hints=hints_from(wrong, in_full))], trust)
-        return [(word.upos, word.head, word.deprel) for word in graph.words]
+        (found,) = parser.analyse([plain._replace(words=hints_from(wrong, in_full))], trust)
+        return [(word.upos, word.head, word.deprel) for word in found.to_graph().words]
 
-    (own,) = parse_encoded(nlp, [plain])
+    (own,) = parser.parse([wrong])
     assert parse(0) == parse(0.01) == [(w.upos, w.head, w.deprel) for w in own.words] != parse(1000)
     assert parse(1000) == [(word.upos, word.head, word.deprel) for word in wrong.words]
     assert [row[:2] for row in parse(1000, in_full=False)] == [

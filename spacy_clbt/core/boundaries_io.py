@@ -1,0 +1,43 @@
+"""A boundary finder as files. It holds all that it reads, and so needs no encoder."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import safetensors.torch
+import torch
+
+from ..nn.encoder import as_stored
+from ..nn.quantization import Int8Embedding
+from ..nn.unigram import shared_tokenizer
+from ..runtime.boundaries import RuntimeBoundaryNetwork
+from ..segment.positions import Orthography
+from .boundaries import BoundaryFinder
+
+_WEIGHTS, _SETTINGS, _TOKENIZER = "boundaries.safetensors", "boundaries.json", "tokenizer.json"
+
+
+def dump_finder(finder: BoundaryFinder) -> dict[str, bytes]:
+    weights = {name: as_stored(weight) for name, weight in finder.network.state_dict().items()}
+    settings = asdict(finder.orthography) | {
+        "abbreviations": sorted(finder.orthography.abbreviations)
+    }
+    return {
+        _WEIGHTS: safetensors.torch.save(weights),
+        _SETTINGS: json.dumps(settings, ensure_ascii=False).encode(),
+        _TOKENIZER: finder.tokenizer.to_str().encode(),
+    }
+
+
+def restore_finder(files: Mapping[str, bytes], lang: str) -> BoundaryFinder | None:
+    if _WEIGHTS not in files:
+        return None
+    weights, settings = safetensors.torch.load(files[_WEIGHTS]), json.loads(files[_SETTINGS])
+    orthography = Orthography(**settings | {"abbreviations": frozenset(settings["abbreviations"])})
+    with torch.random.fork_rng(devices=[]):
+        network = RuntimeBoundaryNetwork(
+            Int8Embedding(weights["pieces.weight"], weights["pieces.scale"])
+        )
+    network.load_state_dict(weights)
+    tokenizer = shared_tokenizer(files[_TOKENIZER])
+    return BoundaryFinder(network.eval(), tokenizer, lang, orthography)

@@ -1,0 +1,1 @@
+"""Pipelines that learn: in `spacy train`, or by adapting, transferring and distilling."""

@@ -1,0 +1,106 @@
+"""Reading corrected parses, from files or from memory."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spacy import Vocab
+from spacy.tokens import Doc, DocBin
+
+from ...errors import ClbtError, warn
+from ...files import display_name, read_lines
+from ...ud import Graph, Node, has_tree
+from ...ud.conllu import format_treebank, read_to_learn
+from ...ud.contradictions import find_contradictions, tree_only
+from ..doc.conversion import is_docbin, read_docbin
+from ..doc.trees import annotated_graphs
+from .corpus import treebank_paths
+
+_Part = str | os.PathLike[str] | Graph | Doc | DocBin
+TreebankLike = _Part | Iterable[_Part]
+_NAMED = 5  # contradictions in a warning
+
+
+@dataclass
+class Corrections:
+    """The sentences of a treebank, and where they came from."""
+
+    graphs: list[Graph] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # of each graph, for messages
+    files: list[Path] = field(default_factory=list)
+    other_sources: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, treebank: TreebankLike, name: str, encoding: str | None) -> "Corrections":
+        """`name` stands for what is in memory."""
+        found = cls()
+        in_memory: list[Graph] = []
+        is_single = isinstance(treebank, Doc) or not isinstance(treebank, Iterable)
+        for part in [treebank] if is_single or isinstance(treebank, str) else treebank:  # type: ignore[union-attr]
+            if not isinstance(part, str | os.PathLike):
+                in_memory += _graphs_of(part, name)
+            elif str(part) == "-":
+                found.other_sources.append(display_name(None))
+                found._add(read_lines(None, encoding), display_name(None))
+            else:
+                for path in treebank_paths(_checked_path(part, name)):
+                    found.files.append(path)
+                    is_text = not is_docbin(path)
+                    lines = read_lines(path, encoding) if is_text else _lines(read_docbin(path))
+                    found._add(lines, str(path))
+        if in_memory:
+            found.other_sources.append(name)
+            found._add(_lines(in_memory), name)
+        if not any(map(has_tree, found.graphs)):
+            names = ", ".join([*map(str, found.files), *found.other_sources]) or name
+            raise ClbtError(f"There is no sentence with a dependency tree in {names}.")
+        return found
+
+    def without_stale_graphs(self, consequence: str) -> list[Graph]:
+        """Where DEPS contradicts the tree, only the tree is left, and a warning says so."""
+        if stale := find_contradictions(self.graphs):
+            lines = [f"{self.places[i]}: {_describe(word)}" for i, word in stale.items()]
+            lines[_NAMED:] = [f"and {len(lines) - _NAMED:,} more"] * (len(lines) > _NAMED)
+            summary = (
+                f"DEPS contradicts HEAD or DEPREL in {len(stale):,} of {len(self.graphs):,} "
+                f"sentences, so {consequence}. Correct DEPS too, or set it to _."
+            )
+            warn("\n  ".join([summary, *lines]))
+        return [tree_only(graph) if i in stale else graph for i, graph in enumerate(self.graphs)]
+
+    def _add(self, lines: Iterable[str], source: str) -> None:
+        for number, graph in enumerate(read_to_learn(lines, source), 1):
+            name = graph.metadata.get("sent_id")
+            self.graphs.append(graph)
+            self.places.append(
+                f"{source}, " + (f"sent_id {name}" if name else f"sentence {number}")
+            )
+
+
+def _lines(graphs: Iterable[Graph]) -> list[str]:
+    """Through CoNLL-U, a graph gets the checks that a file gets."""
+    return "".join(format_treebank(graphs)).split("\n")
+
+
+def _describe(word: Node) -> str:
+    deps = "|".join(f"{dep.head}:{dep.label}" for dep in word.deps)
+    return f"word {word.id} {word.form!r} is {word.head}:{word.deprel}, but DEPS has {deps}"
+
+
+def _checked_path(path: str | os.PathLike[str], name: str) -> Path:
+    if isinstance(path, str) and "\n" in path:
+        raise ClbtError(f"A string in {name} is a path, not CoNLL-U text. Save the text first.")
+    return Path(path)
+
+
+def _graphs_of(part: object, name: str) -> Iterator[Graph]:
+    if isinstance(part, Graph):
+        yield part
+    elif isinstance(part, DocBin):
+        for doc in part.get_docs(Vocab()):
+            yield from _graphs_of(doc, name)
+    elif not isinstance(part, Doc):
+        raise ClbtError(f"{name} may hold paths, Graphs and Docs, not a {type(part).__name__}.")
+    else:
+        yield from annotated_graphs(part)

@@ -1,0 +1,178 @@
+"""Training a parser on the target text, guided by the parses of the translations.
+
+Where the encoder knows the language, a multilingual parser's own scores are leaned towards the arcs
+that the translation projects, and it learns the parses that result. Where it does not, its scores
+say nothing yet, so all of the network first learns the projected arcs alone. A parser of one
+language learns its own parses, once they are relabelled.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from statistics import fmean
+from typing import NamedTuple
+
+from ...batching import bounded_batches
+from ...core.parser import WORDS_AT_ONCE, Parser, TrainingExample
+from ...core.sources import Encoded
+from ...nn.own_pieces import tuning_pieces
+from ...nn.pieces import Words
+from ...training.adaptation import fine_tune
+from ...training.batches import count_batches
+from ...ud import Analysis, Graph
+from ...ud.analysis import graph_of_words
+from ..align.by_vectors import align_vectors
+from ..align.hmm import align_by_hmm
+from ..align.links import Links, links_for_fitting
+from ..align.reordering import align_reordered
+from ..parallel import Pair
+from .estimate import Estimate
+from .function_words import attach_function_words
+from .projection import (
+    ParsedPair,
+    has_root_conjuncts,
+    hints_from,
+    merge_links,
+    project_trees,
+    with_projected_graph,
+    with_root_conjuncts,
+)
+from .relabelling import relabel
+from .sample import EncodedPair, held_out_of
+
+# With fewer pairs the statistics say too little.
+_LEAST_PAIRS = 250
+# If the encoder's vectors give fewer of the statistical links, it does not know the language.
+_KNOWN = 0.45
+# A parser's own basic arcs that are less likely than this are not learned.
+_LEAST_PROBABILITY = 0.5
+
+
+class Round(NamedTuple):
+    """One epoch."""
+
+    trust: float | None  # in the projected arcs, in log-odds. With None, only they are learned.
+    masked: float = 0.2
+    rate: float = 0.0015
+    # The encoder's top layers that learn, or None for all and the embeddings of the text's pieces.
+    layers: int | None = 4
+    words: int = 400  # in a batch
+
+
+ONE_LANGUAGE, GUIDED = (Round(0.0),), (Round(4.0),)
+PROJECTION = (Round(None, 0.05, 0.003, None, 250), Round(3.0, 0.15, 0.003, None, 250))
+
+
+class SelfTraining:
+    def __init__(self, source: Parser, sample: Sequence[EncodedPair], shared: str | None) -> None:
+        """`shared` names the encoder, if one that can learn reads both languages."""
+        self.sample, self.shared = sample, shared if source.is_multilingual else None
+        words = [Pair(list(s.words.form), list(t.words.form)) for s, t, _ in sample]
+        parsed = _graphs(source, [pair.source for pair in sample])
+        alignments, self.rounds = (
+            [[pair.links for pair in sample]],
+            GUIDED if source.is_multilingual else ONE_LANGUAGE,
+        )
+        # The share of the statistical links between unlike words that the vectors give too.
+        self.familiarity: float | None = None
+        if self.shared and len(sample) >= _LEAST_PAIRS:
+            by_vectors = [_align(pair, self.shared) for pair in sample]
+            by_statistics = align_by_hmm(words)
+            self.familiarity = _share_found(words, by_statistics, by_vectors)
+            if self.is_known:
+                alignments += [by_vectors, by_statistics]
+            else:
+                alignments = [align_reordered(parsed, words, alignments[0])]
+        links = map(links_for_fitting, map(merge_links, parsed, *alignments), words)
+        targets = (graph_of_words(pair.target) for pair in words)
+        self.pairs = list(map(ParsedPair, parsed, targets, links))
+        self.projected = project_trees(self.pairs)
+        if not self.is_known:
+            self.projected = attach_function_words(self.projected)
+
+    @property
+    def is_known(self) -> bool:
+        return self.familiarity is None or self.familiarity >= _KNOWN
+
+    def lines(self) -> list[str]:
+        """For the report."""
+        if self.familiarity is None:
+            return []
+        way = "it knows the language, so the parser self-trained"
+        if not self.is_known:
+            way = "it hardly knows the language, so the parser learned projected trees"
+        return [f"The encoder finds {self.familiarity:.0%} of the statistical links: {way}."]
+
+    def run(self, target: Parser, plain: Sequence[Words] = ()) -> Estimate | None:
+        """Train `target`, and estimate its accuracy if there are pairs enough to hold out."""
+        held_out = held_out_of(len(self.pairs))
+        kept = [i for i in range(len(self.pairs)) if i not in held_out]
+        for done, epoch in enumerate(self.rounds if self.is_known else PROJECTION):
+            if epoch.trust is None:
+                examples = [_projected_example(target, self.projected[i]) for i in kept]
+            else:
+                parses = self._parses(target, kept, plain, epoch.trust, is_first=not done)
+                examples = [_parsed_example(target, graph) for graph in parses]
+            _train(target, examples, epoch)
+        parsed = target.parse(self.pairs[i].target for i in held_out)
+        return Estimate.of(parsed, target.is_multilingual) if parsed else None
+
+    def _parses(
+        self, target: Parser, kept: list[int], plain: Sequence[Words], trust: float, is_first: bool
+    ) -> list[Graph]:
+        sentences = [self.sample[i].target for i in kept]
+        sentences = sentences if is_first else target.encode(s.words for s in sentences)
+        hints = [hints_from(self.projected[i], in_full=not self.is_known) for i in kept]
+        unmapped = []
+        if is_first and self.shared:
+            # The map hides what the source lacks, as English lacks gender, case and second roots.
+            unmapped = _graphs(Parser(target.network, target.sources, target.decoding), sentences)
+            features = ([word.feats for word in graph.words] for graph in unmapped)
+            hints = [own.but(feats=feats) for own, feats in zip(hints, features, strict=True)]
+        hinted = [s._replace(words=own) for s, own in zip(sentences, hints, strict=True)]
+        parsed = _graphs(target, hinted, trust)
+        pairs = [self.pairs[i]._replace(target=own) for i, own in zip(kept, parsed, strict=True)]
+        pairs += map(ParsedPair.untranslated, target.parse(map(graph_of_words, plain)))
+        if not target.is_multilingual:
+            return list(map(with_projected_graph, relabel(pairs)))
+        as_roots = has_root_conjuncts(unmapped)
+        return [with_root_conjuncts(with_projected_graph(pair), as_roots) for pair in pairs]
+
+
+def _projected_example(parser: Parser, tree: Graph) -> TrainingExample:
+    """Nothing is known of the features of a word that has no link."""
+    return parser.example(Analysis.of(tree), features=[bool(word.deprel) for word in tree.words])
+
+
+def _parsed_example(parser: Parser, parse: Graph) -> TrainingExample:
+    sure = [(word.head_probability or 0) >= _LEAST_PROBABILITY for word in parse.words]
+    return parser.example(Analysis.of(parse), tree=sure)
+
+
+def _train(parser: Parser, examples: list[TrainingExample], epoch: Round) -> None:
+    with ExitStack() as stack:
+        for encoder in (own for own in parser.encoders.values() if not own.is_frozen):
+            stack.enter_context(encoder.tuning(epoch.layers or max(encoder.layers), epoch.masked))
+            if not epoch.layers:
+                text = [example.sentence.words.form for example in examples]
+                stack.enter_context(tuning_pieces(encoder, text))
+        steps = count_batches(map(len, examples), epoch.words)
+        fine_tune(parser, examples, steps, epoch.rate, epoch.words)
+
+
+def _graphs(parser: Parser, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
+    batches = bounded_batches(sentences, WORDS_AT_ONCE, WORDS_AT_ONCE, lambda s: len(s.words))
+    return [words.to_graph() for batch in batches for words in parser.analyse(batch, trust)]
+
+
+def _align(pair: EncodedPair, encoder: str) -> Links:
+    return align_vectors(*(side.vectors[encoder].float() for side in (pair.source, pair.target)))
+
+
+def _share_found(pairs: list[Pair], wanted: list[Links], found: list[Links]) -> float | None:
+    hits = [
+        (i, j) in own
+        for pair, links, own in zip(pairs, wanted, found, strict=True)
+        for i, j in links
+        if pair.source[i] != pair.target[j]
+    ]
+    return fmean(hits) if hits else None
