@@ -13,8 +13,8 @@ vars:
   recipe: pretrained
   # For multilingual: a file or folder with treebanks of your own.
   treebanks: ""
-  # The encoder of the small pipelines.
-  small_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  # The encoder into which the target pipeline is distilled: a pipeline's, or a Hugging Face model.
+  small_encoder: pipelines/en_clbt_dep_sm
   # The paper's setting: its encoders, and paper_small or the full-size parser, paper.
   bert: google-bert/bert-base-uncased
   mbert: google-bert/bert-base-multilingual-uncased
@@ -52,7 +52,7 @@ vars:
 workflows:
   all: [fetch, convert, train, assemble, align, transfer, evaluate, package, install]
   small:
-    [fetch, convert, train, assemble, align, transfer, distill, small-transfer, small-evaluate,
+    [fetch, convert, train, assemble, align, transfer, small-build, distill, small-evaluate,
      small-package]
   zero-shot: [paper-fetch, zero-shot-train, zero-shot-tables]
   ace: [ace-fetch, ace-tune, ace-search, ace-evaluate, ace-package]
@@ -139,20 +139,18 @@ commands:
       - ${vars.clbt} install packages/en_clbt_dep-${vars.wheel}
         packages/${vars.target}-${vars.wheel}
 
-  - name: distill
-    help: Distil en_clbt_dep into the small encoder
+  - name: small-build
+    help: Build en_clbt_dep_sm from the shipped small weights
     script:
-      - ${vars.clbt} distill pipelines/en_clbt_dep assets/en/train.conllu
-        --encoder ${vars.small_encoder} --credits assets/en/credits.json
-        --output pipelines/en_clbt_dep_sm --gpu-id ${vars.gpu}
-    deps: [pipelines/en_clbt_dep, assets/en]
+      - ${vars.clbt} build en --size small --output pipelines/en_clbt_dep_sm
+    deps: [assets/en]
     outputs: [pipelines/en_clbt_dep_sm]
 
-  - name: small-transfer
-    help: Train en_clbt_dep_sm further, on the target pipeline's parses
+  - name: distill
+    help: Distil the target pipeline into the small encoder
     script:
       - ${vars.clbt} distill pipelines/${vars.target} assets/${vars.lang}/target.txt
-        --encoder pipelines/en_clbt_dep_sm --credits assets/en/credits.json
+        --encoder ${vars.small_encoder} --credits assets/en/credits.json
         --output pipelines/${vars.target}_sm --gpu-id ${vars.gpu}
     deps: [pipelines/en_clbt_dep_sm, "pipelines/${vars.target}"]
     outputs: ["pipelines/${vars.target}_sm"]

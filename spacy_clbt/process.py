@@ -1,4 +1,4 @@
-"""All that the package changes in the process around it. docs/architecture.md lists the same."""
+"""All that the package changes in the process around it. docs/deploying.md lists the same."""
 
 import ctypes
 import gc

@@ -138,7 +138,7 @@ def test_entity_that_a_span_cuts_is_whole_in_its_json(nlp):
 
 def test_documented_ways_to_write_many_docs_give_unique_ids(nlp, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/deploying.md").read_text(encoding="utf-8")
     section = page.partition("## Many Docs in one CoNLL-U file")[2]
     code = re.search(r"(?s)```python\n(.*?)```", section)[1]
     texts = ["Ana left. Luis left.", "", "# sent_id = 1", "Ana left."]

@@ -10,7 +10,7 @@ from spacy.cli.evaluate import evaluate
 from tiny import TREEBANK
 
 from spacy_clbt.bulk import documents
-from spacy_clbt.ud import parse_conllu
+from spacy_clbt.ud import format_conllu, parse_conllu, read_conllu
 
 TEXT = "We don't know. Ana left\n\nLuis left.\n"
 
@@ -108,7 +108,11 @@ def test_evaluate_gives_gold_words_or_says_that_there_are_none(clbt, pipeline, t
     clbt("evaluate", pipeline, TREEBANK, "-o", out := tmp_path / "scores.json")
     metrics = dict.fromkeys(["UPOS", "Lemmas", "UAS", "LAS", "ELAS", "EULAS"], 100)
     scores = json.loads(out.read_text())
-    assert 80 < scores.pop("UFeats") <= 100  # Only one sentence has features to learn.
+    del scores["UFeats"]  # Only one sentence has features to learn.
+    (taught,) = (g for g in read_conllu(TREEBANK) if any(word.feats for word in g.words))
+    (tmp_path / "one.conllu").write_text(format_conllu(taught), encoding="utf-8")
+    clbt("evaluate", pipeline, tmp_path / "one.conllu", "-o", out)
+    assert json.loads(out.read_text())["UFeats"] == 100
     assert scores == {"given": "gold words", **metrics}
     outcome = clbt("evaluate", pipeline, tmp_path / "none.spacy", "--missing-ok")
     assert outcome.error is None

@@ -159,7 +159,7 @@ def test_mistyped_part_of_speech_is_named(query):
 
 
 def test_how_to_runs_as_written(clbt, pipeline, tmp_path, monkeypatch):
-    page = (tiny.ROOT / "docs/extracting.md").read_text(encoding="utf-8")
+    page = (tiny.ROOT / "docs/graph.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     Path("news").mkdir()
     Path("news/c.txt").write_text("Ana bought and sold books in Lima.")  # The parser knows this.

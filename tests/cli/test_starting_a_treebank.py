@@ -23,7 +23,7 @@ def test_two_rounds_end_in_a_valid_treebank(clbt, pipeline, tmp_path, monkeypatc
     texts = [" ".join(words) + "।" for words in permutations(["म", "आज", "घर", "भात", "खान्छु"], 3)]
     Path("nepali.txt").write_text("\n\n".join(texts[:57]), encoding="utf-8")
     Path("held-out.txt").write_text("\n\n".join(texts[57:]), encoding="utf-8")
-    page = (ROOT / "docs/starting-a-treebank.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/treebanks.md").read_text(encoding="utf-8").partition("## Adapting")[0]
     commands = "".join(re.findall(r"(?s)```sh\n(.*?)```", page)).splitlines()
     for command in commands:
         if command.startswith("clbt "):

@@ -3,6 +3,7 @@
 import json
 import socket
 from dataclasses import replace
+from itertools import islice
 
 import huggingface_hub
 import numpy as np
@@ -15,7 +16,7 @@ import spacy_clbt
 from benchmarks.transferring import judged_arcs
 from spacy_clbt import ClbtError, format_conllu, read_conllu
 from spacy_clbt.bulk import documents, parsing
-from spacy_clbt.core.base_model import base_model
+from spacy_clbt.core import base_model
 from spacy_clbt.core.encoder_io import load_pretrained
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
 from spacy_clbt.pipeline.loading import parse_gold_words
@@ -116,14 +117,6 @@ def test_unseen_language_gets_valid_graphs_with_only_shared_subtypes(spanish):
     assert {"obl:unmarked", "nmod:desc"}.isdisjoint(spanish.get_pipe("dep_graph").labels)
     assert {"obl:en", "nmod:de", "conj:y"} <= {arc.label for arc in doc._.dep_graph.arcs}
     assert all(node.lemma or node.is_empty for node in doc._.dep_graph.nodes)
-
-
-def test_accuracy_on_real_spanish(spanish, mirror):
-    (path,) = mirror.glob("*/UD_Spanish-GSD/r2.16/*-dev.conllu")
-    gold = list(read_conllu(path))[:40]
-    texts = ("".join(map(format_conllu, gs)) for gs in (gold, parse_gold_words(spanish, gold)))
-    counts = official_counts(*texts)
-    assert all(counts[name][0] > 0.75 * counts[name][1] for name in ("UPOS", "Lemmas", "LAS"))
 
 
 def test_features_are_filled_only_in_sentences_that_have_none(english, gold):
@@ -230,3 +223,29 @@ def test_languages_are_listed_with_what_is_known_of_them(clbt):
     ]
     assert rows["es"][-1] == f"{shipped_weights().scores['es']['LAS']:.1f}"
     assert "Did you mean ne" in clbt("languages", "nepali").error
+
+
+@pytest.mark.parametrize(
+    ("name", "treebank", "measured"),
+    [
+        (
+            "en",
+            "English-EWT",
+            {"UPOS": 98.2, "UFeats": 98.0, "Lemmas": 98.6, "LAS": 93.6, "ELAS": 92.8},
+        ),
+        (
+            "en_sm",
+            "English-EWT",
+            {"UPOS": 97.5, "UFeats": 97.2, "Lemmas": 98.4, "LAS": 89.9, "ELAS": 88.4},
+        ),
+        ("es", "Spanish-GSD", {"UPOS": 94.4, "UFeats": 80.6, "Lemmas": 87.2, "LAS": 83.1}),
+        ("es_sm", "Spanish-GSD", {"UPOS": 93.5, "UFeats": 80.4, "Lemmas": 87.5, "LAS": 80.5}),
+    ],
+)
+def test_no_score_on_real_text_falls_by_two_points(english, mirror, name, treebank, measured):
+    (path,) = mirror.glob(f"*/UD_{treebank}/r2.16/*-dev.conllu")
+    gold = list(islice(read_conllu(path), 100))
+    parsed = parse_gold_words(spacy_clbt.load(name), gold)
+    counts = official_counts(*("".join(map(format_conllu, graphs)) for graphs in (gold, parsed)))
+    scores = {metric: 200 * counts[metric][0] / sum(counts[metric][1:3]) for metric in measured}
+    assert {metric: own for metric, own in scores.items() if own <= measured[metric] - 2} == {}

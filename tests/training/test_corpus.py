@@ -41,9 +41,9 @@ def test_sampler_gives_each_language_its_share_of_the_words(folder, exponent, bo
         return sum(len(sentence.words) for sentence in sentences if sentence.lang == lang)
 
     whole = gold(corpus(folder)(spacy.blank("xx")))
-    drawn = gold(islice(sampler(folder, exponent, {"es": boost})(spacy.blank("xx")), 1500))
+    drawn = gold(islice(sampler(folder, exponent, {"es": boost})(spacy.blank("xx")), 5000))
     odds = boost * (words(whole, "es") / words(whole, "xx")) ** exponent
-    assert words(drawn, "es") / words(drawn, "xx") == pytest.approx(odds, rel=0.15, abs=0.04)
+    assert words(drawn, "es") / words(drawn, "xx") == pytest.approx(odds, rel=0.07, abs=0.01)
     small = Counter(sentence.comments for sentence in drawn if sentence.lang == "es")
     assert max(small.values()) - min(small.values()) <= 1
     assert drawn[:20] == gold(

@@ -29,7 +29,7 @@ from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow import small_recipe
 
 GOLD = list(read_conllu(tiny.TREEBANK))
-SENTENCES = [line.split() for line in (tiny.SAMPLE / "en.txt").read_text().splitlines()[:60]]
+SENTENCES = [line.split() for line in (tiny.SAMPLE / "en.txt").read_text().splitlines()]
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,8 @@ def test_student_ships_pruned_and_parses_as_its_teacher(weights, recipe, tmp_pat
     assert [len(live_units(layer)) for layer in layers] == [12, 12]
 
 
-def test_pruning_drops_a_unit_that_another_can_stand_in_for(encoder):
+def test_pruning_drops_a_unit_that_another_can_stand_in_for(encoder, monkeypatch):
+    monkeypatch.setenv("CLBT_PRECISION", "fp32")
     model = load_pretrained(encoder, [1])
     model.apply(lambda module: setattr(module, "p", 0))
     (layer,) = model.transformer.encoder.layer
@@ -109,7 +110,8 @@ def test_pruning_drops_a_unit_that_another_can_stand_in_for(encoder):
     prune(model, 31, SENTENCES)
     assert (~second.any(0)).nonzero().item() in (3, 7)
     errors = [(torch.cat(own.predict(SENTENCES)) - before).norm() for own in (model, plain)]
-    assert errors[0] < errors[1] / 5
+    assert errors[0] < errors[1] / 20
+    assert errors[0] < 0.003 * before.norm()
 
 
 def test_8_bits_leave_pruned_units_out(encoder, monkeypatch, tmp_path):

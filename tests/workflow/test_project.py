@@ -128,10 +128,10 @@ def test_wheel_names_its_requirement_and_licence(project):
     assert any(line.startswith("License: CC BY-SA 4.0") for line in lines)
 
 
-def test_installed_wheel_is_not_installed_again(project, python):
-    (wheel,) = project[0].glob("packages/es_clbt_dep-*.whl")
-    again = run(python, "-m", "spacy_clbt", "install", wheel, cwd=project[0])
-    assert "Already installed" in again.stderr
+def test_second_run_skips_the_finished_steps(python, project):
+    second = run_workflow(python, project[0])
+    assert second.stdout.count("Skipping") == 7
+    assert second.stderr.count("Already installed") == 2
 
 
 def test_small_workflow_skips_the_finished_steps_and_goes_on(python, project, tmp_path):
