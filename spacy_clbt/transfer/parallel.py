@@ -49,10 +49,9 @@ class ParallelText:
         return (tuple(len(given_words(side)) for side in sides) for sides in self.bitext)
 
     def summary(self) -> str:
+        why = f" (a side is empty or has over {MAX_SENTENCE_LINE:,} characters)"
         used = f"Sentence pairs: {self.bitext.usable:,} used, {self.skipped:,} skipped"
-        return used + f" (a side is empty or has over {MAX_SENTENCE_LINE:,} characters)" * bool(
-            self.skipped
-        )
+        return used + why if self.skipped else used
 
     def batches(self) -> Iterator[list[Pair]]:
         return minibatch(self, BATCH_SIZE)

@@ -13,8 +13,7 @@ from ...segment.languages import usual_code
 from ...transfer import Aligner, MapKind
 from ...transfer.align.links import check_pharaoh, read_pharaoh
 from ...transfer.bitext import Languages
-from ...transfer.bitext.checked import Bitext
-from ...transfer.bitext.sources import File, Parallel
+from ...transfer.bitext.checked import Bitext, File, Parallel
 from ...transfer.maps.methods import read_map
 from ...transfer.parallel import ParallelText
 from ..blank import check_tokenizer, facts_code, word_splitter

@@ -8,7 +8,7 @@ from spacy.lang.lex_attrs import is_punct
 
 from ...errors import ClbtError
 from ...files import read_lines
-from ..bitext.sources import check_rereadable
+from ..bitext.checked import check_rereadable
 from ..parallel import Pair, ParallelText
 
 Links = list[tuple[int, int]]  # source word, target word; counted from 0
@@ -22,11 +22,10 @@ def format_links(links: Links) -> str:
 
 
 def parse_links(line: str) -> Links:
-    matches = [(entry, _LINK.fullmatch(entry)) for entry in line.split()]
-    for entry, match in matches:
-        if not match:
+    for entry in line.split():
+        if not _LINK.fullmatch(entry):
             raise ClbtError(f"{entry[:40]!r} is not a link such as 3-4.")
-    return [(int(match[1]), int(match[2])) for _, match in matches if match]
+    return [(int(source), int(target)) for source, target in _LINK.findall(line)]
 
 
 def check_pharaoh(path: Path, pairs: int) -> None:
@@ -60,21 +59,19 @@ def read_pharaoh(path: Path, text: ParallelText) -> Iterator[Links]:
         yield links
 
 
-def leftmost_one_to_one(links: Iterable[tuple[int, int]]) -> Links:
-    """Where a word has several links, keep the leftmost, as the CLBT paper does."""
+def one_to_one(links: Iterable[tuple[int, int]]) -> Links:
+    """Where a word has several links, keep the first. The CLBT paper puts the leftmost first."""
     kept: dict[int, int] = {}
-    taken = set()
-    for source, target in sorted(links):
-        if source not in kept and target not in taken:
+    for source, target in links:
+        if source not in kept and target not in kept.values():
             kept[source] = target
-            taken.add(target)
-    return list(kept.items())
+    return sorted(kept.items())
 
 
 def links_for_fitting(links: Links, pair: Pair) -> Links:
     """One-to-one links, none of which joins punctuation to a word."""
     alike = ((i, j) for i, j in links if is_punct(pair.source[i]) == is_punct(pair.target[j]))
-    return leftmost_one_to_one(alike)
+    return one_to_one(sorted(alike))
 
 
 def _checked(links: Links, pair: Pair) -> Links:

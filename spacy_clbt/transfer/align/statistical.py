@@ -8,7 +8,7 @@ from ...errors import ClbtError
 from ...files import read_lines
 from ...nn.pieces import Pieces, PieceTokenizer
 from ..parallel import ParallelText
-from .links import Links, leftmost_one_to_one, parse_links
+from .links import Links, one_to_one, parse_links
 
 
 def align_statistically(text: ParallelText, *tokenizers: PieceTokenizer) -> Iterator[Links]:
@@ -38,7 +38,7 @@ def align_statistically(text: ParallelText, *tokenizers: PieceTokenizer) -> Iter
         for there, back, source_words, target_words in rows:
             agreed = set(parse_links(there)) & set(parse_links(back))
             source_word, target_word = _word_of_piece(source_words), _word_of_piece(target_words)
-            yield leftmost_one_to_one((source_word[i], target_word[j]) for i, j in agreed)
+            yield one_to_one(sorted((source_word[i], target_word[j]) for i, j in agreed))
 
 
 def _word_of_piece(words: Pieces) -> list[int]:

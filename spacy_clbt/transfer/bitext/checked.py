@@ -1,17 +1,25 @@
 """Parallel text in any form, read through once so that its faults show before the slow work."""
 
 import re
+import reprlib
 import unicodedata
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
+from os import PathLike
+from pathlib import Path
 
 from ...errors import ClbtError, warn
-from ...files.reading import given_words
+from ...files import is_standard_stream, read_lines
+from ...files.reading import NOT_TEXT, given_words
 from ...segment.sentences import MAX_SENTENCE_LINE
 from . import Languages, Sides
-from .direction import looks_swapped
-from .mismatch import find_mismatches
-from .sources import Parallel, open_source
+from .mismatch import find_mismatches, looks_swapped
+from .table import Table
+from .tmx import is_xml, read_tmx
+
+File = str | PathLike[str]
+Parallel = File | Sequence[File] | Iterable[Sequence[str]]
 
 _SAMPLE = 200
 # What the Moses tokenizer writes for the characters that its decoder reserves.
@@ -31,8 +39,9 @@ class Bitext:
         tokenized: bool = False,
         encoding: str | None = None,
     ) -> None:
-        self.name, self.unit, self._read, self.files = open_source(parallel, languages, encoding)
         self.languages, self.tokenized = languages, tokenized
+        self.files, unit, self._read = _open(parallel, languages, encoding)
+        self.name = " and ".join(map(str, self.files)) or "The parallel text"
         source_lengths, target_lengths = array("I"), array("I")
         sample: list[Sides] = []
         self.usable = copies = 0
@@ -46,7 +55,7 @@ class Bitext:
         self.pairs = len(source_lengths)
         if copies and copies == self.usable:
             raise ClbtError(f"{self.name}: both sides are the same text, and not a translation.")
-        mismatches = find_mismatches(source_lengths, target_lengths, self.unit)
+        mismatches = find_mismatches(source_lengths, target_lengths, unit)
         for problem in (*mismatches, *self._problems(sample, copies)):
             warn(f"{self.name}: {problem}")
 
@@ -75,3 +84,67 @@ class Bitext:
 
 def is_usable(side: str) -> bool:
     return 0 < len(side) <= MAX_SENTENCE_LINE
+
+
+def check_rereadable(path: Path) -> None:
+    if is_standard_stream(path) or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise ClbtError(f"{path} is read more than once, so it cannot be a pipe. Save it first.")
+
+
+def _open(
+    parallel: Parallel, languages: Languages, encoding: str | None
+) -> tuple[list[Path], str, Callable[[], Iterable[Sides]]]:
+    """The files, what messages call the place of one pair, and a function that reads the pairs."""
+    match parallel:
+        case str() | PathLike():
+            check_rereadable(path := Path(parallel))
+            if is_xml(path, encoding):
+                return [path], "unit", lambda: read_tmx(path, languages, encoding)
+            table = Table(path, languages, encoding)
+            return [path], "row", lambda: table
+        case (str() | PathLike() as first, str() | PathLike() as second):
+            source, target = Path(first), Path(second)
+            _check_sides(source, target, encoding)
+            return [source, target], "line", lambda: _zip_lines(source, target, encoding)
+        case _:
+            pairs = [_checked_pair(number, pair) for number, pair in enumerate(parallel, 1)]
+            return [], "pair", lambda: pairs
+
+
+def _check_sides(source: Path, target: Path, encoding: str | None) -> None:
+    for path in (source, target):
+        check_rereadable(path)
+        if is_xml(path, encoding):
+            raise ClbtError(f"{path} is XML, not a sentence a line. Give TMX alone, as --parallel.")
+    if source.samefile(target):
+        raise ClbtError(
+            f"The source and the target are the same file, {target}. "
+            "If it holds both languages, give it once, as --parallel."
+        )
+
+
+def _zip_lines(source: Path, target: Path, encoding: str | None) -> Iterator[Sides]:
+    sources = targets = 0
+    is_uneven = False
+    for left, right in zip_longest(read_lines(source, encoding), read_lines(target, encoding)):
+        sources, targets = sources + (left is not None), targets + (right is not None)
+        if sources == targets:
+            yield left, right
+        else:  # Editors leave blank lines at the end of a file, and they shift nothing.
+            is_uneven |= bool((left or right or "").strip())
+    if is_uneven:
+        raise ClbtError(
+            f"{target} has {targets:,} lines and {source} has {sources:,}. "
+            "Line N of one file must translate line N of the other."
+        )
+
+
+def _checked_pair(number: int, pair: object) -> Sides:
+    match pair:
+        case (str(source), str(target)) if not NOT_TEXT.search(source + target):
+            return source, target
+        case _:
+            raise ClbtError(
+                f"Pair {number:,} of the parallel text is {reprlib.repr(pair)}, not a sentence "
+                "and its translation. Give two lists as zip(sources, targets, strict=True)."
+            )

@@ -12,8 +12,7 @@ import regex
 
 from ...errors import ClbtError, warn
 from ...segment.languages import standard_code
-from . import Languages
-from .tags import Match, language_of, match_tag
+from . import Languages, Match, language_of, match_tag
 
 Row = list[str]
 

@@ -1,14 +1,19 @@
-"""Noticing parallel text whose sides do not translate each other.
+"""Noticing parallel text whose sides are swapped, or do not translate each other.
 
-A sentence and its translation have similar lengths in any two languages (Gale and Church 1993).
-That needs no encoder, so the warning comes before the slow work and holds for unknown scripts.
+A sentence and its translation have similar lengths in any two languages (Gale and Church 1993), and
+function words tell the languages apart. Neither needs an encoder, so the warnings come before the
+slow work, and the first holds for unknown scripts.
 """
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
+
+from ...segment.languages import vocab_for
+from . import Languages, Sides
 
 _Lengths = NDArray[np.float64]
 
@@ -18,6 +23,29 @@ _MAX_SHIFT = 10
 _MAX_REPORTS = 3
 # Correlations of log lengths. Translations have about 0.9, and unrelated lines about 0.
 _SUSPECT, _CONVINCING = 0.45, 0.7
+
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_MIN_WORDS = 10
+# Of a side's words. Text in a language has about 0.4 of them from its list.
+_MIN_SHARE = 0.15
+_MIN_RATIO = 2
+
+
+def looks_swapped(sample: Sequence[Sides], languages: Languages) -> bool:
+    """Whether each language's function words are far more common on the other's side.
+
+    It is enough if spaCy lists them for one.
+    """
+    sides = [_WORD.findall(" ".join(pair[side] for pair in sample).lower()) for side in (0, 1)]
+    if min(map(len, sides)) < _MIN_WORDS:
+        return False
+    vocabs = [vocab_for(code) for code in languages]
+    shares = []  # [side, language]
+    for words in sides:
+        listed = [tuple(vocab[word].is_stop for vocab in vocabs) for word in words]
+        shares.append([listed.count(only) / len(words) for only in ((True, False), (False, True))])
+    as_given, swapped = shares[0][0] + shares[1][1], shares[0][1] + shares[1][0]
+    return swapped > max(_MIN_SHARE, _MIN_RATIO * as_given)
 
 
 def find_mismatches(source: Sequence[int], target: Sequence[int], unit: str = "line") -> list[str]:

@@ -26,7 +26,8 @@ class Table:
         self.separator = self._find_separator()
         self.is_quoted = self.separator == "\t" and self._has_spreadsheet_quotes()
         self.is_from_r = all(map(_R_ROW.fullmatch, islice(self._lines(), _SAMPLE)))
-        sample = [[cell[:_SAMPLE_CELL] for cell in row] for row in self._sample_rows()]
+        filled = islice(filter(any, self._rows()), _SAMPLE)
+        sample = [[cell[:_SAMPLE_CELL] for cell in row] for row in filled]
         self.columns = find_columns(path, sample, languages)
         self._has_warned = False
 
@@ -57,9 +58,6 @@ class Table:
         if self.is_from_r and not self.is_quoted:
             rows = ([_R_CELL.sub(r"\1", cell).replace('\\"', '"') for cell in row] for row in rows)
         return ([cell.strip() for cell in row] for row in rows)
-
-    def _sample_rows(self) -> Iterator[Row]:
-        return islice(filter(any, self._rows()), _SAMPLE)
 
     def _find_separator(self) -> str:
         lines = islice(filter(str.strip, self._lines()), _SAMPLE)

@@ -9,8 +9,7 @@ from xml.parsers import expat
 
 from ...errors import ClbtError
 from ...files.reading import read_numbered_lines
-from . import Languages, Sides
-from .tags import Match, match_tag
+from . import Languages, Match, Sides, match_tag
 
 # Characters from the end of one translation unit to the end of the next, with all their markup.
 MAX_UNIT = 1_000_000

@@ -1,12 +1,12 @@
 """Fitting a map on parallel text, batch by batch, and reporting how well it does."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -43,7 +43,7 @@ def fit_map(
     held_out: list[Linked] = []
     pairs = words = links = 0
     with TemporaryDirectory() as scratch:
-        on_disk = _SumsOnDisk(Path(scratch))
+        on_disk: list[Path] = []  # each batch's sums, which gradient descent reads many times
         for batch in batches:
             fitted = []
             for pair, source, target, row in batch:
@@ -55,14 +55,18 @@ def fit_map(
             if sums := _sums(fitted):
                 total = total + sums if total else sums
                 if kind == MapKind.gd:
-                    on_disk.append(sums)
+                    on_disk.append(Path(scratch, str(len(on_disk))))
+                    torch.save((sums.links, sums.yx.float(), sums.xx.float()), on_disk[-1])
         if total is None:
             raise ClbtError("No words of the parallel text are linked, so no map can be fitted.")
         unseen = _sums(held_out)
         # The figures come from a map that has not seen the held-out pairs. The final one has.
-        weight = measured = fit_by_descent(on_disk, unseen) if on_disk else _fit(total, kind)
-        if unseen and not on_disk:
-            weight = _fit(total + unseen, kind)
+        if kind == MapKind.gd:
+            stored = (Sums(*torch.load(path, weights_only=True)) for path in cycle(on_disk))
+            weight = measured = fit_by_descent(stored, unseen)
+        else:
+            measured = _fit(total, kind)
+            weight = _fit(total + unseen, kind) if unseen else measured
     if halved:
         weight, measured = halfway(weight), halfway(measured)
     if links < LINKS_PER_DIMENSION * weight.shape[1]:
@@ -84,28 +88,7 @@ def _fit(sums: Sums, kind: MapKind) -> Tensor:
 
 
 def _sums(items: Sequence[Linked]) -> Sums | None:
-    if not any(item.links for item in items):
-        return None
-    _, sources, targets, links = zip(*items, strict=True)
-    return Sums.of(*linked_vectors(links, sources, targets))
-
-
-class _SumsOnDisk(Sequence[Sums]):
-    """Each batch's sums, which gradient descent goes through many times."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.links: list[int] = []
-
-    def append(self, sums: Sums) -> None:
-        save_file({"yx": sums.yx.float(), "xx": sums.xx.float()}, self.folder / str(len(self)))
-        self.links.append(sums.links)
-
-    def __len__(self) -> int:
-        return len(self.links)
-
-    def __getitem__(self, i: int) -> Sums:  # type: ignore[override]
-        return Sums(self.links[i], **load_file(self.folder / str(i)))
+    return Sums.of(*linked_vectors(items)) if any(item.links for item in items) else None
 
 
 def _retrieval(pairs: Sequence[Linked], weight: Tensor) -> float:

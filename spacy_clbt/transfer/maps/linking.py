@@ -17,8 +17,6 @@ from ..align.links import Links, links_for_fitting
 from ..parallel import Pair, ParallelText
 from .methods import fit_orthogonal
 
-_Side = Sequence[Tensor]
-
 _BOOTSTRAP_BATCHES, _ROUNDS = 8, 2
 
 
@@ -47,16 +45,16 @@ def link_text(text: ParallelText, spaces: Spaces, links: Iterable[Links] | None 
     weight = None
     if links is None and spaces.source != spaces.target:
         first = list(islice(batches, _BOOTSTRAP_BATCHES))
-        pairs, sources, targets, _ = map(list, zip(*chain.from_iterable(first), strict=True))
-        weight = _bootstrap_map(pairs, sources, targets)
+        weight = _bootstrap_map(list(chain.from_iterable(first)))
         batches = chain(first, batches)
+    return ([_with_links(item, weight) for item in batch] for batch in batches)
 
-    def link(item: Linked) -> Linked:
-        mapped = item.target if weight is None else item.target @ weight.T
-        found = align_vectors(item.source, mapped) if item.links is None else item.links
-        return item._replace(links=links_for_fitting(found, item.pair))
 
-    return (list(map(link, batch)) for batch in batches)
+def _with_links(item: Linked, weight: Tensor | None = None) -> Linked:
+    """A pair that has no links yet is aligned by its vectors, through the map `weight`."""
+    mapped = item.target if weight is None else item.target @ weight.T
+    found = align_vectors(item.source, mapped) if item.links is None else item.links
+    return item._replace(links=links_for_fitting(found, item.pair))
 
 
 def _encode(text: ParallelText, spaces: Spaces, links: Iterator[Links | None]) -> Batches:
@@ -71,30 +69,27 @@ def _encode(text: ParallelText, spaces: Spaces, links: Iterator[Links | None]) -
             progress.update(len(batch))
 
 
-def _bootstrap_map(pairs: Sequence[Pair], source: list[Tensor], target: list[Tensor]) -> Tensor:
-    """Fit a map on statistical links, align through it, and fit again.
-
-    `source` and `target` hold each pair's word vectors.
-    """
-
-    def fit(links: list[Links]) -> Tensor:
-        links = list(map(links_for_fitting, links, pairs))
-        if not any(links):
-            raise ClbtError(
-                "No words could be linked: the parallel text is too short for two different "
-                "encoders. Bring more text, or word links with --alignments."
-            )
-        x, y = linked_vectors(links, source, target)
-        return fit_orthogonal(Sums.of(x - x.mean(0), y - y.mean(0)).yx).to(x.device)
-
-    weight = fit(align_by_hmm(pairs))
+def _bootstrap_map(items: Sequence[Linked]) -> Tensor:
+    """Fit a map on statistical links, align through it, and fit again."""
+    found = zip(items, align_by_hmm([item.pair for item in items]), strict=True)
+    weight = _centred_rotation([_with_links(item._replace(links=links)) for item, links in found])
     for _ in range(_ROUNDS):
-        weight = fit([align_vectors(y, x @ weight.T) for y, x in zip(source, target, strict=True)])
+        weight = _centred_rotation([_with_links(item, weight) for item in items])
     return weight
 
 
-def linked_vectors(links: Sequence[Links], source: _Side, target: _Side) -> tuple[Tensor, Tensor]:
+def _centred_rotation(items: Sequence[Linked]) -> Tensor:
+    if not any(item.links for item in items):
+        raise ClbtError(
+            "No words could be linked: the parallel text is too short for two different "
+            "encoders. Bring more text, or word links with --alignments."
+        )
+    x, y = linked_vectors(items)
+    return fit_orthogonal(Sums.of(x - x.mean(0), y - y.mean(0)).yx).to(x.device)
+
+
+def linked_vectors(items: Sequence[Linked]) -> tuple[Tensor, Tensor]:
     """The target rows X and the source rows Y of all links: [links, width] each."""
-    x = [vectors[[j for _, j in row]] for vectors, row in zip(target, links, strict=True)]
-    y = [vectors[[i for i, _ in row]] for vectors, row in zip(source, links, strict=True)]
+    x = [item.target[[j for _, j in item.links or ()]] for item in items]
+    y = [item.source[[i for i, _ in item.links or ()]] for item in items]
     return torch.cat(x), torch.cat(y)

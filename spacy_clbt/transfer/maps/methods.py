@@ -3,7 +3,8 @@
 Every method needs only sums over the linked words, so the vectors themselves are never kept.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -39,16 +40,15 @@ def halfway(rotation: Tensor) -> Tensor:
     return fit_orthogonal(rotation + torch.eye(len(rotation)))
 
 
-def fit_by_descent(batches: Sequence[Sums], held_out: Sums | None, max_steps: int = 1000) -> Tensor:
+def fit_by_descent(batches: Iterator[Sums], held_out: Sums | None, max_steps: int = 1000) -> Tensor:
     """The CLBT paper's unconstrained map: Adam from the identity, on the mean squared distance.
 
-    It returns the map that was best on `held_out`, and stops once that no longer improves.
+    `batches` has no end. The map that was best on `held_out` is returned once none does better.
     """
-    weight = torch.eye(*batches[0].yx.shape)
+    weight = torch.eye(*next(batches).yx.shape)
     adam = torch.optim.Adam([weight], lr=0.001, weight_decay=0.01)
     best, best_loss, best_step = weight.clone(), float("inf"), 0
-    for step in range(1, max_steps + 1):
-        batch = batches[step % len(batches)]
+    for step, batch in enumerate(islice(batches, max_steps), 1):
         weight.grad = 2 * (weight @ batch.xx.float() - batch.yx.float()) / batch.links
         adam.step()
         if held_out and step % 10 == 0:

@@ -10,18 +10,10 @@ from ...ud import Graph
 _LOWEST, _HIGHEST = 0.1, 0.95
 # Of the calibration. Chosen on Finnish development data.
 _SLOPE = 0.5
-
-
-class _Line(NamedTuple):
-    slope: float
-    intercept: float
-    margin: float  # within which most languages fall, when each is left out of the fit
-    caution: str = ""
-
-
-# `benchmarks.zero_shot` fits the first, and `benchmarks.parallel_text` the second.
-_ONE_LANGUAGE = _Line(1.2, -0.346, 0.08, " Far from the source, expect less.")
-_MULTILINGUAL = _Line(1.48, -0.571, 0.08)
+# The slope and the intercept of LAS against confidence. `benchmarks.zero_shot` fits the first, and
+# `benchmarks.parallel_text` the second.
+_ONE_LANGUAGE, _MULTILINGUAL = (1.2, -0.346), (1.48, -0.571)
+_MARGIN = 0.08  # within which most languages fall, when each is left out of the fit
 
 
 class Estimate(NamedTuple):
@@ -40,18 +32,15 @@ class Estimate(NamedTuple):
 
     @property
     def las(self) -> float:
-        line = self._line
-        return min(max(_LOWEST, line.slope * self.confidence + line.intercept), _HIGHEST)
+        slope, intercept = _MULTILINGUAL if self.is_multilingual else _ONE_LANGUAGE
+        return min(max(_LOWEST, slope * self.confidence + intercept), _HIGHEST)
 
     def calibration(self) -> Calibration:
         """The one under which the mean probability of an arc is the estimated LAS."""
         return Calibration.with_mean(self.las, self.probabilities, _SLOPE)
 
     def line(self) -> str:
-        low, high = max(self.las - self._line.margin, 0), min(self.las + self._line.margin, 1)
+        low, high = max(self.las - _MARGIN, 0), min(self.las + _MARGIN, 1)
         figures = f"from {self.pairs:,} held-out pairs: {100 * low:.0f} to {100 * high:.0f}."
-        return f"Estimated LAS, {figures}{self._line.caution}"
-
-    @property
-    def _line(self) -> _Line:
-        return _MULTILINGUAL if self.is_multilingual else _ONE_LANGUAGE
+        caution = "" if self.is_multilingual else " Far from the source, expect less."
+        return f"Estimated LAS, {figures}{caution}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...ud import ROOT, Analysis, Dep, Graph, Node, relation_of
 from ...ud.enhancer import enhance
 from ...ud.markers import remove_markers
-from ..align.links import Links
+from ..align.links import Links, one_to_one
 
 _FUNCTION_WORDS = ("aux", "case", "cc", "cop", "det", "expl", "mark")
 # Translations differ in how they build a noun phrase, but mostly keep who does what to whom.
@@ -24,10 +24,6 @@ class ParsedPair(NamedTuple):
     target: Graph
     links: Links
 
-    @classmethod
-    def untranslated(cls, target: Graph) -> "ParsedPair":
-        return cls(target, target, [])
-
     def partners(self) -> list[Node | None]:
         """For each target word, the source word that it is linked to."""
         linked = {j: self.source.words[i] for i, j in self.links}
@@ -38,11 +34,7 @@ def merge_links(source: Graph, *alignments: Links) -> Links:
     """One-to-one links: first those that most aligners give, then those of content words."""
     votes = Counter(link for links in alignments for link in links)
     is_minor = [relation_of(word) in _FUNCTION_WORDS for word in source.words]
-    kept: dict[int, int] = {}
-    for i, j in sorted(votes, key=lambda link: (-votes[link], is_minor[link[0]])):
-        if i not in kept and j not in kept.values():
-            kept[i] = j
-    return sorted(kept.items())
+    return one_to_one(sorted(votes, key=lambda link: (-votes[link], is_minor[link[0]])))
 
 
 def project_trees(pairs: Sequence[ParsedPair]) -> list[Graph]:

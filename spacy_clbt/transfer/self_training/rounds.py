@@ -68,10 +68,7 @@ class SelfTraining:
         self.sample, self.shared = sample, shared if source.is_multilingual else None
         words = [Pair(list(s.words.form), list(t.words.form)) for s, t, _ in sample]
         parsed = _graphs(source, [pair.source for pair in sample])
-        alignments, self.rounds = (
-            [[pair.links for pair in sample]],
-            GUIDED if source.is_multilingual else ONE_LANGUAGE,
-        )
+        alignments = [[pair.links for pair in sample]]
         # The share of the statistical links between unlike words that the vectors give too.
         self.familiarity: float | None = None
         if self.shared and len(sample) >= _LEAST_PAIRS:
@@ -106,7 +103,8 @@ class SelfTraining:
         """Train `target`, and estimate its accuracy if there are pairs enough to hold out."""
         held_out = held_out_of(len(self.pairs))
         kept = [i for i in range(len(self.pairs)) if i not in held_out]
-        for done, epoch in enumerate(self.rounds if self.is_known else PROJECTION):
+        rounds = GUIDED if target.is_multilingual else ONE_LANGUAGE
+        for done, epoch in enumerate(rounds if self.is_known else PROJECTION):
             if epoch.trust is None:
                 examples = [_projected_example(target, self.projected[i]) for i in kept]
             else:
@@ -131,7 +129,7 @@ class SelfTraining:
         hinted = [s._replace(words=own) for s, own in zip(sentences, hints, strict=True)]
         parsed = _graphs(target, hinted, trust)
         pairs = [self.pairs[i]._replace(target=own) for i, own in zip(kept, parsed, strict=True)]
-        pairs += map(ParsedPair.untranslated, target.parse(map(graph_of_words, plain)))
+        pairs += (ParsedPair(own, own, []) for own in target.parse(map(graph_of_words, plain)))
         if not target.is_multilingual:
             return list(map(with_projected_graph, relabel(pairs)))
         as_roots = has_root_conjuncts(unmapped)

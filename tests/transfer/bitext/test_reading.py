@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from spacy_clbt import ClbtError
 from spacy_clbt.transfer.bitext import Languages
 from spacy_clbt.transfer.bitext.checked import Bitext
-from spacy_clbt.transfer.bitext.sources import open_source
+from spacy_clbt.transfer.bitext.tmx import read_tmx
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -213,7 +213,7 @@ def test_tmx_opens_no_other_file(write):
 def test_tmx_on_one_line_is_streamed(write):
     path = write(tmx(*[{"en": "a" * 2000, "es": "b" * 2000}] * 1500).replace("\n", ""))
     tracemalloc.start()
-    count = sum(1 for _ in open_source(path, EN_ES, None).read())
+    count = sum(1 for _ in read_tmx(path, EN_ES, None))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 1500

@@ -1,5 +1,6 @@
 import os
 import weakref
+from itertools import repeat
 
 import pytest
 import torch
@@ -50,7 +51,7 @@ def test_descent_is_adam_on_the_mean_squared_distance():
         adam.zero_grad()
         (x @ expected.T - y).square().sum(1).mean().backward()
         adam.step()
-    torch.testing.assert_close(fit_by_descent([Sums.of(x, y)], None, 50), expected.detach())
+    torch.testing.assert_close(fit_by_descent(repeat(Sums.of(x, y)), None, 50), expected.detach())
 
 
 def test_descent_learns_a_map_that_is_no_rotation():
