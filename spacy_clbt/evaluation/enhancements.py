@@ -63,7 +63,7 @@ def kinds_of_arcs(graph: Graph) -> Iterator[list[str]]:
                 yield ["gapping"]
                 continue
             kinds = [] if dep.head == str(word.head) else [_extra_kind(graph, word, dep)]
-            label = markers.without_marker(word.id, dep)
+            label = markers.split_label(word.id, dep)[0]
             kinds += ["case marker"] * (MARKER in label)
             yield kinds + ["morphological case"] * has_case(label)
 

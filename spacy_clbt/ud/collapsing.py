@@ -5,7 +5,6 @@ Paths through empty nodes become labels such as `conj>obj`, and parallel arcs ar
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -23,9 +22,9 @@ def collapse_graph(sentence: Analysis) -> Analysis:
 
 def expand_graph(words: Analysis) -> Analysis:
     labels = "".join([dep.label for deps in words.deps for dep in deps])
-    if PARALLEL not in labels and STEP not in labels:
-        return words
-    return _expand_empty_nodes(words.but(deps=list(map(_split_parallel, words.deps))))
+    if PARALLEL in labels:
+        words = words.but(deps=list(map(_split_parallel, words.deps)))
+    return _expand_empty_nodes(words) if STEP in labels else words
 
 
 def collapse_empty_nodes(sentence: Analysis) -> Analysis:
@@ -51,8 +50,6 @@ def _expand_empty_nodes(words: Analysis) -> Analysis:
     The labels do not say where an empty node stood or what it copied. It gets no form, and
     follows its first dependent that is not punctuation or a conjunction.
     """
-    if not any(STEP in dep.label for deps in words.deps for dep in deps):
-        return words
     # A path is a head and the labels that lead down from it. Each proper prefix is an empty node.
     Path = tuple[str, ...]
     below: dict[Path, dict[tuple[int, Path], float | None]] = defaultdict(dict)
@@ -87,7 +84,7 @@ def _expand_empty_nodes(words: Analysis) -> Analysis:
             steps = (last_step(prefix, best_probability(prefix)) for prefix in prefixes)
             nodes.append((None, ids[prefixes[0]], "_", sort_deps(steps)))
     rows, node_ids, forms, arcs = zip(*nodes, strict=True)
-    return replace(words.take(rows), id=node_ids, form=forms, deps=arcs)
+    return words.take(rows).but(id=node_ids, form=forms, deps=arcs)
 
 
 def _join_parallel(deps: tuple[Dep, ...]) -> tuple[Dep, ...]:
@@ -98,6 +95,4 @@ def _join_parallel(deps: tuple[Dep, ...]) -> tuple[Dep, ...]:
 
 
 def _split_parallel(deps: tuple[Dep, ...]) -> tuple[Dep, ...]:
-    if not any(PARALLEL in dep.label for dep in deps):
-        return deps
     return sort_deps(d._replace(label=label) for d in deps for label in d.label.split(PARALLEL))

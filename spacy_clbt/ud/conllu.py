@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -44,7 +44,7 @@ def read_conllu(path: str | Path | None, encoding: str | None = None) -> Iterato
 
 def read_to_learn(lines: Iterable[str], source: str) -> Iterator[Graph]:
     """Also refuse a tag, relation or feature that UD does not allow, as it would be learned."""
-    return _parse_lines(lines, source, check=_check_labels)
+    return _parse_lines(lines, source, check_labels=True)
 
 
 def parse_conllu(text: str, source: str = "CoNLL-U text", first_line: int = 1) -> list[Graph]:
@@ -94,14 +94,11 @@ def read_sentence_ids(path: Path, encoding: str | None) -> Iterator[str]:
 
 
 def _parse_lines(
-    lines: Iterable[str],
-    source: str,
-    first_line: int = 1,
-    check: Callable[[int, Node], None] | None = None,
+    lines: Iterable[str], source: str, first_line: int = 1, check_labels: bool = False
 ) -> Iterator[Graph]:
     for block in sentence_blocks(lines, first_line):
         try:
-            yield _parse_sentence(block, check)
+            yield _parse_sentence(block, check_labels)
         except _LineError as error:
             ids = [match[1] for _, line in block if (match := _SENT_ID.match(line))]
             sentence = f" (sent_id {ids[0][:200]})" if ids else ""
@@ -142,7 +139,7 @@ def sentence_blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[list[
         yield block
 
 
-def _parse_sentence(block: list[_Numbered], check: Callable[[int, Node], None] | None) -> Graph:
+def _parse_sentence(block: list[_Numbered], check_labels: bool) -> Graph:
     start = next((i for i, (_, line) in enumerate(block) if not line.startswith("#")), len(block))
     comments, layout = _parse_comments(block[:start])
     nodes: dict[int, Node] = {}  # by line number
@@ -163,8 +160,7 @@ def _parse_sentence(block: list[_Numbered], check: Callable[[int, Node], None] |
             parsed_id = None
         if parsed_id == words + 1:
             words, empties = words + 1, 0
-            if words > MAX_WORDS:
-                raise _LineError(number, _over_limit(MAX_WORDS, "words"))
+            _check_limit(number, words, MAX_WORDS, "words")
             nodes[number] = _parse_node(number, columns)
         elif parsed_id == (words, ".", empties + 1):
             empties += 1
@@ -176,22 +172,22 @@ def _parse_sentence(block: list[_Numbered], check: Callable[[int, Node], None] |
         else:
             cause = f"the ID is {_shown(columns[0])}, but word {words + 1} comes next."
             raise _LineError(number, cause)
-    if len(block) > MAX_LINES:
-        raise _LineError(block[-1][0], _over_limit(MAX_LINES, "lines"))
-    if sum([len(line) for _, line in block]) > MAX_CHARACTERS:
-        raise _LineError(block[-1][0], _over_limit(MAX_CHARACTERS, "characters"))
+    last_line = block[-1][0]
+    _check_limit(last_line, len(block), MAX_LINES, "lines")
+    _check_limit(last_line, sum([len(line) for _, line in block]), MAX_CHARACTERS, "characters")
     if not words:
-        raise _LineError(block[-1][0], "the sentence has no words.")
+        raise _LineError(last_line, "the sentence has no words.")
     if covered > words:
         cause = f"the range ends at word {covered}, but the sentence has {words} words."
         raise _LineError(max(ranges), cause)
     _check_heads(nodes, words)
     if not layout and _has_other_tags(nodes.values(), is_conll_x, comments):
         nodes = {number: _with_xpos(node) for number, node in nodes.items()}
-    for number, node in nodes.items() if check else ():
-        check(number, node)  # type: ignore[misc]
+    for number, node in nodes.items():
+        if check_labels and (fault := unknown_label(node)):
+            raise _LineError(number, f"word {node.id} has {fault}")
     graph = Graph(tuple(nodes.values()), tuple(ranges.values()), tuple(comments))
-    _check_whole(graph, block[-1][0])
+    _check_whole(graph, last_line)
     return graph
 
 
@@ -204,11 +200,6 @@ def _check_whole(graph: Graph, last_line: int) -> None:
                 rest = _shown(whole[len(spelled) :])
                 cause = f"the words end here, but `# text` goes on: {rest}. Is the file cut off?"
                 raise _LineError(last_line, f"{cause} If not, correct that comment.")
-
-
-def _check_labels(number: int, node: Node) -> None:
-    if cause := unknown_label(node):
-        raise _LineError(number, f"word {node.id} has {cause}")
 
 
 def _has_other_tags(nodes: Collection[Node], is_conll_x: bool, comments: list[str]) -> bool:
@@ -225,17 +216,16 @@ def _with_xpos(node: Node) -> Node:
     return replace(node, upos=None, xpos=node.xpos or node.upos, misc=misc)
 
 
-def _over_limit(limit: int, unit: str) -> str:
-    return f"the sentence is over the limit of {limit:,} {unit}. Split it."
+def _check_limit(number: int, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise _LineError(number, f"the sentence is over the limit of {limit:,} {unit}. Split it.")
 
 
 def _parse_comments(lines: list[_Numbered]) -> tuple[list[str], Columns | None]:
     """The comments, and the columns that they name if those are not the usual ones."""
     headers = {number: named for number, line in lines if (named := Columns.named_by(line))}
-    if not headers:
-        return [line for _, line in lines], None
-    last, columns = max(headers), headers[max(headers)]
-    if columns.names == USUAL:
+    last = max(headers, default=0)
+    if (columns := headers.get(last, Columns())).names == USUAL:
         return [line for number, line in lines if number == last or number not in headers], None
     if len(columns.names) > _MAX_COLUMNS:
         raise _LineError(last, f"global.columns is over the limit of {_MAX_COLUMNS} columns.")

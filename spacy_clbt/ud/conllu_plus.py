@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 USUAL = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _HEADER = re.compile(r"#\s*+global\.columns\s*+=(.*)")
-_ESCAPES = {"\\": r"\\", "|": r"\p"}  # as in UD's SpacesAfter
-_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 
 
 class Columns(NamedTuple):
@@ -71,8 +69,9 @@ class Headers:
 
 
 def _escape(value: str) -> str:
-    return re.sub(r"[\\|]", lambda match: _ESCAPES[match[0]], value)
+    """As in UD's SpacesAfter."""
+    return value.replace("\\", r"\\").replace("|", r"\p")
 
 
 def _unescape(value: str) -> str:
-    return re.sub(r"\\[\\p]", lambda match: _UNESCAPES[match[0]], value)
+    return "\\".join(part.replace(r"\p", "|") for part in value.split(r"\\"))

@@ -87,10 +87,8 @@ def _entity_around(token: "Token") -> dict[str, Any]:
 def _attributes(node: Node) -> dict[str, Any]:
     token = node.token
     place = (None,) * 3 if token is None else (token.i, token.idx, token.idx + len(token))
-    return {
-        **{column: getattr(node, column) for column in _COLUMNS},
-        **dict(zip(("token", "start_char", "end_char"), place, strict=True)),
-    }
+    columns = {column: getattr(node, column) for column in _COLUMNS}
+    return columns | dict(zip(("token", "start_char", "end_char"), place, strict=True))
 
 
 def _without_none(values: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from conllu.parser import parse_comment_line
 
 from .export import to_json, to_networkx
-from .nodes import Arc, Node, Range
+from .nodes import Arc, Node, Range, space_after
 from .phrases import linked
 
 if TYPE_CHECKING:
@@ -81,8 +81,7 @@ def surface_tokens(graph: Graph) -> Iterator[SurfaceToken]:
         span = ranges.get(done + 1)
         words = graph.words[done : span.last if span else done + 1]
         written = span or words[0]
-        space_after = not written.misc or "SpaceAfter=No" not in written.misc.split("|")
-        yield SurfaceToken(written.form, words, space_after)
+        yield SurfaceToken(written.form, words, space_after(written))
         done += len(words)
 
 

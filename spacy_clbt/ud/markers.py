@@ -33,7 +33,7 @@ _CASES = frozenset(
 
 
 def remove_markers(sentence: Analysis) -> Analysis:
-    return _relabel(sentence, Markers(sentence).without_marker, range(len(sentence)))
+    return _relabel(sentence, lambda markers, node, dep: markers.split_label(node, dep)[0])
 
 
 def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = None) -> Analysis:
@@ -42,18 +42,14 @@ def restore_markers(sentence: Analysis, spellings: Mapping[str, str] | None = No
     A marker is its word's lemma, or the forms of several words, unless `spellings` has how the
     treebank's labels spell it. Of two markers treebanks take the first, and the guidelines both.
     """
-    if not (marked := _rows_with(sentence, lambda label: MARKER in label)):
-        return sentence
-    markers, known = Markers(sentence), spellings or {}
+    known = spellings or {}
 
-    def restore(node: str, dep: Dep) -> str:
-        if MARKER not in dep.label:
-            return dep.label
+    def restore(markers: Markers, node: str, dep: Dep) -> str:
         form, lemma = markers.find(node, dep, every=not known)
         marker = known.get(form) or (form if "_" in form else lemma)
         return dep.label.replace(f":{MARKER}", f":{marker}" if _fits_label(marker) else "")
 
-    return _relabel(sentence, restore, marked)
+    return _relabel(sentence, restore, lambda label: MARKER in label)
 
 
 def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
@@ -65,16 +61,12 @@ def with_cases(sentence: Analysis, everywhere: bool) -> Analysis:
     def takes_case(label: str) -> bool:
         return has_case(label) or (everywhere and universal(label) in _NOMINAL and ">" not in label)
 
-    if not (nominals := _rows_with(sentence, takes_case)):
-        return sentence
-    markers = Markers(sentence)
-
-    def inflected(node: str, dep: Dep) -> str:
-        if not (takes_case(dep.label) and (case := markers.case(node, dep))):
+    def inflected(markers: Markers, node: str, dep: Dep) -> str:
+        if not (case := markers.case(node, dep)):
             return dep.label
         return f"{dep.label.rpartition(':')[0] if has_case(dep.label) else dep.label}:{case}"
 
-    return _relabel(sentence, inflected, nominals)
+    return _relabel(sentence, inflected, takes_case)
 
 
 def learn_spellings(treebank: Iterable[Analysis]) -> dict[str, str]:
@@ -111,18 +103,21 @@ def _fits_label(marker: str) -> bool:
     )
 
 
-def _rows_with(sentence: Analysis, is_wanted: Callable[[str], bool]) -> set[int]:
-    return {row for row, deps in enumerate(sentence.deps) for dep in deps if is_wanted(dep.label)}
-
-
 def _relabel(
-    sentence: Analysis, label_of: Callable[[str, Dep], str], rows: Iterable[int]
+    sentence: Analysis,
+    label_of: Callable[["Markers", str, Dep], str],
+    is_wanted: Callable[[str], bool] = lambda label: True,
 ) -> Analysis:
+    rows = {row for row, own in enumerate(sentence.deps) for dep in own if is_wanted(dep.label)}
+    if not rows:
+        return sentence
+    markers = Markers(sentence)
     deps = [sort_deps(own) if own[1:] else own for own in sentence.deps]
     for row in rows:
         node = sentence.id[row]
         deps[row] = sort_deps(
-            [Dep(d.head, label_of(node, d), d.probability) for d in sentence.deps[row]]
+            Dep(d.head, label_of(markers, node, d), d.probability) if is_wanted(d.label) else d
+            for d in sentence.deps[row]
         )
     return sentence.but(deps=deps)
 
@@ -147,9 +142,6 @@ class Markers:
             for dep in deps:
                 if "." in dep.head or dep.label == "ref":
                     self.children[dep.head, universal(dep.label)].append(node)
-
-    def without_marker(self, node: str, dep: Dep) -> str:
-        return self.split_label(node, dep)[0]
 
     def split_label(self, node: str, dep: Dep) -> tuple[str, str]:
         """Return the label with a placeholder, and the marker that stood there, if any."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import ClbtError
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
+
+    from .phrases import Phrases
 
 ROOT = "0"
 
@@ -34,15 +36,11 @@ class Phrase(tuple["Node", ...]):
         return self.text
 
 
-class _Sentence(Protocol):
-    def phrase(self, node_id: str, heads: Collection[str], unbroken: bool) -> Phrase: ...
-
-
 class _InSentence:
     """A Graph sets this. It is no field, so it is not compared, copied or pickled."""
 
     __slots__ = ("_sentence",)
-    _sentence: _Sentence
+    _sentence: Phrases
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +117,10 @@ def phrase_of(node: Node, heads: Collection[str] = (), unbroken: bool = False) -
     if not hasattr(node, "_sentence"):
         raise ClbtError(f"{node} is in no Graph, so it has no phrase. Take it from `graph.nodes`.")
     return node._sentence.phrase(node.id, heads, unbroken)
+
+
+def space_after(written: Node | Range) -> bool:
+    return not written.misc or "SpaceAfter=No" not in written.misc.split("|")
 
 
 def as_column(value: str | None) -> str | None:

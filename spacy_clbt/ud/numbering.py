@@ -38,18 +38,16 @@ class Numbering:
     headers: Headers = field(default_factory=Headers)
 
     def format(self, sentence: Unnumbered) -> str:
-        return self.headers.before(sentence.columns, sentence.before) + self._numbered(sentence)
-
-    def _numbered(self, sentence: Unnumbered) -> str:
+        before = self.headers.before(sentence.columns, sentence.before) + sentence.before
         self.sentences += 1
         if sentence.has_id:
             if sentence.given_id and sentence.given_id.isdecimal():
                 self.taken.add(sentence.given_id)
-            return sentence.before + sentence.after
+            return before + sentence.after
         self.last_id = max(self.sentences, self.last_id + 1)
         while str(self.last_id) in self.taken:
             self.last_id += 1
-        return f"{sentence.before}# sent_id = {self.last_id}\n{sentence.after}"
+        return f"{before}# sent_id = {self.last_id}\n{sentence.after}"
 
 
 def format_valid_conllu(graphs: Iterable[Graph]) -> Iterator[str]:

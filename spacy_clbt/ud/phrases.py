@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import cached_property
 from operator import attrgetter
 
-from .nodes import ROOT, Node, Phrase, Range, id_order, relation_of, universal
+from .nodes import ROOT, Node, Phrase, Range, id_order, relation_of, space_after, universal
 
 _values = attrgetter(*(field.name for field in fields(Node)))
 _TOKEN_RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]{1,18}):([0-9]{1,18})(?:\||$)")
@@ -123,12 +123,11 @@ class Phrases:
         parts: list[str] = []
         for i, word in words.items():
             token = self._tokens.get(i)
-            if token and all(other in words for other in range(token.first, token.last + 1)):
-                parts += [token.form, _gap(token)] if i == token.last else []
-            else:
-                parts += [word.form, _gap(token if token and i == token.last else word)]
-            if i + 1 not in words:
-                parts[-1] = " … "
+            ending = token if token and i == token.last else word
+            is_whole = token and all(other in words for other in range(token.first, token.last + 1))
+            if ending is token or not is_whole:
+                gap = " " * space_after(ending) if i + 1 in words else " … "
+                parts += [ending.form if is_whole else word.form, gap]
         phrase = Phrase(self.link(Node(*_values(node))) for node in nodes)
         phrase.text = "".join(parts[:-1])
         if words:
@@ -143,10 +142,6 @@ class Phrases:
             if written and (match := _TOKEN_RANGE.search(written.misc or "")):
                 return int(match[1]), int(match[2])
         return None, None
-
-
-def _gap(written: Node | Range) -> str:
-    return "" if "SpaceAfter=No" in (written.misc or "").split("|") else " "
 
 
 def _is_punctuation(node: Node) -> bool:

@@ -42,10 +42,8 @@ def _joined(words: Analysis, span: range) -> Analysis:
     label |= {first: "case"} | dict.fromkeys(span[1:], "fixed")
     upos, lemma = list(words.upos), list(words.lemma)
     if upos[first - 1] in ("VERB", "ADV"):
-        upos[first - 1], lemma[first - 1] = (
-            "ADP",
-            lemma[first - 1] and words.form[first - 1].lower(),
-        )
+        upos[first - 1] = "ADP"
+        lemma[first - 1] = lemma[first - 1] and words.form[first - 1].lower()
     return words.but(head=[*head.values()], deprel=[*label.values()], upos=upos, lemma=lemma)
 
 

@@ -1,6 +1,5 @@
 """The smallest changes after which a predicted analysis passes level 3 of the UD validator."""
 
-from collections import defaultdict
 from functools import lru_cache
 from itertools import count
 from operator import gt
@@ -11,7 +10,6 @@ from .nodes import Dep, sort_deps, universal
 from .punctuation import projective_heads
 from .rules import AT_TIMES, ONE_OF, RIGHTWARD, RIVALS, TAGS_OF, UNDER
 
-_CHANGING = ("lemma", "upos", "head", "deprel")
 _NOMINAL_TAGS = {"NOUN", "PROPN", "PRON"}
 _NOMINAL_RELATIONS = {"nsubj", "obj", "iobj", "obl", "vocative", "dislocated", "expl", "nmod"}
 # Where a relation and a tag disagree in these ways, the relation gives way. Elsewhere the tag does.
@@ -31,8 +29,12 @@ _RELATION_FOR_EXPRESSION = {"ADP": "case", "ADV": "advmod", "CCONJ": "cc", "SCON
 
 def valid_tree(words: Analysis) -> Analysis:
     """`words` has a tagged tree. Features stay as they are, since a user may have given them."""
-    if _is_plainly_valid(words):
-        return words.but(head=projective_heads(words))
+    if not _is_plainly_valid(words):
+        words = _corrected(words)
+    return words.but(head=projective_heads(words))
+
+
+def _corrected(words: Analysis) -> Analysis:
     tree = _Tree(words)
     for word in tree.ids:
         tree.fit_relation(word)
@@ -41,12 +43,11 @@ def valid_tree(words: Analysis) -> Analysis:
             tree.lift(word)
     for word in tree.ids:
         tree.fit_tag(word)
-    children = tree.children()
     for relations, other in ONE_OF.items():
         tree.keep_one(relations, other)
-    for head, dependents in children.items():
-        tree.fit_obliques(head, dependents)
-    return tree.analysis()
+    tree.fit_obliques()
+    changing = ("lemma", "upos", "head", "deprel")
+    return words.but(**{name: list(vars(tree)[name].values()) for name in changing})
 
 
 def valid_graph(nodes: Analysis) -> Analysis:
@@ -104,13 +105,6 @@ class _Tree:
     def relation(self, word: int) -> str:
         return universal(self.deprel[word])
 
-    def children(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for word, head in self.head.items():
-            if head:
-                found[head].append(word)
-        return found
-
     def fit_relation(self, word: int) -> None:
         relation, head, tag = self.relation(word), self.head[word], self._acts_as(word)
         if not head:
@@ -155,16 +149,13 @@ class _Tree:
         kept = {self.head[word]: word for word in rivals}
         self.deprel |= {word: other for word in rivals if kept[self.head[word]] != word}
 
-    def fit_obliques(self, head: int, dependents: list[int]) -> None:
+    def fit_obliques(self) -> None:
         """A noun has obliques only if it is a predicate."""
-        is_noun = self.upos[head] in _NOMINAL_TAGS and self.relation(head) in _NOMINAL_RELATIONS
-        if is_noun and not any(self.relation(w) in ("cop", "nsubj", "csubj") for w in dependents):
-            self.deprel |= {w: "nmod" for w in dependents if self.relation(w) == "obl"}
-
-    def analysis(self) -> Analysis:
-        columns: Any = {name: list(vars(self)[name].values()) for name in _CHANGING}
-        words = self.words.but(**columns)
-        return words.but(head=projective_heads(words))
+        nouns = {word for word, tag in self.upos.items() if tag in _NOMINAL_TAGS}
+        nouns = {word for word in nouns if self.relation(word) in _NOMINAL_RELATIONS}
+        nouns -= {self.head[w] for w in self.ids if self.relation(w) in ("cop", "nsubj", "csubj")}
+        obliques = [word for word in self.ids if self.relation(word) == "obl"]
+        self.deprel |= {word: "nmod" for word in obliques if self.head[word] in nouns}
 
     def _acts_as(self, word: int) -> str:
         """The tag of the expression that the word begins, or else its own."""
