@@ -9,10 +9,9 @@ from spacy.tokens import Doc, Span
 from ..errors import ClbtError
 from ..ud import Graph, Node
 from .node_patterns import neutral_vocab
-from .operators import Relations
-from .patterns import Entry, Pattern, compile_patterns
+from .patterns import Pattern, compile_patterns
 from .predicates import PREDICATES
-from .search import search
+from .search import Entry, Relations, search
 
 Match = tuple[int, list[Any]]
 Callback = Callable[["GraphMatcher", Any, int, list[Match]], object]

@@ -53,7 +53,7 @@ class NodePattern:
         own = {key.upper(): value for key, value in attributes.items()}
         if isinstance(pos := own.get("POS"), str) and pos not in POS_IDS:
             warn(f"No word has the POS {pos!r}. It is one of UD's, such as VERB, NOUN or PROPN.")
-        self._features = _FeaturePattern(own.pop("FEATS")) if "FEATS" in own else None
+        self._features = _feature_tests(own.pop("FEATS", {}))
         shared = {key: own.pop(key) for key in list(own) if key.startswith(_OF_TOKENS)}
         self._tokens = _matcher(vocab, shared) if shared else None
         is_bare = not vocab.lex_attr_getters  # type: ignore[attr-defined]
@@ -68,8 +68,8 @@ class NodePattern:
         nodes = dict(enumerate(graph.nodes))
         if self._words:
             nodes = {i: node for i, node in nodes.items() if self._fits(*self._values(node))}
-        if self._features:
-            nodes = {i: node for i, node in nodes.items() if self._features(node.feats)}
+        for fits in self._features:
+            nodes = {i: node for i, node in nodes.items() if fits(node.feats)}
         if self._tokens is None:
             return set(nodes)
         tokens = {i: node.token for i, node in enumerate(graph.nodes) if node.token is not None}
@@ -99,39 +99,32 @@ class NodePattern:
         return bool(self._words and self._words(doc, allow_missing=True))
 
 
-class LabelPattern:
-    def __init__(self, condition: str | dict[str, Any], key: str = "REL_LABEL") -> None:
-        if not isinstance(condition, str | dict):
-            raise ValueError(f'{key} must be a label, or a dict such as {{"IN": ["a", "b"]}}.')
-        self._vocab = Vocab()
-        self._matcher = _matcher(self._vocab, {"ORTH": condition})
-        self.accepts = lru_cache(_REMEMBERED)(self._test)
-
-    def _test(self, label: str) -> bool:
-        return bool(self._matcher(Doc(self._vocab, [label])))
+def label_test(condition: str | dict[str, Any], key: str = "REL_LABEL") -> Callable[[str], bool]:
+    if not isinstance(condition, str | dict):
+        raise ValueError(f'{key} must be a label, or a dict such as {{"IN": ["a", "b"]}}.')
+    matcher = _matcher(vocab := Vocab(), {"ORTH": condition})
+    return lru_cache(_REMEMBERED)(lambda label: bool(matcher(Doc(vocab, [label]))))
 
 
-class _FeaturePattern:
-    """Conditions on some of a word's features. A feature that it lacks has the value `_`."""
+def _feature_tests(wanted: str | dict[str, Any]) -> list[Callable[[str | None], bool]]:
+    if isinstance(wanted, str) and all(pair.count("=") == 1 for pair in wanted.split("|")):
+        wanted = dict(pair.split("=") for pair in wanted.split("|"))
+    if not isinstance(wanted, dict) or wanted.keys() & {"IN", "NOT_IN", "REGEX", "IS_SUPERSET"}:
+        raise ValueError('FEATS must be like "Number=Sing" or {"Case": {"IN": ["Acc"]}}.')
+    return [_feature_test(name, value) for name, value in wanted.items()]
 
-    def __init__(self, wanted: str | dict[str, Any]) -> None:
-        if isinstance(wanted, str) and all(pair.count("=") == 1 for pair in wanted.split("|")):
-            wanted = dict(pair.split("=") for pair in wanted.split("|"))
-        if not isinstance(wanted, dict) or wanted.keys() & {"IN", "NOT_IN", "REGEX", "IS_SUPERSET"}:
-            raise ValueError('FEATS must be like "Number=Sing" or {"Case": {"IN": ["Acc"]}}.')
-        self._tests = {}
-        for name, value in wanted.items():
-            value = "_" if value is None else str(value) if isinstance(value, int) else value
-            how_many = all if isinstance(value, dict) and "NOT_IN" in value else any
-            self._tests[name] = how_many, LabelPattern(value, name).accepts
 
-    def __call__(self, feats: str | None) -> bool:
-        values = dict(pair.split("=") for pair in as_morph(feats).split("|") if pair)
-        for name, (how_many, accepts) in self._tests.items():
-            value = values.get(name, "_")
-            if not how_many(map(accepts, {value, *value.split(",")})):
-                return False
-        return True
+def _feature_test(name: str, wanted: Any) -> Callable[[str | None], bool]:
+    """A condition on one of a word's features. A feature that it lacks has the value `_`."""
+    wanted = "_" if wanted is None else str(wanted) if isinstance(wanted, int) else wanted
+    how_many = all if isinstance(wanted, dict) and "NOT_IN" in wanted else any
+    accepts = label_test(wanted, name)
+
+    def fits(feats: str | None) -> bool:
+        value = dict(pair.split("=") for pair in as_morph(feats).split("|") if pair).get(name, "_")
+        return how_many(map(accepts, {value, *value.split(",")}))
+
+    return fits
 
 
 def _matcher(vocab: Vocab, attributes: dict[str, Any]) -> Matcher:

@@ -4,34 +4,20 @@ import json
 import re
 import unicodedata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from spacy import Vocab
 
 from ..errors import ClbtError
 from ..files import read_lines
-from .node_patterns import LabelPattern, NodePattern
-from .operators import OPERATORS
+from .node_patterns import NodePattern, label_test
+from .search import ABSENT, OPERATORS, OPTIONAL, PRESENT, Entry
 
 Pattern = list[dict[str, Any]]
 
-OPTIONAL, ABSENT, PRESENT = "?", "!", "&"
 MAX_FILE_CHARACTERS = 10_000_000
 _ANCHOR_KEYS = {"RIGHT_ID", "RIGHT_ATTRS"}
 _KEYS = {*_ANCHOR_KEYS, "LEFT_ID", "REL_OP"}
-
-
-class Entry(NamedTuple):
-    """One entry of a pattern. The first has no relation to an earlier one."""
-
-    name: str
-    node: NodePattern
-    left: int = -1
-    operator: str = ""
-    label: LabelPattern | None = None
-    op: str | None = None
-    # It is, or hangs on, an entry that is only tested for, and so is not in a match.
-    is_condition: bool = False
 
 
 def compile_patterns(vocab: Vocab, name: str, patterns: list[Pattern]) -> list[list[Entry]]:
@@ -102,6 +88,6 @@ def _compile_entry(vocab: Vocab, entry: dict[str, Any], earlier: list[Entry]) ->
         raise ValueError(f"{operator!r} follows no arc, so it cannot have a REL_LABEL.")
     if op not in (None, OPTIONAL, ABSENT, PRESENT):
         raise ValueError(f"OP is {op!r}, but must be ? (optional), ! (absent) or & (present).")
-    labels = None if label is None else LabelPattern(label)
+    accepts = bool if label is None else label_test(label)
     is_condition = op in (ABSENT, PRESENT) or earlier[names.index(left)].is_condition
-    return Entry(name, node, names.index(left), operator, labels, op, is_condition)
+    return Entry(name, node, names.index(left), operator, accepts, op, is_condition)

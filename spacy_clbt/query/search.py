@@ -1,17 +1,105 @@
-"""The matches of one pattern in one sentence. Nodes count from 0."""
+"""The matches of one pattern in one sentence's enhanced graph. Nodes count from 0."""
 
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
-from .operators import Relations, Steps
-from .patterns import ABSENT, OPTIONAL, Entry
+from ..ud import Dep, Graph
+from .node_patterns import NodePattern
+
+OPTIONAL, ABSENT, PRESENT = "?", "!", "&"
+# `DependencyMatcher`'s operators: the arcs that each follows, and where the other node must stand.
+OPERATORS = {
+    ">": ("down", "any"), ">+": ("down", "next"), ">-": ("down", "previous"),
+    ">++": ("down", "after"), ">--": ("down", "before"), ">>": ("all down", "any"),
+    "<": ("up", "any"), "<+": ("up", "next"), "<-": ("up", "previous"),
+    "<++": ("up", "after"), "<--": ("up", "before"), "<<": ("all up", "any"),
+    "$+": ("sibling", "next"), "$-": ("sibling", "previous"),
+    "$++": ("sibling", "after"), "$--": ("sibling", "before"),
+    ".": ("none", "next"), ";": ("none", "previous"),
+    ".*": ("none", "after"), ";*": ("none", "before"),
+}  # fmt: skip
+
+
+class Entry(NamedTuple):
+    """One entry of a pattern. The first has no relation to an earlier one."""
+
+    name: str
+    node: NodePattern
+    left: int = -1
+    operator: str = ""
+    accepts: Callable[[str], bool] = bool  # which labels its operator follows
+    op: str | None = None
+    # It is, or hangs on, an entry that is only tested for, and so is not in a match.
+    is_condition: bool = False
+
+
+class Step(NamedTuple):
+    """An arc between two places in a graph's nodes."""
+
+    head: int
+    dependent: int
+    label: str
+    probability: float | None
 
 
 class Found(NamedTuple):
-    """An entry's node, and the arcs that led to it."""
+    """An entry's node, and a shortest path of arcs that leads to it."""
 
     place: int
-    path: Steps = ()
+    path: tuple[Step, ...] = ()
+
+
+class Relations:
+    """A word with no DEPS has its basic arc, so that a plain treebank can be searched too."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.nodes = graph, graph.nodes
+        places = {node.id: place for place, node in enumerate(graph.nodes)}
+        steps = [
+            Step(places[head], place, label, probability)
+            for place, n in enumerate(graph.nodes)
+            for head, label, probability in (
+                n.deps or [Dep(str(n.head), n.deprel or "dep", n.head_probability)]
+            )
+            if head in places
+        ]
+        self.up: dict[int, list[Step]] = defaultdict(list)
+        self.down: dict[int, list[Step]] = defaultdict(list)
+        for step in sorted(steps, key=lambda step: -(step.probability or 0)):
+            self.up[step.dependent].append(step)
+            self.down[step.head].append(step)
+
+    def related(self, place: int, entry: Entry) -> list[Found]:
+        """The other nodes that stand in the entry's relation to one, in their order."""
+        way, side = OPERATORS[entry.operator]
+        found = sorted(self._follow(place, way, entry.accepts))
+        return [f for f in found if f.place != place and self._stands(f.place, side, place)]
+
+    def _follow(self, place: int, way: str, accepts: Callable[[str], bool]) -> list[Found]:
+        if way == "none":
+            return list(map(Found, range(len(self.nodes))))
+        is_up, starts = way.endswith("up"), [Found(place)]
+        if way == "sibling":
+            starts = [Found(step.head, (step,)) for step in self.up[place]]
+        found: dict[int, Found] = {}
+        for start, path in starts:
+            for step in (self.up if is_up else self.down)[start]:
+                end = step.head if is_up else step.dependent
+                if end not in found and accepts(step.label):
+                    found[end] = Found(end, (*path, step))
+                    if way.startswith("all"):
+                        starts.append(found[end])
+        return list(found.values())
+
+    def _stands(self, other: int, side: str, place: int) -> bool:
+        if side == "any":
+            return True
+        first, last = (place, other) if side in ("next", "after") else (other, place)
+        if side in ("after", "before"):
+            return first < last
+        # An empty node does not keep two words apart.
+        return first < last and all(self.nodes[i].is_empty for i in range(first + 1, last))
 
 
 def search(
@@ -23,10 +111,8 @@ def search(
     """
 
     def candidates(number: int, left: int) -> list[Found]:
-        entry = pattern[number]
-        accepts = entry.label.accepts if entry.label else bool
-        related = relations.related(left, entry.operator, accepts) if viable[number] else {}
-        return [Found(*item) for item in related.items() if item[0] in viable[number]]
+        related = relations.related(left, pattern[number]) if viable[number] else []
+        return [found for found in related if found.place in viable[number]]
 
     # The entries form a tree. From its leaves up, keep the nodes at which a whole branch matches.
     if not (anchors := pattern[0].node.places(relations.graph)):

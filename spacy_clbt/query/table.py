@@ -13,9 +13,8 @@ from ..ud import Graph
 from ..ud.nodes import phrase_of
 from ..ud.probabilities import probabilities_from_misc
 from .node_patterns import neutral_vocab
-from .operators import Relations
-from .patterns import Entry, Pattern, compile_patterns
-from .search import Found, search
+from .patterns import Pattern, compile_patterns
+from .search import Entry, Found, Relations, search
 
 Row = dict[str, Any]
 

@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from spacy_clbt import ClbtError, GraphMatcher, read_conllu
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
-from spacy_clbt.query.operators import OPERATORS
+from spacy_clbt.query.search import OPERATORS
 from spacy_clbt.ud import Dep, Graph, Node
 
 VERB = {"RIGHT_ID": "verb", "RIGHT_ATTRS": {"POS": "VERB"}}
