@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 from html import escape
 from math import ceil
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from .layout import LABEL_SIZE, WORD_SIZE, DrawnArc, arcs_of, is_right_to_left, 
 UNSURE_BELOW = 0.8
 TREE, ADDED, ONLY_BASIC, UNSURE, PLAIN = "#1f2933", "#0b5cad", "#7b8794", "#c2410c", "#52606d"
 _LEVEL, _CORNER, _MARGIN, _FEATURE_LINE = 22, 6, 16, 12
-_MAX_FORM, _MAX_FEATURES = 40, 16
+_MAX_FORM, _MAX_FEATURES, _FEATURE_SIZE = 40, 16, 10
 
 
 class Style(NamedTuple):
@@ -24,11 +23,8 @@ class Style(NamedTuple):
     features: bool = True
 
 
-DEFAULT_STYLE = Style()
-
-
-def draw(graph: Graph, style: Style = DEFAULT_STYLE) -> str:
-    return "".join(_Picture(graph, style).elements())
+def draw(graph: Graph, style: Style | None = None) -> str:
+    return "".join(_Picture(graph, style or Style()).elements())
 
 
 def visible(text: str) -> str:
@@ -39,18 +35,22 @@ def visible(text: str) -> str:
 
 class _Picture:
     def __init__(self, graph: Graph, style: Style) -> None:
-        self.original = graph
+        self.graph, self.arcs, self.mirrored = graph, arcs_of(graph), is_right_to_left(graph)
         self.unsure_below = UNSURE_BELOW if style.unsure_below is None else style.unsure_below
-        nodes = tuple(_as_shown(node, style.features) for node in graph.nodes)
-        ranges = tuple(span._replace(form=_shortened(span.form)) for span in graph.ranges)
-        self.graph = replace(graph, nodes=nodes, ranges=ranges)
-        self.arcs, self.mirrored = arcs_of(graph), is_right_to_left(graph)
-        self._mark(ceil(len(self.arcs) / 5) if style.unsure_below is None else len(self.arcs))
+        unsure = sorted(filter(self._unsure, self.arcs), key=lambda arc: arc.probability or 0)
+        for arc in unsure[: ceil(len(self.arcs) / 5)] if style.unsure_below is None else unsure:
+            arc.marked = True
+        self.columns = [_column(node, style.features) for node in graph.nodes]
+        places = {node.id: place for place, node in enumerate(graph.nodes)}
+        self.tokens = [
+            (places[str(span.first)], places[str(span.last)], _shortened(span.form))
+            for span in graph.ranges
+        ]
         above, below = (stack([x for x in self.arcs if x.below == side]) for side in (False, True))
-        self.centres, self.width = layout.centres_of(self.graph, self.arcs)
+        self.centres, self.width = layout.centres_of(self.columns, self.tokens, self.arcs)
         # The band of the words, which the arcs of each side start from.
         self.top = _MARGIN + above * _LEVEL
-        features = max((len(layout.lines_of(node)) - 2 for node in nodes), default=0)
+        features = max((len(column) - 2 for column in self.columns), default=0)
         self.under_words = self.top + 38 + features * _FEATURE_LINE
         self.bottom = self.under_words + 4 + 20 * bool(graph.ranges)
         self.height = self.bottom + below * _LEVEL + _MARGIN
@@ -59,43 +59,34 @@ class _Picture:
         size = f'width="{self.width:.0f}" height="{self.height}"'
         yield (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" direction="ltr" '
-            f'aria-label="{visible(self.original.text)}" font-family="sans-serif" '
+            f'aria-label="{visible(self.graph.text)}" font-family="sans-serif" '
             f'font-size="{LABEL_SIZE}" text-anchor="middle" style="background:#fff;max-width:none">'
         )
         # Labels come after all arcs, so that no arc runs through one.
         yield from map(self._arrow, self.arcs)
         yield from map(self._caption, self.arcs)
-        for place, node in enumerate(self.graph.nodes):
-            yield self._node(node, self.original.nodes[place], self._x(place))
-        places = {node.id: place for place, node in enumerate(self.graph.nodes)}
-        for first, last, form, *_ in self.graph.ranges:
-            left, right = sorted(self._x(places[str(word)]) for word in (first, last))
+        yield from map(self._node, range(len(self.columns)))
+        for first, last, form in self.tokens:
+            left, right = sorted((self._x(first), self._x(last)))
             path = f"M{left - 8:.1f} {self.under_words}v4H{right + 8:.1f}v-4"
             yield f'<path class="range" d="{path}" fill="none" stroke="{PLAIN}"/>'
             yield _text(form, (left + right) / 2, self.under_words + 18, PLAIN, 'font-size="13"')
         yield "</svg>"
 
-    def _mark(self, most: int) -> None:
-        unsure = sorted(filter(self._unsure, self.arcs), key=lambda arc: arc.probability or 0)
-        for arc in unsure[:most]:
-            arc.marked = True
-        for arc in self.arcs:
-            # U+200E keeps the number from joining a marker in a right-to-left script.
-            arc.caption = arc.label + (f"\u200e {arc.probability:.0%}" if arc.marked else "")
-
-    def _node(self, node: Node, original: Node, x: float) -> str:
+    def _node(self, place: int) -> str:
+        node, column, x = self.graph.nodes[place], self.columns[place], self._x(place)
         colour, box = TREE, ""
         if node.is_empty:
-            colour, width = ADDED, text_width(node.form, WORD_SIZE) + 6
+            colour, width = ADDED, text_width(*column[0]) + 6
             box = (
                 f'<rect x="{x - width / 2:.1f}" y="{self.top + 3}" width="{width:.1f}" height="21" '
                 f'rx="4" fill="none" stroke="{ADDED}" stroke-dasharray="2 2"/>'
             )
-        facts = (node.id, original.form, node.lemma, original.feats)
+        facts = (node.id, node.form, node.lemma, node.feats)
         ys = (19, *range(35, self.under_words - self.top, _FEATURE_LINE))
         lines = (
             _text(text, x, self.top + y, PLAIN if row else colour, f'font-size="{size}"')
-            for row, ((text, size), y) in enumerate(zip(layout.lines_of(node), ys, strict=False))
+            for row, ((text, size), y) in enumerate(zip(column, ys, strict=False))
         )
         return (
             f'<g class="node"><title>{visible("  ".join(filter(None, facts)))}</title>{box}'
@@ -140,9 +131,9 @@ class _Picture:
 
     def _description(self, arc: DrawnArc) -> str:
         nodes = self.graph.nodes
-        head = "ROOT" if arc.head is None else nodes[arc.head].form
+        head = "ROOT" if arc.head is None else _shortened(nodes[arc.head].form)
         sure = "" if arc.probability is None else f", {arc.probability:.1%}"
-        return f"{arc.label}({head}, {nodes[arc.dependent].form}){sure}"
+        return f"{arc.label}({head}, {_shortened(nodes[arc.dependent].form)}){sure}"
 
     def _colour(self, arc: DrawnArc) -> str:
         if arc.marked:
@@ -161,11 +152,14 @@ def _text(text: str, x: float, y: int, colour: str, more: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y}" fill="{colour}" {more}>{visible(text)}</text>'
 
 
-def _as_shown(node: Node, with_features: bool) -> Node:
+def _column(node: Node, with_features: bool) -> layout.Column:
+    """Its form, its id and tag, and each feature."""
     features = node.feats.split("|") if with_features and node.feats else []
     if len(features) > _MAX_FEATURES:
         features[_MAX_FEATURES - 1 :] = ["…"]
-    return replace(node, form=_shortened(node.form), feats="|".join(map(_shortened, features)))
+    tag = f"{node.id} {node.upos or ''}".strip()
+    below = [(_shortened(feature), _FEATURE_SIZE) for feature in features if feature]
+    return [(_shortened(node.form), WORD_SIZE), (tag, LABEL_SIZE), *below]
 
 
 def _shortened(form: str) -> str:

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..ud import Dep, Graph, Node, has_enhanced_graph, relation_of, universal
+from ..ud import Graph, has_enhanced_graph, relation_of, universal
 
-WORD_SIZE, LABEL_SIZE, FEATURE_SIZE = 16, 11, 10
+WORD_SIZE, LABEL_SIZE = 16, 11
 _GAP, _PORT_STEP = 14, 8
+
+Column = list[tuple[str, int]]  # A node's lines from the top, with their font sizes
+Token = tuple[int, int, str]  # A multiword token's first and last place, and its form
 
 
 @dataclass
@@ -22,10 +25,14 @@ class DrawnArc:
     below: bool = False
     only_basic: bool = False  # The enhanced graph lacks it.
     marked: bool = False  # It is one of the least sure.
-    caption: str = ""
     level: int = 0
     # How far from the middle of each of its two nodes it ends.
     offsets: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def caption(self) -> str:
+        # U+200E keeps the number from joining a marker in a right-to-left script.
+        return self.label + (f"\u200e {self.probability:.0%}" if self.marked else "")
 
     @property
     def span(self) -> tuple[int, int]:
@@ -38,7 +45,8 @@ def arcs_of(graph: Graph) -> list[DrawnArc]:
     places = {node.id: place for place, node in enumerate(graph.nodes)}
     enhanced, arcs = has_enhanced_graph(graph), []
     for place, node in enumerate(graph.nodes):
-        twin = _twin_of_basic_arc(node)
+        same = (dep for dep in node.deps if dep.head == str(node.head))
+        twin = next((dep for dep in same if universal(dep.label) == relation_of(node)), None)
         if node.head is not None:
             label = twin.label if twin else node.deprel or "_"
             arc = DrawnArc(places.get(str(node.head)), place, label, node.head_probability)
@@ -73,13 +81,13 @@ def stack(arcs: Sequence[DrawnArc]) -> int:
     return max((arc.level for arc in arcs), default=0)
 
 
-def centres_of(graph: Graph, arcs: Sequence[DrawnArc]) -> tuple[list[float], float]:
+def centres_of(
+    columns: Sequence[Column], tokens: Sequence[Token], arcs: Sequence[DrawnArc]
+) -> tuple[list[float], float]:
     """The middle of each node, and the whole width. There is room for every label."""
-    widths = [max(text_width(*line) for line in lines_of(node)) for node in graph.nodes]
-    places = {node.id: place for place, node in enumerate(graph.nodes)}
-    for span in graph.ranges:
-        first, last = places[str(span.first)], places[str(span.last)]
-        share = text_width(span.form, WORD_SIZE) / (last - first + 1)
+    widths = [max(text_width(*line) for line in column) for column in columns]
+    for first, last, form in tokens:
+        share = text_width(form, WORD_SIZE) / (last - first + 1)
         widths[first : last + 1] = [max(width, share) for width in widths[first : last + 1]]
     ending: dict[int, list[DrawnArc]] = defaultdict(list)
     for arc in arcs:
@@ -100,12 +108,6 @@ def centres_of(graph: Graph, arcs: Sequence[DrawnArc]) -> tuple[list[float], flo
     return centres, edge + _GAP
 
 
-def lines_of(node: Node) -> list[tuple[str, int]]:
-    """A node's text and font sizes, from the top: its form, its id and tag, and each feature."""
-    features = [(feature, FEATURE_SIZE) for feature in (node.feats or "").split("|") if feature]
-    return [(node.form, WORD_SIZE), (f"{node.id} {node.upos or ''}".strip(), LABEL_SIZE), *features]
-
-
 def text_width(text: str, size: int) -> float:
     """A generous estimate, since the reader's fonts are unknown."""
     return size * sum(map(_letter_width, text))
@@ -114,11 +116,6 @@ def text_width(text: str, size: int) -> float:
 def is_right_to_left(graph: Graph) -> bool:
     kinds = [unicodedata.bidirectional(letter) for word in graph.words for letter in word.form]
     return kinds.count("R") + kinds.count("AL") > kinds.count("L")
-
-
-def _twin_of_basic_arc(node: Node) -> Dep | None:
-    same = (dep for dep in node.deps if dep.head == str(node.head))
-    return next((dep for dep in same if universal(dep.label) == relation_of(node)), None)
 
 
 def _order_at(arc: DrawnArc, place: int) -> tuple[int, int]:

@@ -6,17 +6,7 @@ from typing import NamedTuple
 
 from ..ud import Graph
 from ..ud.probabilities import confidence
-from .drawing import (
-    ADDED,
-    DEFAULT_STYLE,
-    ONLY_BASIC,
-    TREE,
-    UNSURE,
-    UNSURE_BELOW,
-    Style,
-    draw,
-    visible,
-)
+from .drawing import ADDED, ONLY_BASIC, TREE, UNSURE, UNSURE_BELOW, Style, draw, visible
 from .layout import is_right_to_left
 
 INDEX = "index.html"
@@ -40,13 +30,9 @@ Numbered = tuple[int, Graph]  # A sentence and its place in the file, from 1
 
 class Page(NamedTuple):
     number: int
-    start: int  # how many sentences come before it
+    name: str  # the places of its first and last sentence
     sentences: list[Numbered]
     is_last: bool
-
-    @property
-    def name(self) -> str:
-        return f"{self.start + bool(self.sentences):,}–{self.start + len(self.sentences):,}"
 
 
 def paginate(sentences: Iterable[Numbered], size: int) -> Iterator[Page]:
@@ -54,7 +40,8 @@ def paginate(sentences: Iterable[Numbered], size: int) -> Iterator[Page]:
     groups = takewhile(bool, (list(islice(stream, size)) for _ in count()))
     first = next(groups, [])  # With no sentences there is one empty page.
     for i, (group, following) in enumerate(pairwise(chain([first], groups, [[]]))):
-        yield Page(i + 1, i * size, group, not following)
+        name = f"{i * size + bool(group):,}–{i * size + len(group):,}"
+        yield Page(i + 1, name, group, not following)
 
 
 def as_one_file(pages: Iterable[Page], title: str, style: Style) -> Iterator[str]:
@@ -78,7 +65,7 @@ def as_files(pages: Iterable[Page], title: str, style: Style) -> Iterator[tuple[
 
 
 def notebook_html(graphs: Sequence[Graph]) -> str:
-    shown = "".join(_scrolling(graph, DEFAULT_STYLE) for graph in graphs[:_NOTEBOOK_SENTENCES])
+    shown = "".join(_scrolling(graph, Style()) for graph in graphs[:_NOTEBOOK_SENTENCES])
     more = len(graphs) - _NOTEBOOK_SENTENCES
     return shown + f"<p>… and {more:,} more in <code>.sents</code></p>" * (more > 0)
 
