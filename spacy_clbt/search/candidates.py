@@ -8,7 +8,6 @@ import spacy
 from safetensors.torch import load_file
 from spacy import Language
 from spacy.training.initialize import init_nlp
-from spacy.util import resolve_dot_names
 from thinc.api import Config
 from transformers import AutoConfig
 
@@ -16,15 +15,14 @@ from ..core.encoder_io import published_config
 from ..errors import ClbtError
 from ..pipeline import ENCODER
 from ..pipeline.blank import blank_pipeline, facts_code
-from ..pipeline.doc.trees import annotated_graphs
 from ..pipeline.folders import EncoderFolders, find_encoder, pipeline_folder
 from ..pipeline.saving import inherit_credits
 from ..pipeline.tokenizer import TOKENIZER
-from ..ud import Graph
 from .offering import offered
 from .report import say
 from .settings import Encoder, Settings
 from .start import configure_as, inherit, load_start
+from .trainer import read_corpus
 
 _EMBEDDER = "spacy_clbt.ace_embedder.v1"
 _STATIC, _LOAD_VEC = "spacy_clbt.static_vectors.v1", "spacy_clbt.load_vec.v1"
@@ -37,7 +35,10 @@ def build_candidates(config: Config, settings: Settings, cache: Path, gpu_id: in
     parser, lang, start = _parser_name(config), config["nlp"]["lang"], None
     if settings.encoders:
         _leave_out_missing_vectors(config, parser)
-    treebank = _treebank(config) if settings.start or settings.skip_unreadable else []
+    treebank = []
+    if settings.start or settings.skip_unreadable:  # They need it before there is a pipeline.
+        corpus = config["training"].get("train_corpus", "corpora.train")
+        treebank = read_corpus(config, corpus, spacy.blank("xx"))
     if settings.start:
         configure_as(start := load_start(settings.start, lang, treebank), config, parser)
     tokenizer = config["nlp"].get("tokenizer", {}).get("@tokenizers")
@@ -69,12 +70,6 @@ def weight_files(nlp: Language) -> list[Path]:
     patterns = ("*/*.safetensors", "vocab/vectors")
     found = [path for folder in folders for p in patterns for path in sorted(folder.glob(p))]
     return found + [Path(path) for path in [config["paths"].get("vec")] if path]
-
-
-def _treebank(config: Config) -> list[Graph]:
-    """The training sentences, which are needed before there is a pipeline."""
-    (corpus,) = resolve_dot_names(config, [config["training"].get("train_corpus", "corpora.train")])
-    return [graph for eg in corpus(spacy.blank("xx")) for graph in annotated_graphs(eg.reference)]
 
 
 def _parser_name(config: Config) -> str:

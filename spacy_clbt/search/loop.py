@@ -11,7 +11,6 @@ from ..pipeline.architectures.ace_embedder import sources_of
 from ..pipeline.loading import parser_of
 from ..pipeline.training.state import collect_state, restore_state
 from ..training.checkpoint import State
-from ..ud import Graph
 from .candidates import build_candidates, weight_files
 from .controller import Controller, Mask
 from .masking import drop_masked, time_sources
@@ -30,12 +29,11 @@ class Search:
         cache = Path(config.interpolate()["paths"].get("cache") or folder / "cache")
         self.nlp = build_candidates(config, self.settings, cache, gpu_id)
         self.trainer = Trainer(self.nlp, config, self.settings, cache)
-        train = self.trainer.train
-        data, files = [*train, *self.trainer.gold], weight_files(self.nlp)
+        data, files = [*self.trainer.train, *self.trainer.gold], weight_files(self.nlp)
         configs = config, without_added_defaults(config)
         paths = [folder / record_name(one, data, files) for one in configs]
         self.path = next(filter(Path.exists, paths), paths[0])
-        self.record = load_record(self.path) or self._new_record(train)
+        self.record = load_record(self.path) or self._new_record()
         if self.record.steps:
             say(f"Resuming after step {len(self.record.steps)}, saved in {self.path}")
 
@@ -102,15 +100,14 @@ class Search:
         if not self.settings.start:
             score, record.last = self.trainer.run_step(number, mask, record.last)
             return score, record.last
-        # A mask comes up again if no new one was drawn. It would score the same.
-        known = (step.score for step in record.steps if step.mask == mask)
-        if (score_before := next(known, None)) is not None:
-            return score_before, record.best
+        for step in record.steps:
+            if step.mask == mask:  # It comes up again if no new one was drawn, and scores the same.
+                return step.score, record.best
         return self.trainer.run_step(number, mask, record.last)
 
-    def _new_record(self, treebank: list[Graph]) -> Record:
+    def _new_record(self) -> Record:
         if self.settings.start:
-            read_the_sum(self.nlp, treebank)
+            read_the_sum(self.nlp, self.trainer.train)
         start = collect_state(self.nlp)
         seconds = time_sources(self.nlp, self.trainer.gold)
         record = Record(list(sources_of(parser_of(self.nlp).embedder)), seconds, [], start)

@@ -31,6 +31,11 @@ from .start import read_the_mean
 _TRAINING = ("optimizer", "batcher", "max_steps", "dropout", "eval_frequency")
 
 
+def read_corpus(config: Config, name: str, nlp: Language) -> list[Graph]:
+    (corpus,) = resolve_dot_names(config, [name])
+    return [graph for eg in corpus(nlp) for graph in annotated_graphs(eg.reference)]
+
+
 class Trainer:
     """Each run depends only on its arguments, so a search can resume in a new process."""
 
@@ -38,11 +43,8 @@ class Trainer:
         self.nlp, self.config, self.settings, self.cache = nlp, config, settings, cache
         training = nlp.config["training"]
         self.seed: int = training["seed"] or 0
-        corpora = resolve_dot_names(nlp.config, [training["train_corpus"], training["dev_corpus"]])
-        self.train, self.gold = (
-            [graph for eg in corpus(nlp) for graph in annotated_graphs(eg.reference)]
-            for corpus in corpora
-        )
+        self.train = read_corpus(nlp.config, training["train_corpus"], nlp)
+        self.gold = read_corpus(nlp.config, training["dev_corpus"], nlp)
         if not self.gold:
             raise ClbtError("The development set has no sentences, so no mask can be scored.")
         # A treebank with only trees has no ELAS to speak of.
@@ -78,9 +80,8 @@ class Trainer:
     ) -> tuple[float, State]:
         restore_state(self.nlp, start)
         set_mask(self.nlp, mask)
-        set_dropout_rate(
-            parser_of(self.nlp).embedder, (training := self._training(updates))["dropout"]
-        )
+        training = self._training(updates)
+        set_dropout_rate(parser_of(self.nlp).embedder, training["dropout"])
         parser, gold = core_of(self.nlp), list(map(Analysis.of, treebank))
         parser.fill_caches(self.cache, [*gold, *map(Analysis.of, self.gold)])
         best, weights, optimizer = -1.0, start, training["optimizer"]
@@ -99,20 +100,14 @@ class Trainer:
 
         fix_random_seed(seed)
         examples = list(map(parser.example, gold))
-        passes = (
-            training["batcher"](random.sample(examples, len(examples))) for _ in range(updates)
-        )
-        scales: Any = {
-            pipe.encoder: torch_shim(pipe.model).rate_scale for pipe in encoders_of(self.nlp)
-        }
+        shuffled = (random.sample(examples, len(examples)) for _ in range(updates))
+        batches = chain.from_iterable(map(training["batcher"], shuffled))
+        scales: Any = {p.encoder: torch_shim(p.model).rate_scale for p in encoders_of(self.nlp)}
         scales |= dict.fromkeys(parser.sources, 1.0)
         schedule = Schedule(
-            updates,
-            lambda step: optimizer.learn_rate,
-            scales,
-            *torch_settings(optimizer),
+            updates, lambda _: optimizer.learn_rate, scales, *torch_settings(optimizer)
         )
-        fit(parser, map(parser.batch, chain.from_iterable(passes)), schedule, after=evaluate)
+        fit(parser, map(parser.batch, batches), schedule, after=evaluate)
         return best, weights
 
     def _score(self, parser: Parser) -> float:

@@ -40,23 +40,21 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
     output.mkdir(parents=True, exist_ok=True)
     if name == SEGMENTER:
         train_segmenter(folders.assets, output / "segmenter_weights")
-        return
-    if name == SMALL:
+    elif name == SMALL:
         use_gpu(gpu_id)
         train_small(folders.assets, output)
-        return
-    if name not in (PRETRAINED, MULTILINGUAL):
+    elif name in (PRETRAINED, MULTILINGUAL):
+        use_gpu(gpu_id)
+        if name == MULTILINGUAL:
+            weights = _train_weights(config, folders, own_treebanks, gpu_id)
+        else:
+            weights = shipped_weights()
+        nlp = build_pipeline("en", weights)
+        save_pipeline(nlp, output / "model-last", nlp.meta["description"])
+        (output / "credits.json").write_text(json.dumps({"sources": []}), encoding="utf-8")
+    else:
         _train(config, folders.corpus / "train.spacy", folders.corpus / "dev.spacy", output, gpu_id)
         shutil.copyfile(folders.assets / "en/credits.json", output / "credits.json")
-        return
-    use_gpu(gpu_id)
-    if name == MULTILINGUAL:
-        weights = _train_weights(config, folders, own_treebanks, gpu_id)
-    else:
-        weights = shipped_weights()
-    nlp = build_pipeline("en", weights)
-    save_pipeline(nlp, output / "model-last", nlp.meta["description"])
-    (output / "credits.json").write_text(json.dumps({"sources": []}), encoding="utf-8")
 
 
 def _train_weights(config: Path, folders: Folders, own: Path | None, gpu_id: int) -> Weights:
@@ -67,9 +65,8 @@ def _train_weights(config: Path, folders: Folders, own: Path | None, gpu_id: int
     add_credits(nlp, sources / "credits.json")
     encoder, parser = (nlp.get_pipe_config(name)["model"] for name in (ENCODER, "dep_graph"))
     facts = {"encoder": encoder, "parser": parser, "batch_size": nlp.batch_size}
-    write_weights(
-        core_of(nlp), facts | {"sources": nlp.meta["sources"]}, folders.output / "weights"
-    )
+    facts["sources"] = nlp.meta["sources"]
+    write_weights(core_of(nlp), facts, folders.output / "weights")
     return Weights(folders.output / "weights")
 
 

@@ -35,7 +35,6 @@ _UNDONE = 1 / 3
 
 
 def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECIPE) -> None:
-    sources = [bank for bank in listed_treebanks() if bank.learn]
     treebanks = source_sentences(assets)
     languages = {
         lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
@@ -50,8 +49,9 @@ def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECI
     network, encoder = new_network(DEFAULT_ENCODER)
     train_network(network, encoder.pieces.tokenizer, corpora, recipe)
     _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
-    credits = [*(bank.credit for bank in sources), facts()["credits"]["parallel"]]
-    write_segmenter(network, DEFAULT_ENCODER, languages, [*credits, base_model()["credit"]], folder)
+    credits = [bank.credit for bank in listed_treebanks() if bank.learn]
+    credits += [facts()["credits"]["parallel"], base_model()["credit"]]
+    write_segmenter(network, DEFAULT_ENCODER, languages, credits, folder)
 
 
 def _add_english(
@@ -82,9 +82,8 @@ def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
 def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> LanguageSentences:
     weight = sum(len(graph.words) for graph in treebank) ** 0.5
     weight *= _CUTS_LETTERS**orthography.cuts_letters * _SPACED_WORDS**orthography.spaced_words
-    return LanguageSentences(
-        [from_graph(graph, orthography) for graph in treebank], orthography, lang, weight
-    )
+    sentences = [from_graph(graph, orthography) for graph in treebank]
+    return LanguageSentences(sentences, orthography, lang, weight)
 
 
 def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[LanguageSentences]:
@@ -94,7 +93,6 @@ def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[LanguageS
     for path, lang in codes.items():
         if lang not in held_out:
             lines = filter(str.strip, read_lines(download(path, assets / "downloads")))
-            other = Learned(Orthography(abbreviations=listed_abbreviations(lang)), None)
-            yield LanguageSentences(
-                list(map(from_line, lines)), languages.get(lang, other).orthography, lang
-            )
+            unknown = Orthography(abbreviations=listed_abbreviations(lang))
+            orthography = languages[lang].orthography if lang in languages else unknown
+            yield LanguageSentences(list(map(from_line, lines)), orthography, lang)

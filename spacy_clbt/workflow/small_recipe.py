@@ -70,10 +70,8 @@ def write_small(weights: Weights, pools: list[Pool], recipe: SmallRecipe, output
     manifest["parser"] |= recipe.parser
     (listener,) = manifest["parser"]["tok2vec"]["sources"].values()
     listener["width"] = student.network.n_in
-    add_sources(
-        manifest,
-        [facts()["credits"]["parallel"], base_model()["credit"], encoder_credit(recipe.encoder)],
-    )
+    credits = facts()["credits"]["parallel"], base_model()["credit"], encoder_credit(recipe.encoder)
+    add_sources(manifest, credits)
     write_weights(student, manifest, output / "small_weights", _BITS)
 
 
@@ -92,10 +90,8 @@ def _new_student(teacher: Parser, sample: list[Words], recipe: SmallRecipe) -> P
 def _pools(assets: Path) -> Iterator[Pool]:
     treebanks = source_sentences(assets)
     for lang, treebank in treebanks.items():
-        yield (
-            [Analysis.of(graph).but(lang=lang) for graph in treebank],
-            _ENGLISH if lang == "en" else 1,
-        )
+        gold = [Analysis.of(graph).but(lang=lang) for graph in treebank]
+        yield gold, _ENGLISH if lang == "en" else 1
     sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
     for lang in filter(encoder_knows, facts()["ntrex"]):
         lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))

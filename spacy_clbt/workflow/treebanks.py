@@ -41,9 +41,7 @@ class Treebank:
         """The sentences of one of its files, or none if the assets lack that file."""
         paths = treebank_files("*", self.release, split)
         own = (path for path in paths if path.endswith(f"/{self.code}-ud-{split}.conllu"))
-        return [
-            graph for path in own for graph in read_conllu(download(path, assets / "downloads"))
-        ]
+        return [g for path in own for g in read_conllu(download(path, assets / "downloads"))]
 
     def for_training(self, assets: Path) -> tuple[list[Graph], list[Graph]]:
         """The sentences to learn from, and those to choose settings on."""

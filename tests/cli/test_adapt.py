@@ -102,7 +102,7 @@ def test_docs_are_read_with_the_corrections_to_their_tokens(nlp, gold):
     doc[6].head, doc[6].dep_ = doc[4], "nmod"
     plain = Doc(nlp.vocab, ["Ana", "left"], heads=[1, 1], deps=["nsubj", "ROOT"])
     for given in ([doc, plain], DocBin(store_user_data=True, docs=[doc, plain])):
-        first, second = Corrections.read(given, "it", None).graphs
+        first, second = Corrections(given, "it", None).graphs
         assert [word.head for word in first.words] == [2, 0, 4, 2, 2, 7, 5, 2]
         assert (first.words[6].deprel, second.words[1].deprel) == ("nmod", "root")
 

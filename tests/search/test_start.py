@@ -10,7 +10,7 @@ import torch
 
 from spacy_clbt import ClbtError, adapt_pipeline
 from spacy_clbt.pipeline.saving import save_pipeline
-from spacy_clbt.search import loop, tuning
+from spacy_clbt.search import loop, offering
 from spacy_clbt.search.loop import Search
 from spacy_clbt.search.masking import set_mask
 from spacy_clbt.search.start import read_the_mean
@@ -111,7 +111,7 @@ def test_candidate_is_tuned_once_and_resumes(config, encoder, tmp_path, monkeypa
             raise KeyboardInterrupt
 
     unbroken, save = weights(tmp_path / "unbroken"), Checkpoint.save
-    published = tuning.load_pretrained(encoder, [3]).transformer.state_dict()
+    published = offering.load_pretrained(encoder, [3]).transformer.state_dict()
     for layer, has_learned in ((1, False), (2, True)):
         name = f"encoder.layer.{layer}.output.dense.weight"
         assert torch.equal(unbroken[name].half(), published[name].half()) != has_learned
@@ -121,7 +121,7 @@ def test_candidate_is_tuned_once_and_resumes(config, encoder, tmp_path, monkeypa
         weights(tmp_path)
     torch.testing.assert_close(weights(tmp_path), unbroken, atol=0, rtol=0)
     assert "Resuming from step 3" in capsys.readouterr().err
-    monkeypatch.setattr(tuning, "fine_tune", pytest.fail)
+    monkeypatch.setattr(offering, "fine_tune", pytest.fail)
     weights(tmp_path)
 
 

@@ -51,7 +51,7 @@ def adapt_pipeline(
     """
     if epochs is not None and not 0 < epochs < inf:
         raise ClbtError(f"The number of epochs must be above 0, and not {epochs}.")
-    corrections = Corrections.read(treebank, "the treebank", encoding)
+    corrections = Corrections(treebank, "the treebank", encoding)
     graphs = corrections.without_stale_graphs("only the tree is learned there")
     held_out = [] if dev is None else _read_dev(dev, encoding, graphs)
     state = Path(checkpoint) if checkpoint else None
@@ -107,7 +107,7 @@ def _starting_point(pipeline: str | os.PathLike[str] | Language, lang: str | Non
 
 
 def _read_dev(dev: TreebankLike, encoding: str | None, learned: Sequence[Graph]) -> list[Graph]:
-    corrections = Corrections.read(dev, "the development set", encoding)
+    corrections = Corrections(dev, "the development set", encoding)
     graphs = corrections.graphs
     if not has_enhanced_graphs(corrections.without_stale_graphs("ELAS cannot be trusted there")):
         graphs = list(map(tree_only, graphs))

@@ -24,7 +24,7 @@ from ..components.batched import Corpus
 from ..doc.conversion import doc_from_graphs, is_docbin, read_graphs
 
 # As UD names its files: es_gsd-ud-train.conllu.
-_UD_NAME = re.compile(r"(([a-z]{2,3})_[a-z0-9]+)-ud-")
+UD_FILE = re.compile(r"(([a-z]{2,3})_[a-z0-9]+)-ud-")
 
 
 def is_treebank(path: Path) -> bool:
@@ -82,10 +82,9 @@ def sampler(
     def examples(nlp: Language) -> Iterator[Example]:
         pools: dict[str, list[_Sentence]] = {}
         for file, graphs in read_treebanks(path).items():
+            lang = origin_of(file)[0] or facts_code(nlp)
             for graph in graphs:
-                pools.setdefault(origin_of(file)[0] or facts_code(nlp), []).append(
-                    _Sentence(graph, file)
-                )
+                pools.setdefault(lang, []).append(_Sentence(graph, file))
         shares = [
             boost.get(lang, 1) * sum(map(len, own)) ** exponent for lang, own in pools.items()
         ]
@@ -106,7 +105,7 @@ class _Sentence:
 
 def origin_of(file: Path) -> tuple[str | None, str]:
     """The language, if the file is named as UD does, and the treebank."""
-    named = _UD_NAME.match(file.name)
+    named = UD_FILE.match(file.name)
     return (usual_code(named[2]), named[1]) if named else (None, file.name.partition(".")[0])
 
 

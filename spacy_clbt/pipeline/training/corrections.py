@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy import Vocab
@@ -22,40 +21,38 @@ TreebankLike = _Part | Iterable[_Part]
 _NAMED = 5  # contradictions in a warning
 
 
-@dataclass
 class Corrections:
-    """The sentences of a treebank, and where they came from."""
+    """The sentences of a treebank, and where they came from. `name` is for those in memory."""
 
-    graphs: list[Graph] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)  # of each graph, for messages
-    files: list[Path] = field(default_factory=list)
-    other_sources: list[str] = field(default_factory=list)
-
-    @classmethod
-    def read(cls, treebank: TreebankLike, name: str, encoding: str | None) -> "Corrections":
-        """`name` stands for what is in memory."""
-        found = cls()
+    def __init__(self, treebank: TreebankLike, name: str, encoding: str | None) -> None:
+        self.graphs: list[Graph] = []
+        self.places: list[str] = []  # of each graph, for messages
+        self.files: list[Path] = []
+        self.other_sources: list[str] = []
         in_memory: list[Graph] = []
-        is_single = isinstance(treebank, Doc) or not isinstance(treebank, Iterable)
-        for part in [treebank] if is_single or isinstance(treebank, str) else treebank:  # type: ignore[union-attr]
+        is_single = isinstance(treebank, Doc | str) or not isinstance(treebank, Iterable)
+        for part in [treebank] if is_single else treebank:  # type: ignore[union-attr]
             if not isinstance(part, str | os.PathLike):
                 in_memory += _graphs_of(part, name)
             elif str(part) == "-":
-                found.other_sources.append(display_name(None))
-                found._add(read_lines(None, encoding), display_name(None))
+                self.other_sources.append(display_name(None))
+                self._add(read_lines(None, encoding), display_name(None))
+            elif isinstance(part, str) and "\n" in part:
+                raise ClbtError(
+                    f"A string in {name} is a path, not CoNLL-U text. Save the text first."
+                )
             else:
-                for path in treebank_paths(_checked_path(part, name)):
-                    found.files.append(path)
+                for path in treebank_paths(Path(part)):
+                    self.files.append(path)
                     is_text = not is_docbin(path)
                     lines = read_lines(path, encoding) if is_text else _lines(read_docbin(path))
-                    found._add(lines, str(path))
+                    self._add(lines, str(path))
         if in_memory:
-            found.other_sources.append(name)
-            found._add(_lines(in_memory), name)
-        if not any(map(has_tree, found.graphs)):
-            names = ", ".join([*map(str, found.files), *found.other_sources]) or name
+            self.other_sources.append(name)
+            self._add(_lines(in_memory), name)
+        if not any(map(has_tree, self.graphs)):
+            names = ", ".join([*map(str, self.files), *self.other_sources]) or name
             raise ClbtError(f"There is no sentence with a dependency tree in {names}.")
-        return found
 
     def without_stale_graphs(self, consequence: str) -> list[Graph]:
         """Where DEPS contradicts the tree, only the tree is left, and a warning says so."""
@@ -73,9 +70,8 @@ class Corrections:
         for number, graph in enumerate(read_to_learn(lines, source), 1):
             name = graph.metadata.get("sent_id")
             self.graphs.append(graph)
-            self.places.append(
-                f"{source}, " + (f"sent_id {name}" if name else f"sentence {number}")
-            )
+            place = f"sent_id {name}" if name else f"sentence {number}"
+            self.places.append(f"{source}, {place}")
 
 
 def _lines(graphs: Iterable[Graph]) -> list[str]:
@@ -88,19 +84,13 @@ def _describe(word: Node) -> str:
     return f"word {word.id} {word.form!r} is {word.head}:{word.deprel}, but DEPS has {deps}"
 
 
-def _checked_path(path: str | os.PathLike[str], name: str) -> Path:
-    if isinstance(path, str) and "\n" in path:
-        raise ClbtError(f"A string in {name} is a path, not CoNLL-U text. Save the text first.")
-    return Path(path)
-
-
 def _graphs_of(part: object, name: str) -> Iterator[Graph]:
     if isinstance(part, Graph):
         yield part
+    elif isinstance(part, Doc):
+        yield from annotated_graphs(part)
     elif isinstance(part, DocBin):
         for doc in part.get_docs(Vocab()):
-            yield from _graphs_of(doc, name)
-    elif not isinstance(part, Doc):
-        raise ClbtError(f"{name} may hold paths, Graphs and Docs, not a {type(part).__name__}.")
+            yield from annotated_graphs(doc)
     else:
-        yield from annotated_graphs(part)
+        raise ClbtError(f"{name} may hold paths, Graphs and Docs, not a {type(part).__name__}.")

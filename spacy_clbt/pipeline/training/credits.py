@@ -12,9 +12,9 @@ from ...errors import warn
 from ...files import sha256
 from ..meta import add_sources
 from ..saving import add_credits
+from .corpus import UD_FILE
 
-# As UD names its files and folders: es_gsd-ud-train.conllu in UD_Spanish-GSD.
-_UD_FILE = re.compile(r"([a-z]{2,3}_[a-z0-9]+)-ud-")
+# As UD names its folders: UD_Spanish-GSD.
 _UD_FOLDER = re.compile(r"UD_(\w+-[A-Za-z0-9]+)")
 _NTREX = "newstest2019-"
 _PACKAGE = Path(__file__).parents[2]
@@ -43,8 +43,8 @@ def credit_data(
 
 
 def _find_credit(path: Path) -> Credit | None:
-    name = path.name if _UD_FILE.match(path.name) else _published_name(path)
-    if named := _UD_FILE.match(name):
+    name = path.name if UD_FILE.match(path.name) else _published_name(path)
+    if named := UD_FILE.match(name):
         return _from_readme(path.resolve().parent, named[1]) or _from_table(named[1])
     if name.startswith(_NTREX):
         return dict(_table("assets")["credits"]["parallel"])

@@ -97,9 +97,8 @@ class Transfer:
             warn("No pair of sentences is short enough to learn from.")
         (spaces, *others), pipes = self.spaces.values(), self.encoders
         is_shared = not others and spaces.source == spaces.target and not pipes[0].frozen
-        training = SelfTraining(
-            core_of(self.source), self.sample, pipes[0].name if is_shared else None
-        )
+        shared = pipes[0].name if is_shared else None
+        training = SelfTraining(core_of(self.source), self.sample, shared)
         self.separate()
         estimate = training.run(core_of(self.target), plain)
         parser_of(self.target).calibration = estimate and estimate.calibration()
@@ -115,8 +114,7 @@ class Transfer:
     def align_statistically(self, text: ParallelText) -> Iterator[Links]:
         if not self.encoders:
             raise ClbtError("Statistical alignment needs an encoder's pieces, and there is none.")
-        target = self.encoders[0]
-        source = encoders_of(self.source)[0]
+        source, target = encoders_of(self.source)[0], self.encoders[0]
         return align_statistically(text, source.encoder.pieces, target.encoder.pieces)
 
     def import_map(self, weight: Tensor | None) -> None:
