@@ -4,7 +4,6 @@ Position 0 is the root, and words count from 1.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +15,13 @@ from .spanning_trees import Heads, Lengths, Scores, decode_trees
 _MAX_ROUNDS = 12
 _BANNED = -1e4
 
-_Labels = NDArray[np.bool_]
-
-
-class _Ban(NamedTuple):
-    word: int
-    head: int | None  # None for every head
-    labels: _Labels
+_Mask = NDArray[np.bool_]
+_Ban = tuple[int, _Mask]  # A word, and what it may not have: [label] or [option, label]
 
 
 class TreeRules:
     def __init__(self, labels: Sequence[str]) -> None:
-        def among(relations: Collection[str]) -> _Labels:
+        def among(relations: Collection[str]) -> _Mask:
             return np.array([universal(label) in relations for label in labels])
 
         # A clause's outer subject, as in "the plan is that we go", is extra.
@@ -76,30 +70,31 @@ class TreeRules:
     def _ban(self, options: Heads, scores: Scores, heads: list[int], labels: list[int]) -> bool:
         """Lower one sentence's `scores` against its violations, and say whether it had any."""
         changed: set[int] = set()
-        for sides in self._violations(heads, labels):
-            if changed.isdisjoint(ban.word for ban in sides):
-                rows = [(ban.word, _banned(options, scores, ban)) for ban in sides]
+        for sides in self._violations(options, heads, labels):
+            if changed.isdisjoint(word for word, _ in sides):
+                rows = [(word, scores[word] + _BANNED * banned) for word, banned in sides]
                 word, row = min(rows, key=lambda it: scores[it[0]].max() - it[1].max())
                 scores[word] = row
                 changed.add(word)
         return bool(changed)
 
-    def _violations(self, heads: list[int], labels: list[int]) -> Iterator[tuple[_Ban, _Ban]]:
+    def _violations(
+        self, options: Heads, heads: list[int], labels: list[int]
+    ) -> Iterator[list[_Ban]]:
+        """For each violation, the two bans of which either would end it."""
+
+        def on_arc(word: int, banned: _Mask) -> _Ban:
+            return word, (options[word] == heads[word])[:, None] & banned
+
         arcs = list(enumerate(heads))[1:]
         for word, head in arcs:
             if head and labels[head] in self._leaves:
                 leaf, forbidden = self._leaves[labels[head]]
                 if forbidden[labels[word]]:
-                    yield _Ban(word, head, forbidden), _Ban(head, None, leaf)
+                    yield [on_arc(word, forbidden), (head, leaf)]
         first: dict[object, int] = {}
         for word, head in arcs:
             if labels[word] in self._unique:
                 name, relation = self._unique[labels[word]]
                 if (other := first.setdefault((name, head), word)) != word:
-                    yield _Ban(word, head, relation), _Ban(other, head, relation)
-
-
-def _banned(options: Heads, scores: Scores, ban: _Ban) -> Scores:
-    """A word's scores [option, label] under a ban."""
-    hit = (options[ban.word] == ban.head) | (ban.head is None)
-    return scores[ban.word] + _BANNED * (hit[:, None] & ban.labels)
+                    yield [on_arc(word, relation), on_arc(other, relation)]
