@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Edit(NamedTuple):
     def between(cls, form: str, lemma: str) -> "Edit":
         """It keeps the longest part that they share."""
         if form.startswith(lemma):
-            return _dropping(form[len(lemma) :])
+            return cls("", "", form[len(lemma) :], "")
         start, other, size = 0, 0, len(commonprefix([form, lemma]))
         if 2 * size < len(lemma):
             start, other, size = SequenceMatcher(None, form, lemma).find_longest_match()
@@ -45,77 +45,66 @@ class Edit(NamedTuple):
         return None
 
 
-@lru_cache(maxsize=1024)
-def _dropping(suffix: str) -> Edit:
-    return Edit("", "", suffix, "")
-
-
-_Example = tuple[str, str, Edit]  # a form, its features and its edit
+_Example = tuple[str, Edit]  # a form and its edit
 
 
 class EditRules:
-    """The rules of one part of speech. Forms and lemmas are in lower case.
-
-    A text has few of all the endings, so each is looked into only when a form has it.
-    """
+    """The rules of one part of speech. Forms and lemmas are in lower case."""
 
     def __init__(self, entries: Iterable[Entry], lang: str) -> None:
-        examples = [
-            (plain := lower(form, lang), feats, Edit.between(plain, lower(lemma, lang)))
-            for form, _, feats, lemma, _ in entries
-        ]
-        self._times = Counter([edit for _, _, edit in examples])
-        self._shortest = _Ending(examples, 0)
+        self._all = _Ending(0)
+        self._by_feats = defaultdict[str, _Ending](lambda: _Ending(0))
+        for written, _, feats, lemma, _ in entries:
+            form = lower(written, lang)
+            example = form, Edit.between(form, lower(lemma, lang))
+            self._all.examples.append(example)
+            self._by_feats[feats].examples.append(example)
+        self._times = Counter([edit for _, edit in self._all.examples])
 
     def candidates(self, form: str, feats: str) -> dict[str, float]:
         """The lemmas that the rules make of a form, each with its probability."""
         votes: dict[str, float] = defaultdict(float)
-        endings = [self._shortest]
-        for letter in reversed(form[-_LONGEST_ENDING:]):
-            if not (longer := endings[-1].longer.get(letter)):
-                break
-            endings.append(longer)
-        for features, weight in ((None, 1.0), (feats, _SAME_FEATURES)):
-            for ending in endings:
-                for edit, share in self._shares(ending, features):
+        for shortest, weight in ((self._all, 1.0), (self._by_feats[feats], _SAME_FEATURES)):
+            for ending in shortest.path_to(form):
+                for edit, share in ending.shares:
                     if form.endswith(edit.old_suffix) and (lemma := edit.apply(form)):
-                        votes[lemma] += weight * share * _PER_LETTER**ending.size
+                        doubt = _SEEN_ONCE if self._times[edit] == 1 else 1
+                        votes[lemma] += weight * (share * doubt) * _PER_LETTER**ending.size
         votes[form] += _UNCHANGED
         total = sum(votes.values())
         return {lemma: vote / total for lemma, vote in votes.items()}
 
-    def _shares(self, ending: "_Ending", feats: str | None) -> list[tuple[Edit, float]]:
-        if feats not in ending.shares:
-            edits = ending.edits.get(feats, [])
-            total = len(edits) + 1  # One example is less sure than many.
-            ending.shares[feats] = [
-                (edit, count / total * (_SEEN_ONCE if self._times[edit] == 1 else 1))
-                for edit, count in (Counter(edits).most_common(_EDITS_PER_ENDING) if edits else ())
-            ]
-        return ending.shares[feats]
-
 
 class _Ending:
-    """The examples that share their last `size` letters."""
+    """The examples that share their last `size` letters.
 
-    def __init__(self, examples: list[_Example], size: int) -> None:
-        self.examples, self.size = examples, size
-        # The commonest of `edits`.
-        self.shares: dict[str | None, list[tuple[Edit, float]]] = {}
+    A text has few of all the endings, so each is looked into only when a form has it.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size, self.examples = size, list[_Example]()
+
+    def path_to(self, form: str) -> list["_Ending"]:
+        """This empty ending, and each longer one that the form shares with some example."""
+        endings = [self]
+        for letter in reversed(form[-_LONGEST_ENDING:]):
+            if not (longer := endings[-1].longer.get(letter)):
+                break
+            endings.append(longer)
+        return endings
 
     @cached_property
-    def edits(self) -> dict[str | None, list[Edit]]:
-        """By features, or None for any."""
-        edits: dict[str | None, list[Edit]] = {None: [edit for _, _, edit in self.examples]}
-        for _, feats, edit in self.examples:
-            edits.setdefault(feats, []).append(edit)
-        return edits
+    def shares(self) -> list[tuple[Edit, float]]:
+        commonest = Counter([edit for _, edit in self.examples]).most_common(_EDITS_PER_ENDING)
+        total = len(self.examples) + 1  # One example is less sure than many.
+        return [(edit, count / total) for edit, count in commonest]
 
     @cached_property
     def longer(self) -> dict[str, "_Ending"]:
         """By the letter before."""
-        groups, size = defaultdict(list), self.size + 1
+        size = self.size + 1
+        endings = defaultdict[str, _Ending](lambda: _Ending(size))
         for example in self.examples:
             if len(form := example[0]) >= size:
-                groups[form[-size]].append(example)
-        return {letter: _Ending(group, size) for letter, group in groups.items()}
+                endings[form[-size]].examples.append(example)
+        return endings

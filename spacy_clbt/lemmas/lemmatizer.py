@@ -6,11 +6,10 @@ and the lexicon support them. A part of speech with no examples has only the dic
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from os.path import commonprefix
 
 from ..segment.dictionary import MAX_LENGTH, find_lemma, listed_lemma
-from ..segment.facts import language_facts
 from ..segment.spelling import capitalized, lower, plain_word
 from .edits import EditRules
 from .lexicon import Entry, TaggedWord, read_lexicon
@@ -46,9 +45,9 @@ _CASINGS: tuple[_Casing, ...] = (_in_lower_case, _with_a_capital, _as_the_form)
 
 
 class Lemmatizer:
-    def __init__(self, entries: list[Entry], lang: str) -> None:
+    def __init__(self, lexicon: str, lang: str) -> None:
         by_class = defaultdict(list)
-        for entry in entries:
+        for entry in read_lexicon(lexicon, lang):
             by_class[_word_class(entry.upos)].append(entry)
         self.lang = lang
         self._classes = {name: _WordClass(own, lang) for name, own in by_class.items()}
@@ -62,16 +61,7 @@ class Lemmatizer:
         return find_lemma(word.form, word.upos, self.lang)
 
 
-@lru_cache(maxsize=8)
-def lemmatizer_for(lexicon: str, lang: str) -> Lemmatizer:
-    """A language that has no treebank may have a few paradigms among its facts."""
-    paradigms = [
-        Entry(form, upos, "", lemma, 1)
-        for upos, lemmas in language_facts(lang).lemmas.items()
-        for lemma, forms in lemmas.items()
-        for form in forms.split()
-    ]
-    return Lemmatizer(read_lexicon(lexicon, lang) + paradigms, lang)
+lemmatizer_for = lru_cache(maxsize=8)(Lemmatizer)
 
 
 class _WordClass:
@@ -80,7 +70,7 @@ class _WordClass:
     def __init__(self, entries: list[Entry], lang: str) -> None:
         self._written, self.lang = entries, lang
         self.by_form = defaultdict(list)
-        self._casings: dict[str | None, _Casing | None] = {}
+        self._casing_of = cache(self._commonest_casing)
         for entry in entries:
             self.by_form[entry.form].append(entry)
 
@@ -157,13 +147,6 @@ class _WordClass:
         agree = [listed == lemma for listed, lemma in pairs if listed]
         return (sum(agree) + 1) / (len(agree) + 1)
 
-    @cached_property
-    def _by_shape(self) -> dict[str, list[Entry]]:
-        groups = defaultdict(list)
-        for entry in self.entries:
-            groups["lower" if entry.form.islower() else _shape(entry.form)].append(entry)
-        return groups
-
     def _listed(self, form: str) -> str | None:
         lemma = listed_lemma(form, self.lang)
         return lemma and lower(lemma, self.lang)
@@ -171,10 +154,8 @@ class _WordClass:
     def _casing(self, word: TaggedWord) -> _Casing:
         """How lemmas mostly take their capitals from forms of this shape."""
         shape = _shape(word.form)
-        key = None if word.is_first and shape == "title" else shape
-        if key not in self._casings:
-            self._casings[key] = self._commonest_casing(key)
-        return self._casings[key] or (_as_the_form if word.upos == "PROPN" else _in_lower_case)
+        casing = self._casing_of(None if word.is_first and shape == "title" else shape)
+        return casing or (_as_the_form if word.upos == "PROPN" else _in_lower_case)
 
     def _commonest_casing(self, shape: str | None) -> _Casing | None:
         """Among the forms of a shape, or among all."""
@@ -183,12 +164,12 @@ class _WordClass:
             capitals = (e.lemma[0].isupper() for e in _spread(self.entries, _CASING_SAMPLE))
             votes = [_with_a_capital if capital else _in_lower_case for capital in capitals]
         else:
-            pairs = [(e.lemma, e.form) for e in _spread(self._by_shape[shape], _CASING_SAMPLE)]
+            alike = [entry for entry in self.entries if _shape(entry.form) == shape]
             # A form in lower case has no capitals to give.
             casings = _CASINGS[:2] if shape == "lower" else _CASINGS
             votes = [
                 casing
-                for lemma, form in pairs
+                for form, _, _, lemma, _ in _spread(alike, _CASING_SAMPLE)
                 for casing in casings
                 if casing(lower(lemma, self.lang), form, self.lang) == lemma
             ]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..segment.facts import language_facts
 from ..segment.spelling import in_plain_script, lower, plain_word
 from ..ud import Analysis
 
@@ -45,7 +46,12 @@ def write_lexicon(treebank: Iterable[Analysis]) -> str:
 def read_lexicon(text: str, lang: str) -> list[Entry]:
     """With the forms in their plain spelling. Lemmas keep any vowel marks."""
     rows = (line.split("\t") for line in text.split("\n")[:-1])
-    return [
+    entries = [
         Entry(plain_word(form, lang), upos, feats, in_plain_script(lemma, lang), int(times))
         for upos, feats, form, lemma, times in rows
     ]
+    # A language that has no treebank may have a few paradigms among its facts.
+    for upos, lemmas in language_facts(lang).lemmas.items():
+        for lemma, forms in lemmas.items():
+            entries += (Entry(form, upos, "", lemma, 1) for form in forms.split())
+    return entries

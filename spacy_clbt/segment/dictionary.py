@@ -1,11 +1,16 @@
 """Lemmas from simplemma, which reads a language's dictionary when it is first asked."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from types import SimpleNamespace
 
+import simplemma
 from simplemma import strategies
+from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
+from srsly import msgpack  # Its `read_msgpack` would end a pause of the collector.
 
-from .dictionary_index import IndexedDictionaries
+from ..files.cache import cached
+from ..process import collector_paused
 from .spelling import lower
 
 # Codes under which simplemma has a language that spaCy and UD call otherwise.
@@ -17,15 +22,37 @@ _UNINFLECTED = frozenset(("ADP", "ADV", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
 MAX_LENGTH = 60
 
-_dictionaries = IndexedDictionaries()
-_look_up = strategies.DictionaryLookupStrategy(_dictionaries).get_lemma
-_guess = strategies.DefaultStrategy(dictionary_factory=_dictionaries).get_lemma
+
+@lru_cache(maxsize=8)
+@collector_paused()
+def _dictionary(code: str) -> Mapping[str, str]:
+    """With the index that the cache keeps for it. Raises ValueError for a language that has none.
+
+    simplemma indexes a dictionary by reading all of it, which takes seconds for Finnish or Polish.
+    Its own cached trie takes five times as long to make, and has no checksum.
+    """
+    name = f"{code}-{simplemma.__version__}.msgpack"
+    stored = cached("dictionaries", name, partial(_index, code))
+    dictionary = StreamMap.__new__(StreamMap)
+    for slot, value in zip(StreamMap.__slots__, msgpack.loads(stored, use_list=False), strict=True):
+        setattr(dictionary, slot, value)
+    return dictionary
+
+
+def _index(code: str) -> bytes:
+    dictionary = StreamMap(code)
+    return bytes(msgpack.dumps([getattr(dictionary, slot) for slot in StreamMap.__slots__]))
+
+
+_factory = SimpleNamespace(get_dictionary=_dictionary)
+_look_up = strategies.DictionaryLookupStrategy(_factory).get_lemma
+_guess = strategies.DefaultStrategy(dictionary_factory=_factory).get_lemma
 
 
 @cache
 def has_dictionary(lang: str) -> bool:
     try:
-        return lang not in _NON_COMMERCIAL and _dictionary(lang) is not None
+        return lang not in _NON_COMMERCIAL and _dictionary(_CODES.get(lang, lang)) is not None
     except ValueError:
         return False
 
@@ -38,7 +65,7 @@ def listed_lemma(form: str, lang: str) -> str | None:
 
 def exact_lemma(form: str, lang: str) -> str | None:
     """The same, if it has the form with these very capitals."""
-    return _dictionary(lang).get(form)
+    return _dictionary(_CODES.get(lang, lang)).get(form)
 
 
 def guessed_lemma(form: str, lang: str) -> str | None:
@@ -66,7 +93,3 @@ def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
         return listed if is_variant else small
     # Only a noun's capital can belong to its lemma, as in German.
     return guessed_lemma(form if upos == "NOUN" else small, lang) or small
-
-
-def _dictionary(lang: str) -> Mapping[str, str]:
-    return _dictionaries.get_dictionary(_CODES.get(lang, lang))

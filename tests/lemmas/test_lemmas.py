@@ -6,7 +6,7 @@ from simplemma.strategies import DefaultDictionaryFactory
 from spacy_clbt.lemmas.edits import Edit
 from spacy_clbt.lemmas.lemmatizer import lemmatizer_for
 from spacy_clbt.lemmas.lexicon import TaggedWord, write_lexicon
-from spacy_clbt.segment import dictionary_index
+from spacy_clbt.segment import dictionary as dictionaries
 from spacy_clbt.ud import Analysis
 
 
@@ -81,8 +81,8 @@ def test_noun_and_verb_that_are_spelled_alike_get_their_own_lemmas(lang, form, u
 
 def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monkeypatch):
     def look_up():
-        dictionary_index._dictionary.cache_clear()
-        dictionary = dictionary_index.IndexedDictionaries().get_dictionary("ms")
+        dictionaries._dictionary.cache_clear()
+        dictionary = dictionaries._dictionary("ms")
         assert {word: dictionary.get(word) for word in wanted} == wanted
 
     monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
@@ -90,7 +90,7 @@ def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monke
     wanted["no such word"] = None
     look_up()
     with monkeypatch.context() as patch:
-        patch.setattr(dictionary_index.StreamMap, "__init__", pytest.fail)
+        patch.setattr(dictionaries.StreamMap, "__init__", pytest.fail)
         look_up()
     (index,) = tmp_path.rglob("*.msgpack")
     index.write_bytes(index.read_bytes()[:-99])
