@@ -33,13 +33,12 @@ def blank_pipeline(
     check_tokenizer(tokenizer)
     known_as, name = spacy_code(code), code.lower().replace("-", "_")
     stock = get_lang_class(known_as).default_config["nlp"]["tokenizer"]
-    settings: dict[str, Any] = {"@tokenizers": tokenizer}
-    if tokenizer == LEARNED_TOKENIZER:
-        settings["lang"] = _facts_code(known_as, name)
-    if tokenizer in (None, TOKENIZER):
+    settings: dict[str, Any] = {"@tokenizers": tokenizer or TOKENIZER}
+    if tokenizer in (None, TOKENIZER) and stock["@tokenizers"] != STOCK_TOKENIZER:
         # A language with a tokenizer of its own, such as Japanese, keeps that and its settings.
-        ours = {"@tokenizers": TOKENIZER, "lang": _facts_code(known_as, name)}
-        settings = ours if stock["@tokenizers"] == STOCK_TOKENIZER else stock
+        settings = stock
+    elif tokenizer in (None, TOKENIZER, LEARNED_TOKENIZER):
+        settings["lang"] = _facts_code(known_as, name)
     try:
         nlp = spacy.blank(known_as, config={"nlp": {"tokenizer": settings}})
         if tokenizer != LEARNED_TOKENIZER:

@@ -3,7 +3,6 @@
 import tomllib
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
 from importlib.resources import files
 
 from spacy.tokens import Doc, Span, Token
@@ -19,6 +18,7 @@ _INSIDE = frozenset(("det", "amod", "nummod", "compound", "flat", "fixed", "clf"
 _OUTSIDE = frozenset(("nmod", "obl", "acl", "advcl", "ccomp", "xcomp", "appos", "parataxis"))
 # A nominal in these relations is a function word, as in "SE venden" and "GRACIAS a".
 _FUNCTIONS = frozenset(("aux", "case", "cc", "cop", "expl", "fixed", "mark"))
+_WORDS = tomllib.loads((files(__package__) / "function_words.toml").read_text(encoding="utf-8"))
 
 
 def noun_chunks(doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
@@ -55,7 +55,7 @@ def _names_something(token: Token, is_contraction: bool) -> bool:
 
 def _is_reflexive_clitic(token: Token) -> bool:
     """Other pronouns are spelled alike, as Finnish `se` (it) and Estonian `sa` (you) are."""
-    if _spelling(token) not in _function_words()["reflexive_clitics"] or token.n_lefts:
+    if _spelling(token) not in _WORDS["reflexive_clitics"] or token.n_lefts:
         return False
     features = token.morph.to_dict()
     is_other = universal(token.dep_) == "nsubj" or features.get("PronType", "Prs") != "Prs"
@@ -66,7 +66,7 @@ def _is_in_preposition(noun: Token) -> bool:
     """As `través` in "a través de", where the parse does not make it a `fixed` part."""
     before = content_tokens(noun.doc[max(noun.i - 2, 0) : noun.i])[-1:]
     words = " ".join(map(_spelling, [*before, noun]))
-    return words in _function_words()["compound_prepositions"] and before[0].pos_ == "ADP"
+    return words in _WORDS["compound_prepositions"] and before[0].pos_ == "ADP"
 
 
 def _contractions(span: Span) -> Iterator[int]:
@@ -78,12 +78,6 @@ def _contractions(span: Span) -> Iterator[int]:
             for row, upos in enumerate(sentence.analysis.words.upos[:-1]):
                 if upos == "ADP" and places[row] == places[row + 1]:
                     yield places[row]
-
-
-@cache
-def _function_words() -> dict[str, frozenset[str]]:
-    text = files(__package__).joinpath("function_words.toml").read_text(encoding="utf-8")
-    return {kind: frozenset(words) for kind, words in tomllib.loads(text).items()}
 
 
 def _spelling(token: Token) -> str:
@@ -132,11 +126,11 @@ def _continues_name(token: Token) -> bool:
     if not (token.head.i < token.i and _is_name(token) and _is_name(token.head)):
         return False
     markers = (child for child in token.lefts if universal(child.dep_) == "case")
-    return all(_spelling(marker) in _function_words()["name_links"] for marker in markers)
+    return all(_spelling(marker) in _WORDS["name_links"] for marker in markers)
 
 
 def _is_name(token: Token) -> bool:
     """Many treebanks tag the words of a name as common nouns, and then their capitals tell."""
-    tells = not token.is_sent_start and token.lang_ not in _function_words()["capital_nouns"]
+    tells = not token.is_sent_start and token.lang_ not in _WORDS["capital_nouns"]
     has_capital = tells and token.text[0].isupper()
     return token.pos_ == "PROPN" or (token.pos_ == "NOUN" and has_capital)

@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterator
 from os.path import commonprefix
 
-from .dictionary import has_dictionary, listed_lemma
+from .dictionary import MAX_LENGTH, has_dictionary, listed_lemma
 from .facts import Host, Whole, WordFacts
 
-_MAX_CLITICS, _MAX_LENGTH = 3, 60
+_MAX_CLITICS = 3
 
 
 class WordRules:
@@ -15,14 +15,9 @@ class WordRules:
 
     def __init__(self, facts: WordFacts, lang: str) -> None:
         self.facts, self.lang = facts, lang
-        self._enclitics, self._fused = frozenset(facts.enclitics), frozenset(facts.fused)
         separator = facts.clitics.separator
         self._pronouns = tuple(separator + pronoun for pronoun in facts.clitics.pronouns)
         self._endings = tuple(separator + ending for ending in facts.clitics.endings)
-
-    def joins(self, left: str, right: str) -> bool:
-        """Whether two tokens with no space between them are one multiword token in UD."""
-        return right in self._enclitics or left + right in self._fused
 
     def fits(self, form: str) -> bool:
         """Whether some rule might split the form. Most are dismissed at a glance."""
@@ -31,7 +26,7 @@ class WordRules:
     def split(self, previous: str, form: str, following: str) -> list[str]:
         """The words of a token between its neighbours, which are empty beyond the sentence."""
         words = self.facts.contractions.get(form)
-        if words is None and len(form) <= _MAX_LENGTH and self.fits(form):
+        if words is None and len(form) <= MAX_LENGTH and self.fits(form):
             words = self._split_clitics(form)
         if words is None:
             return [form]

@@ -15,7 +15,11 @@ class WordSplitter:
     edits: WordEdits | None = None
 
     def joins(self, left: str, right: str) -> bool:
-        return left[-1].isalnum() and " " not in left and self.rules.joins(*self._fold(left, right))
+        """Whether two tokens with no space between them are one multiword token in UD."""
+        if not left[-1].isalnum() or " " in left:
+            return False
+        left, right = self._fold(left, right)
+        return right in self.rules.facts.enclitics or left + right in self.rules.facts.fused
 
     def split(self, tokens: Sequence[str]) -> list[list[str]]:
         """The words of each token of a sentence."""

@@ -25,13 +25,7 @@ from ...segment.word_rules import WordRules
 from ...segment.word_splitter import WordSplitter
 from ...training.segmenter_adaptation import with_lines, with_treebank
 from ...ud import Graph
-from ..doc.boundaries import (
-    MIN_SENTENCES,
-    has_all_words,
-    learn_sentences,
-    set_found_starts,
-    set_sentence_starts,
-)
+from ..doc.boundaries import MIN_SENTENCES, has_all_words, learn_sentences, set_sentence_starts
 from ..doc.handover import release
 from ..doc.storage import store_sentences
 from ..doc.trees import annotated_graphs
@@ -101,13 +95,10 @@ class Segmenter(StoredAsFiles, Pipe):
         examples = corpus(nlp) if corpus and nlp else get_examples()
         docs = (example.reference for example in (examples if learn else ()))
         split = (doc for doc in docs if doc.has_annotation("SENT_START"))
-        self.learn([graph for doc in split for graph in annotated_graphs(doc)], nlp)
-
-    def learn(self, treebank: Sequence[Graph], nlp: Language | None) -> None:
-        """Learn words and sentences afresh. The second needs the pipeline's tokenizer."""
+        treebank = [graph for doc in split for graph in annotated_graphs(doc)]
         self.finder, self.tagger, self.splitter.edits = None, None, None
         self.splitter.learn(treebank)
-        if nlp:
+        if nlp:  # Sentences need the pipeline's tokenizer.
             self.learn_sentences((graph.text for graph in treebank), nlp)
 
     def adapt(self, treebank: Sequence[Graph], nlp: Language) -> None:
@@ -168,10 +159,8 @@ class Segmenter(StoredAsFiles, Pipe):
 
     @collector_paused()
     def _segment(self, doc: Doc) -> Doc:
-        if found := self.boundaries(doc):
-            set_found_starts(doc, found.sentences, self.max_length)
-        elif not self.finder:
-            set_sentence_starts(doc, self.tagger, self.max_length)
+        found = self.boundaries(doc)
+        set_sentence_starts(doc, found, self.tagger, self.max_length)
         sentences = read_sentences(doc, self.splitter, found)
         if self.lang != "xx":  # There a training example keeps its own.
             sentences = [s._replace(analysis=s.analysis.but(lang=self.lang)) for s in sentences]

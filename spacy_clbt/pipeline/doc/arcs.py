@@ -64,10 +64,7 @@ def with_arcs_of(
         reached += (number for number, head in enumerate(heads, 1) if head == word)
     if lost := set(range(len(heads) + 1)).difference(reached):
         raise _no_tree(tokens[places[min(lost) - 1]])
-    return _with_graph(words.but(head=heads, deprel=labels, head_probability=sure), parsed)
-
-
-def _with_graph(words: Analysis, parsed: Analysis) -> Analysis:
+    words = words.but(head=heads, deprel=labels, head_probability=sure)
     if not any(parsed.deps):
         return words
     # A spelling counts once it has been seen twice.

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ...errors import warn
 from ...nn.sentence_tagger import SentenceTagger
-from ...segment.sentences import BLANK_LINE, Tokens, starts_by_rule
+from ...segment.sentences import BLANK_LINE, Boundaries, Tokens, starts_by_rule
 from ...training.sentence_tagger import train_tagger
 from .storage import find_sentence, sentence_tokens, stored_keys
 
@@ -17,28 +17,19 @@ from .storage import find_sentence, sentence_tokens, stored_keys
 MIN_SENTENCES, MAX_SENTENCES = 100, 20_000
 
 
-def set_sentence_starts(doc: Doc, tagger: SentenceTagger | None, max_length: int) -> None:
+def set_sentence_starts(
+    doc: Doc, found: Boundaries | None, tagger: SentenceTagger | None, max_length: int
+) -> None:
     """Decide the boundaries that are still open. Those also cut after `max_length` tokens."""
-    if not _is_settled(doc):
-        starts = tagger.predict if tagger else starts_by_rule
-        paragraphs = () if doc.to_array(SENT_START)[1:].all() else _paragraphs(doc)
-        _set_starts(doc, [(places, starts(tokens)) for places, tokens in paragraphs], max_length)
-
-
-def set_found_starts(doc: Doc, offsets: set[int], max_length: int) -> None:
-    """Likewise, from the offsets in the text at which sentences start."""
-    if not _is_settled(doc):
-        is_start = [offset in offsets for offset in doc.to_array(IDX).tolist()]
-        found = [(places, [is_start[i] for i in places]) for places, _ in _paragraphs(doc)]
-        _set_starts(doc, found, max_length)
-
-
-def _set_starts(doc: Doc, paragraphs: list[tuple[list[int], list[bool]]], max_length: int) -> None:
+    if len(doc) < 2 or doc.has_annotation("DEP", require_complete=True) or has_all_words(doc):
+        return
     starts = doc.to_array(SENT_START).astype(np.int64)  # 1 yes, -1 no, 0 open
     starts[0] = 1
+    offsets, predict = doc.to_array(IDX).tolist(), tagger.predict if tagger else starts_by_rule
     given, length, done, cut = starts.tolist(), 0, 0, False
-    for places, found in paragraphs:
-        for i, opens in zip(places, [True, *found[1:]], strict=True):
+    for places, tokens in () if starts.all() else _paragraphs(doc):
+        chosen = [offsets[i] in found.sentences for i in places] if found else predict(tokens)
+        for i, opens in zip(places, [True, *chosen[1:]], strict=True):
             # A user may have put the start on the whitespace before the token.
             if 1 in given[done : i + 1]:
                 length = 0
@@ -85,9 +76,3 @@ def _paragraphs(doc: Doc) -> Iterator[tuple[list[int], Tokens]]:
 
 def has_all_words(doc: Doc) -> bool:
     return bool(stored_keys(doc)) and all(map(find_sentence, sentence_tokens(doc)))
-
-
-def _is_settled(doc: Doc) -> bool:
-    if len(doc) < 2 or doc.has_annotation("DEP", require_complete=True):
-        return True
-    return has_all_words(doc)

@@ -66,7 +66,8 @@ def _span_graph(span: Span) -> GraphView:
     done = span.start
     for token in content_tokens(span):
         if token.i >= done:
-            sentence = _sentence_of(token)
+            whole = token.sent if span.doc.has_annotation("SENT_START") else span.doc[:]
+            sentence = load_sentence(content_tokens(whole))
             done = sentence.tokens[-1] + 1
             graph = _with_tokens(span.doc, sentence)
             inside = {n.id for n in graph.nodes if span.start <= _place(sentence, n.id) < span.end}
@@ -83,11 +84,6 @@ def _token_heads(token: Token) -> tuple[Arc, ...]:
 
 def _doc_conllu(doc: Doc) -> str:
     return "".join(format_valid_conllu(_parsed(s).to_graph() for s in load_sentences(doc)))
-
-
-def _sentence_of(token: Token) -> Sentence:
-    span = token.sent if token.doc.has_annotation("SENT_START") else token.doc[:]
-    return load_sentence(content_tokens(span))
 
 
 def _place(sentence: Sentence, node: str) -> int:
