@@ -19,12 +19,10 @@ _WEIGHTS, _SETTINGS, _TOKENIZER = "boundaries.safetensors", "boundaries.json", "
 
 def dump_finder(finder: BoundaryFinder) -> dict[str, bytes]:
     weights = {name: as_stored(weight) for name, weight in finder.network.state_dict().items()}
-    settings = asdict(finder.orthography) | {
-        "abbreviations": sorted(finder.orthography.abbreviations)
-    }
+    settings = json.dumps(asdict(finder.orthography), ensure_ascii=False, default=sorted)
     return {
         _WEIGHTS: safetensors.torch.save(weights),
-        _SETTINGS: json.dumps(settings, ensure_ascii=False).encode(),
+        _SETTINGS: settings.encode(),
         _TOKENIZER: finder.tokenizer.to_str().encode(),
     }
 

@@ -5,7 +5,6 @@ Position i lies before cluster i.
 
 import hashlib
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -69,14 +68,6 @@ class Positions(NamedTuple):
     features: NDArray[np.int64]  # [positions, features]
     neighbours: NDArray[np.int64]  # [positions, 2], the places in `pieces` before and after
     letters: NDArray[np.int64]  # [positions, 2], the clusters before and after, each as a piece
-
-    @classmethod
-    def joined(cls, parts: Sequence["Positions"]) -> "Positions":
-        offsets = np.cumsum([0, *(len(part.pieces) for part in parts[:-1])])
-        moved = (
-            p._replace(neighbours=p.neighbours + n) for p, n in zip(parts, offsets, strict=True)
-        )
-        return cls._make(map(np.concatenate, zip(*moved, strict=True)))
 
 
 def read_positions(

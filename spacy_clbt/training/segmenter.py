@@ -50,8 +50,11 @@ def train_network(
 
 
 def _joined(examples: list[Labelled]) -> Labelled:
-    positions, cuts, roles = zip(*examples, strict=True)
-    return Labelled(Positions.joined(positions), np.concatenate(cuts), np.concatenate(roles))
+    parts, cuts, roles = zip(*examples, strict=True)
+    offsets = np.cumsum([0, *(len(part.pieces) for part in parts[:-1])])
+    moved = (p._replace(neighbours=p.neighbours + n) for p, n in zip(parts, offsets, strict=True))
+    positions = Positions._make(map(np.concatenate, zip(*moved, strict=True)))
+    return Labelled(positions, np.concatenate(cuts), np.concatenate(roles))
 
 
 def _examples(

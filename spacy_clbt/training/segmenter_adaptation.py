@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..core.boundaries import BoundaryFinder
 from ..nn.encoder import as_stored
 from ..segment.examples import Segment, SegmentedSentence, from_graph, orthography_of
-from ..segment.positions import TOKEN, WORD, Orthography
+from ..segment.positions import TOKEN, WORD
 from ..segment.spelling import plain_text
 from ..ud import Graph
 from .fit import own_seed
@@ -25,10 +25,8 @@ def with_treebank(finder: BoundaryFinder, treebank: Sequence[Graph]) -> Boundary
     orthography = orthography_of(treebank, finder.orthography)
     sentences = [from_graph(graph, orthography) for graph in treebank]
     steps = _TREEBANK_EPOCHS * sum(len(own.segments) for own in sentences) // _WORDS_PER_STEP
-    recipe = SegmenterSettings(
-        min(max(steps, _TREEBANK_STEPS[0]), _TREEBANK_STEPS[1]), _TREEBANK_RATE, _ROWS
-    )
-    return _trained(finder, sentences, orthography, recipe)
+    steps = min(max(steps, _TREEBANK_STEPS[0]), _TREEBANK_STEPS[1])
+    return _trained(replace(finder, orthography=orthography), sentences, steps, _TREEBANK_RATE)
 
 
 def with_lines(finder: BoundaryFinder, lines: Sequence[str]) -> BoundaryFinder:
@@ -42,9 +40,7 @@ def with_lines(finder: BoundaryFinder, lines: Sequence[str]) -> BoundaryFinder:
     sentences = [sentence for line in lines if (sentence := _as_found(finder, line))]
     if 2 * len(sentences) < len(lines):
         return finder
-    return _trained(
-        finder, sentences, finder.orthography, SegmenterSettings(_LINES_STEPS, _LINES_RATE, _ROWS)
-    )
+    return _trained(finder, sentences, _LINES_STEPS, _LINES_RATE)
 
 
 def _abbreviations(lines: Sequence[str]) -> set[str]:
@@ -60,30 +56,26 @@ def _abbreviations(lines: Sequence[str]) -> set[str]:
 
 def _as_found(finder: BoundaryFinder, line: str) -> SegmentedSentence | None:
     spans, words, sentences, _ = finder(text := " ".join(line.split()) + " ")
-    cuts = (WORD if start in words else TOKEN for start, _ in spans)
-    segments = [
-        Segment(text[start:end], " " * (text[end] == " "), cut)
-        for (start, end), cut in zip(spans, cuts, strict=True)
-    ]
     if len(sentences) != 1:
         return None
+    segments = [
+        Segment(text[start:end], " " * (text[end] == " "), WORD if start in words else TOKEN)
+        for start, end in spans
+    ]
     if segments[-1].form in "。！？":
         segments[-1] = segments[-1]._replace(gap="")
     return SegmentedSentence(segments)
 
 
 def _trained(
-    finder: BoundaryFinder,
-    sentences: list[SegmentedSentence],
-    orthography: Orthography,
-    recipe: SegmenterSettings,
+    finder: BoundaryFinder, sentences: list[SegmentedSentence], steps: int, rate: float
 ) -> BoundaryFinder:
     """The given finder stays as it is. Training has a seed of its own."""
     table = finder.network.pieces
     network = copy.deepcopy(finder.network, {id(table): table})
     with own_seed():
-        corpus = LanguageSentences(sentences, orthography, finder.lang)
-        train_network(network, finder.tokenizer, [corpus], recipe)
+        corpus = LanguageSentences(sentences, finder.orthography, finder.lang)
+        train_network(network, finder.tokenizer, [corpus], SegmenterSettings(steps, rate, _ROWS))
     # It must decide the same before and after it is stored.
     network.load_state_dict({name: as_stored(w) for name, w in network.state_dict().items()})
-    return replace(finder, network=network, orthography=orthography)
+    return replace(finder, network=network)
