@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import dask.config
@@ -51,23 +52,16 @@ def parse_on_cluster(
     with ExitStack() as stack:
         client = _connect(stack, workers, scheduler)
         under_way: deque[tuple[Part, Any]] = deque()
-        watch = _Watch(client)
-
-        def oldest() -> ParsedPart:
-            part, future = under_way.popleft()
-            watch.wait_for(future)
-            return _result(part, future)
-
         try:
-            watch.look()
+            watch = _Watch(client)
             for index, part in enumerate(parts):
-                task = _Task(job, part, is_local=not scheduler)
+                # Dask searches plain arguments for its own keys, and would read every document.
+                task = partial(_parse_in_worker, job, part, is_local=not scheduler)
                 under_way.append((part, client.submit(task, key=f"parse-{job.run}-{index}")))
                 ahead = _AHEAD * max(1, len(client.nthreads())) if part else 0
                 while len(under_way) > ahead:
-                    yield oldest()
-            while under_way:
-                yield oldest()
+                    yield _result(watch, *under_way.popleft())
+            yield from (_result(watch, *waiting) for waiting in under_way)
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise
@@ -78,9 +72,7 @@ def identity_on_cluster(pipeline: str, gpu_id: int, scheduler: str) -> Identity:
     """As a worker sees it."""
     with ExitStack() as stack:
         watch = _Watch(client := _connect(stack, None, scheduler))
-        watch.look()
-        watch.wait_for(future := client.submit(identity_of, pipeline, gpu_id, pure=False))
-        return Identity(*future.result())
+        return Identity(*watch.result(client.submit(identity_of, pipeline, gpu_id, pure=False)))
 
 
 def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> Any:
@@ -108,19 +100,21 @@ def _connect(stack: ExitStack, workers: int | None, scheduler: str | None) -> An
 
 
 class _Watch:
-    """Says when no worker is running, once for each cause."""
+    """Waits for results, and says when no worker is running, once for each cause."""
 
     def __init__(self, client: Any) -> None:
         self.client, self.said = client, ""
+        self._look()
 
-    def wait_for(self, future: Any) -> None:
+    def result(self, future: Any) -> Any:
         while not future.done():
             try:
                 future.exception(timeout=_PATIENCE)
             except TimeoutError:
-                self.look()
+                self._look()
+        return future.result()
 
-    def look(self) -> None:
+    def _look(self) -> None:
         workers = self.client.scheduler_info(n_workers=-1).get("workers", {}).values()
         states = {worker["status"] for worker in workers}
         message = "" if "running" in states else _PAUSED if "paused" in states else _NO_WORKERS
@@ -129,9 +123,9 @@ class _Watch:
         self.said = message
 
 
-def _result(part: Part, future: Any) -> ParsedPart:
+def _result(watch: _Watch, part: Part, future: Any) -> ParsedPart:
     try:
-        parsed, messages = future.result()
+        parsed, messages = watch.result(future)
     except KilledWorker:
         start = f" from {part[0].place} on" if part else ""
         raise ClbtError(
@@ -143,18 +137,13 @@ def _result(part: Part, future: Any) -> ParsedPart:
     return ParsedPart(*parsed)
 
 
-class _Task:
-    """Dask searches plain arguments for its own keys, and would look into every document."""
-
-    def __init__(self, job: Job, part: Part, is_local: bool) -> None:
-        self.job, self.part, self.is_local = job, part, is_local
-
-    def __call__(self) -> tuple[ParsedPart, list[str]]:
-        if self.is_local:
-            torch.set_num_threads(1)  # Dask leaves an exported OMP_NUM_THREADS as it is.
-        try:
-            with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
-                parsed = parse_part(self.job, self.part)
-        except OSError as error:  # The client would take it for a lost connection.
-            raise ClbtError(f"A worker failed: {error}") from None
-        return parsed, [str(item.message) for item in caught if item.category is UserWarning]
+def _parse_in_worker(job: Job, part: Part, is_local: bool) -> tuple[ParsedPart, list[str]]:
+    """The result and its warnings."""
+    if is_local:
+        torch.set_num_threads(1)  # Dask leaves an exported OMP_NUM_THREADS as it is.
+    try:
+        with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+            parsed = parse_part(job, part)
+    except OSError as error:  # The client would take it for a lost connection.
+        raise ClbtError(f"A worker failed: {error}") from None
+    return parsed, [str(item.message) for item in caught if item.category is UserWarning]

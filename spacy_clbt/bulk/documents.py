@@ -29,11 +29,6 @@ class Seam(NamedTuple):
     after: str
 
 
-class _Chunk(NamedTuple):
-    text: str
-    seams: tuple[Seam | None, Seam | None]  # at its start and at its end
-
-
 class Document(NamedTuple):
     """A stretch of running text, a line, or a CoNLL-U sentence. Or else why there is none."""
 
@@ -104,7 +99,7 @@ class _Reader:
     def _running_text(self, lines: Iterable[InputLine]) -> Iterator[Document]:
         lines, faults = iter(lines), []
         first = next(lines, InputLine(1, "", None, 0, False))
-        number, start = first.number or 1, first.start
+        number = first.number or 1
 
         def readable() -> Iterator[str]:
             for line in chain([first], lines):
@@ -113,11 +108,11 @@ class _Reader:
                 # Blanks keep the line numbers, and let the faults out as the text goes by.
                 yield without_bad_stretches(line.text) if line.fault else line.text
 
-        for text, seams in _chunks(readable()):
-            yield from (fault._replace(start=start) for fault in faults)
+        for stretch in _stretches(self._blank._replace(start=first.start), readable()):
+            yield from (fault._replace(start=stretch.start) for fault in faults)
             faults.clear()
-            yield self._blank._replace(line=number, text=text, start=start, seams=seams)
-            number, start = number + text.count("\n"), start + len(text)
+            yield stretch._replace(line=number)
+            number += stretch.text.count("\n")
 
     def _lines(self, lines: Iterable[InputLine]) -> Iterator[Document]:
         for number, line, fault, start, _ in lines:
@@ -129,7 +124,7 @@ class _Reader:
             elif self.given.kind == "tokens" and (text or self.as_json):
                 yield from self._whole([document._replace(text=text)])
             elif text or self.as_json:
-                yield from self._whole(_stretches(document, text))
+                yield from self._whole(_stretches(document, [text]))
 
     def _sentences(self, lines: Iterable[InputLine]) -> Iterator[Document]:
         faults: dict[int, str] = {}
@@ -158,12 +153,10 @@ class _Reader:
                 name, text, cause = _read_record(line)
                 name = f"{self.source}:{number}" if name == "" else name
                 if cause:
-                    stretches: Iterable[Document] = [
-                        document._replace(fault=f"{document.place}: {cause}")
-                    ]
+                    fault = f"{document.place}: {cause}"
+                    yield from self._whole([document._replace(fault=fault)], name)
                 else:
-                    stretches = _opening(str(name), _stretches(document, text))
-                yield from self._whole(stretches, name)
+                    yield from self._whole(_opening(str(name), _stretches(document, [text])), name)
 
     def _whole(
         self, stretches: Iterable[Document], name: str | int | None = None
@@ -203,13 +196,6 @@ def _read_record(line: str) -> tuple[str | int, str, str | None]:
     return name, text, None
 
 
-def _stretches(document: Document, text: str) -> Iterator[Document]:
-    start = document.start
-    for chunk, seams in _chunks([text]):
-        yield document._replace(text=chunk, start=start, seams=seams)
-        start += len(chunk)
-
-
 def _opening(name: str, documents: Iterable[Document]) -> Iterator[Document]:
     """Put the name on the first of them that has any words."""
     opened = False
@@ -219,8 +205,8 @@ def _opening(name: str, documents: Iterable[Document]) -> Iterator[Document]:
         opened = opened or has_words
 
 
-def _chunks(lines: Iterable[str]) -> Iterator[_Chunk]:
-    """Join lines and cut them again, with no character lost, into texts that spaCy can take."""
+def _stretches(document: Document, lines: Iterable[str]) -> Iterator[Document]:
+    """Join the document's lines and cut them again, with nothing lost, so that spaCy takes them."""
     held: list[str] = []
     size, margin, opening = 0, MAX_CHARACTERS // 10, None
     for line in lines:
@@ -232,10 +218,11 @@ def _chunks(lines: Iterable[str]) -> Iterator[_Chunk]:
                 end = _best_cut(text, start + MAX_CHARACTERS // 2, start + MAX_CHARACTERS)
                 seam = Seam(text[end - margin : end], text[end : end + margin])
                 closing = None if _PARAGRAPH_END.search(seam.before) else seam
-                yield _Chunk(text[start:end], (opening, closing))
+                yield document._replace(text=text[start:end], seams=(opening, closing))
+                document = document._replace(start=document.start + end - start)
                 start, opening = end, closing
             held, size = [text[start:]], len(text) - start
-    yield _Chunk("".join(held), (opening, None))
+    yield document._replace(text="".join(held), seams=(opening, None))
 
 
 def _best_cut(text: str, earliest: int, latest: int) -> int:

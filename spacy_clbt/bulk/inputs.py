@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import ClbtError
 from ..files import display_name, is_standard_stream, uncompressed
 from ..files.folders import files_in
-from ..files.reading import Line, read_numbered_lines
+from ..files.reading import read_numbered_lines
 from ..ud.conllu import is_conllu
 
 
@@ -57,10 +57,16 @@ def kind_by_name(path: Path) -> InputKind | None:
 
 def find_inputs(paths: Iterable[Path], kind: InputKind | None, skip: Path | None) -> list[Input]:
     """A folder stands for the files in and under it, but for those in the folder `skip`."""
+    wanted = InputKind.text if kind in ("lines", "tokens") else kind
+
+    def is_wanted(path: Path) -> bool:
+        named = kind_by_name(path)
+        return path.is_file() and named is not None and wanted in (None, named)
+
     inputs = []
     for path in paths:
         is_folder = not is_standard_stream(path) and path.is_dir()
-        if not (files := _files_in(path, kind, skip) if is_folder else [path]):
+        if not (files := files_in(path, is_wanted, skip=skip) if is_folder else [path]):
             raise ClbtError(
                 f"{path} has no file whose name says that it is {kind or 'fit to parse'}, "
                 f"such as a.txt, a.conllu or a.jsonl. Name its files: {path / '*'}"
@@ -79,30 +85,16 @@ class Reading:
 
 
 def read_input(given: Input, reading: Reading, limit: int) -> Iterator[InputLine]:
-    start = previous = 0
-    for number, text, fault in _readable(given, reading, limit):
-        is_whole = number != previous and text.endswith(("\n", "\r"))
-        yield InputLine(number, text, fault, start, is_whole and text.isspace())
-        start, previous = start + len(text), number
-
-
-def _readable(given: Input, reading: Reading, limit: int) -> Iterator[Line]:
     """Where a file breaks off, one bad line stands for the rest of it."""
     name, for_bom = display_name(given.path), " " * (reading.is_placed and given.kind != "conllu")
+    lines = read_numbered_lines(given.path, reading.encoding, limit, for_bom)
+    start = previous = 0
     try:
-        yield from read_numbered_lines(given.path, reading.encoding, limit, for_bom)
+        for number, text, fault in lines:
+            is_whole = number != previous and text.endswith(("\n", "\r"))
+            yield InputLine(number, text, fault, start, is_whole and text.isspace())
+            start, previous = start + len(text), number
     except (ClbtError, OSError) as error:
         reading.broken.append(name)
         cause = f"{name}: {error.strerror or error}." if isinstance(error, OSError) else str(error)
-        yield Line(0, "\0", cause)
-
-
-def _files_in(folder: Path, kind: InputKind | None, skip: Path | None) -> list[Path]:
-    wanted = InputKind.text if kind in ("lines", "tokens") else kind
-
-    def is_wanted(path: Path) -> bool:
-        return (
-            path.is_file() and (named := kind_by_name(path)) is not None and wanted in (None, named)
-        )
-
-    return files_in(folder, is_wanted, skip=skip)
+        yield InputLine(0, "\0", cause, start, False)

@@ -96,33 +96,29 @@ def _opening_of_sentence(nlp: Language, seam: Seam) -> str:
     with nlp.memory_zone():
         doc = segmenter(nlp.make_doc(seam.before + seam.after))
         starts = [tokens[0].idx for tokens in sentence_tokens(doc)][1:]
-    return seam.before[
-        max((i for i in starts if i <= len(seam.before)), default=len(seam.before)) :
-    ]
+    cut = len(seam.before)
+    return seam.before[max((start for start in starts if start <= cut), default=cut) :]
 
 
-def _results(nlp: Language, job: Job, batch: Part, faults: list[str]) -> Iterator[_Result | str]:
+def _results(nlp: Language, job: Job, batch: Part, faults: list[str]) -> list[_Result | str]:
     """Each document's result, or else its fault, which is also added to `faults`."""
     try:
         together = iter(_parse(nlp, job, [document for document in batch if not document.fault]))
-    except ValueError:
-        together = None  # One of them is at fault, and parsing each alone shows which.
-    for document in batch:
-        try:
-            if document.fault:
-                raise ClbtError(document.fault)
-            yield next(together) if together else _parse_alone(nlp, job, document)
-        except ClbtError as error:
-            faults.append(str(error))
-            yield str(error)
+        results = [document.fault or next(together) for document in batch]
+    except ValueError:  # One of them is at fault, and parsing each alone shows which.
+        results = [document.fault or _parse_alone(nlp, job, document) for document in batch]
+    faults += (result for result in results if isinstance(result, str))
+    return results
 
 
-def _parse_alone(nlp: Language, job: Job, document: Document) -> _Result:
-    _given(document)  # Its errors name their place themselves.
+def _parse_alone(nlp: Language, job: Job, document: Document) -> _Result | str:
+    place = ""  # The errors of `_given` name their place themselves.
     try:
+        _given(document)
+        place = f"{document.place}: "
         return _parse(nlp, job, [document])[0]
     except ValueError as error:
-        raise ClbtError(f"{document.place}: {error}") from error
+        return f"{place}{error}"
 
 
 def _parse(nlp: Language, job: Job, batch: Part) -> list[_Result]:

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from ..errors import ClbtError, warn
 from ..files import found_no_sentence, writing
+from ..files.replacement import beside
 from .documents import read_documents
 from .finished_parts import Finished, PartStore
 from .identity import Identity
@@ -50,7 +51,7 @@ class Run:
         self._check_sentences(None)
 
     def to_file(self, path: Path) -> None:
-        store = self._store(path.resolve().with_name(f".{path.resolve().name}.parts"))
+        store = self._store(beside(path.resolve(), ".parts"))
         store.make_private()
         try:
             self._fill(store, may_replace=True)

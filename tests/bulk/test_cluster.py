@@ -122,13 +122,13 @@ def test_worker_with_another_pipeline_parses_nothing(pipeline):
 
 
 def test_local_worker_has_one_thread_and_names_its_own_faults(pipeline, tmp_path):
-    from spacy_clbt.bulk.cluster import _Task
+    from spacy_clbt.bulk.cluster import _parse_in_worker
 
     folder = shutil.copytree(pipeline, tmp_path / "pipeline")
     (folder / "tokenizer").unlink()
     torch.set_num_threads(2)
     with pytest.raises(ClbtError, match=r"A worker failed.*tokenizer"):
-        _Task(Job(str(folder), False, -1, "run"), [], is_local=True)()
+        _parse_in_worker(Job(str(folder), False, -1, "run"), [], is_local=True)
     assert torch.get_num_threads() == 1
 
 

@@ -51,7 +51,7 @@ def test_conllu_input_keeps_what_the_parser_does_not_write(clbt, pipeline, tmp_p
 def test_long_text_is_cut_with_nothing_lost(lines):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(documents, "MAX_CHARACTERS", 20)
-        chunks = [chunk.text for chunk in documents._chunks(lines)]
+        chunks = [chunk.text for chunk in documents._stretches(documents.PAUSE, lines)]
     assert "".join(chunks) == "".join(lines)
     assert max(map(len, chunks)) <= 20
 
