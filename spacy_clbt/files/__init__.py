@@ -10,8 +10,14 @@ A command that writes has this shape:
 
 from .claims import check_not_input, claiming, found_no_sentence, unless_empty
 from .folders import files_in
-from .opening import check_format_name, writing, writing_bytes
-from .reading import check_encoding, display_name, read_lines, sha256, uncompressed
+from .opening import check_format_name, is_standard_output, is_stream, writing, writing_bytes
+from .reading import (
+    check_encoding,
+    display_name,
+    is_standard_stream,
+    read_lines,
+    sha256,
+    uncompressed,
+)
 from .replacement import check_replaceable, replacing, scratch_for
 from .seals import is_intact, sealing
-from .streams import is_standard_output, is_standard_stream, is_stream

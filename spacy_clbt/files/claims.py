@@ -12,10 +12,9 @@ from typing import TextIO, TypeVar
 from filelock import Timeout
 
 from ..errors import ClbtError, warn
-from .opening import check_file_name
-from .reading import display_name
-from .replacement import beside, locked, remove_leftovers
-from .streams import descriptor_of, is_standard_stream, is_stream, resolved
+from .opening import check_file_name, descriptor_of, is_stream
+from .reading import display_name, is_standard_stream
+from .replacement import beside, locked, remove_leftovers, resolved
 
 _RUNNING = ".clbt-running"  # the lock of a run, hidden beside its output
 _Item = TypeVar("_Item")

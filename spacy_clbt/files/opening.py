@@ -1,4 +1,4 @@
-"""Opening a result as its name asks."""
+"""Opening a result as its name asks: as a stream, or as a file that may be compressed."""
 
 import bz2
 import gzip
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from ..errors import ClbtError
-from .replacement import replacing
-from .streams import descriptor_of, is_standard_output, is_stream
+from .reading import is_standard_stream, uncompressed
+from .replacement import replacing, resolved
 
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     # With no name and no time in it, the same result gives the same bytes.
@@ -59,19 +59,39 @@ def writing_bytes(path: Path) -> Iterator[BinaryIO]:
             yield stack.enter_context(target.open("wb"))
 
 
+def is_stream(path: Path | None) -> bool:
+    """Whether it is written to and never replaced: `-`, `/dev/stdout`, a pipe or a device."""
+    if path is None or descriptor_of(path) is not None:
+        return True
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def is_standard_output(path: Path | None) -> bool:
+    return path is None or descriptor_of(path) == 1
+
+
+def descriptor_of(path: Path) -> int | None:
+    """The open file of this process that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    if is_standard_stream(path):
+        return 1
+    if path.name.isdecimal() and resolved(path.parent) == resolved(Path("/dev/fd")):
+        return int(path.name)
+    if path.is_symlink() and path.exists():
+        return descriptor_of(path.absolute().parent / path.readlink())
+    return None
+
+
 def check_format_name(path: Path | None, content: str, *own: str) -> None:
     """Refuse a name that promises another format than `content`, whose suffixes are `own`."""
-    name = Path(path.stem) if path and path.suffix.lower() in _COMPRESSORS else path
-    if name and name.suffix.lower() in _FORMATS.difference(own):
+    if path and uncompressed(path).suffix.lower() in _FORMATS.difference(own):
         raise ClbtError(f"{path} would hold {content}. Name a file that ends in {own[0]}.")
 
 
 def check_file_name(path: Path, docbin: bool) -> None:
     if path.is_dir():
         raise ClbtError(f"{path} is a folder. Name a file to write.")
-    suffix = path.suffix.lower()
-    inner = Path(path.stem).suffix.lower() if suffix in _COMPRESSORS else suffix
-    if inner == ".spacy" and not (docbin and suffix == inner):
+    inner = uncompressed(path).suffix.lower()
+    if inner == ".spacy" and not (docbin and path == uncompressed(path)):
         raise ClbtError(f"{path} would not be a DocBin. `clbt convert` makes one from CoNLL-U.")
     if inner in _OTHER_ARCHIVES:
         raise ClbtError(f"Cannot write {path} as {inner}. Name a plain, .gz, .bz2 or .xz file.")

@@ -18,7 +18,6 @@ import filetype
 from charset_normalizer.utils import identify_sig_or_bom
 
 from ..errors import ClbtError
-from .streams import is_standard_stream
 
 # In characters. A record of JSON Lines is one line, and this is about a hundred novels.
 MAX_LINE = 50_000_000
@@ -30,6 +29,10 @@ NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _GIVEN_WORD = re.compile(r"\S++(?:[\xa0\u2007\u202f]\S++)*+")
 _HEAD = 4096  # the bytes that tell what a file is
+
+
+def is_standard_stream(path: Path | None) -> bool:
+    return path is None or str(path) == "-"
 
 
 def display_name(path: Path | None) -> str:

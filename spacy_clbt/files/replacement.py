@@ -4,13 +4,12 @@ import errno
 import os
 import shutil
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import ClbtError
-from .streams import resolved
 
 # Hidden beside an output: the lock of a save, and its scratch folder.
 _SAVING, _SCRATCH = ".clbt-saving", ".clbt-partial"
@@ -88,23 +87,23 @@ def locked(file: Path, wait: bool) -> Iterator[None]:
                 file.unlink()
 
 
+def resolved(path: Path) -> Path:
+    """Unlike `Path.resolve`, this has no error of its own for a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def beside(path: Path, suffix: str) -> Path:
     return path.parent / f".{path.name}{suffix}"
 
 
 def _sync(path: Path) -> None:
-    if path.is_dir():
-        with suppress(OSError):  # Windows and some network file systems cannot sync a folder.
-            _sync_descriptor(os.open(path, os.O_RDONLY))
-    else:
-        _sync_descriptor(os.open(path, os.O_RDWR))
-
-
-def _sync_descriptor(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    # Windows and some network file systems cannot sync a folder.
+    with suppress(OSError) if path.is_dir() else nullcontext():
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
