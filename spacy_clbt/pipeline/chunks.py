@@ -100,8 +100,12 @@ def _owners(span: Span) -> dict[int, int]:
     """For each token and those above it: the head of the base phrase that it is in."""
     owners: dict[int, int] = {}
     for token in span:
-        path = []
+        path: list[Token] = []
         while token.i not in owners and token.head.i != token.i:
+            if len(path) > len(span.doc):
+                raise ClbtError(
+                    f"The heads above {token.text!r} form a cycle, so it is in no tree."
+                )
             path.append(token)
             token = token.head
         owners.setdefault(token.i, token.i)

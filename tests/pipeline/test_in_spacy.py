@@ -100,6 +100,12 @@ def test_noun_chunks_follow_ud_labels(nlp, parse, chunks):
     assert [chunk.text for chunk in doc.noun_chunks] == chunks
 
 
+def test_noun_chunks_refuse_a_cycle_of_heads(nlp):
+    doc = Doc(nlp.vocab, ["a", "b", "c"], heads=[1, 0, 2], deps=["det", "nmod", "ROOT"])
+    with pytest.raises(ValueError, match="form a cycle"):
+        list(doc.noun_chunks)
+
+
 def test_noun_chunks_neither_are_nor_start_with_a_contracted_preposition(nlp):
     (graph,) = parse_conllu("""\
 1 Vio _ VERB _ _ 0 root _ _
