@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,12 +84,10 @@ class LabelSet:
         return np.array([name.startswith("root") for name in self.names])
 
     @cached_property
-    def values_by_feature(self) -> NDArray[np.intp]:
-        """[feature, value]. After the last label, one number stands for no value and one pads."""
-        features: dict[str, list[int]] = {}
-        for number, name in enumerate(self.names):
-            features.setdefault(name.partition("=")[0], [len(self.names)]).append(number)
-        return np.array(list(zip_longest(*features.values(), fillvalue=len(self.names) + 1))).T
+    def features(self) -> list[int]:
+        """For each label such as `Case=Nom`, the number of its feature."""
+        numbers: dict[str, int] = {}
+        return [numbers.setdefault(name.partition("=")[0], len(numbers)) for name in self.names]
 
     @cached_property
     def rules(self) -> TreeRules:

@@ -35,10 +35,8 @@ def imitation_loss(
     if "tags" in scores:
         loss = loss + _cross_entropy(scores["tags"][words], wanted["tags"][words])
     if "features" in scores:
-        by_feature = student.heads["features"].by_feature
-        loss = loss + _cross_entropy(
-            *(by_feature(own["features"][words]) for own in (scores, wanted))
-        )
+        sides = (own["features"][words] for own in (scores, wanted))
+        loss = loss + student.heads["features"].cross_entropy(*sides)
     if "graph" in scores:
         arcs, right = scores["graph"][pairs], wanted["graph"][pairs].sigmoid()
         loss = loss + binary_cross_entropy_with_logits(arcs, right, reduction="sum")

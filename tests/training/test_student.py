@@ -22,7 +22,6 @@ from spacy_clbt.runtime.int8 import Int8Reader
 from spacy_clbt.training.adaptation import fine_tune
 from spacy_clbt.training.checkpoint import Checkpoint
 from spacy_clbt.training.distillation import StudentSettings
-from spacy_clbt.training.imitation import _cross_entropy
 from spacy_clbt.training.soap import Soap
 from spacy_clbt.ud import Analysis
 from spacy_clbt.ud.graph import words_only
@@ -132,7 +131,7 @@ def test_features_loss_is_the_cross_entropy_of_each_feature():
         total -= (right.softmax(1) * own.log_softmax(1)).sum()
     labels = LabelSet(["Case=Nom", "Poss=Yes", "Case=Acc"])
     head = Features(ParserShape(2, 1, True, 2, 2, 0.0, 0.5), labels)
-    torch.testing.assert_close(_cross_entropy(*map(head.by_feature, (scores, wanted))), total)
+    torch.testing.assert_close(head.cross_entropy(scores, wanted), total)
 
 
 def test_soap_beats_adam_on_correlated_inputs():

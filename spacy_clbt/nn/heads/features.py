@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
 
 from ...decode.arcs import Decoding, Scored
 from ...decode.conventions import Conventions
@@ -16,6 +16,8 @@ from .base import Gold, Head, ParserShape, States
 
 # A word lacks most features. Starting there keeps this loss from drowning the others at first.
 _INITIAL_BIAS = -5.0
+# In log-odds. Far above any score, and far below where a float overflows.
+_SUREST = 70.0
 
 
 class Features(Head):
@@ -44,13 +46,20 @@ class Features(Head):
 
     def loss(self, states: States, scores: Tensor, gold: Gold) -> Tensor:
         right = scores[*gold.places[:2], gold.labels.clamp(min=0)].float() * (gold.labels >= 0)
-        totals = self.by_feature(scores).logsumexp(-1).sum(-1)
-        return (totals * gold.weights).sum() - gold.total(right)
+        return (self._totals(scores).log().sum(-1) * gold.weights).sum() - gold.total(right)
 
-    def by_feature(self, scores: Tensor) -> Tensor:
-        """From [..., label] to [..., feature, value]. Added columns are no value and padding."""
-        rows = pad(pad(scores.float(), (0, 1)), (0, 1), value=-1e9)
-        return rows[..., on_device(self.labels.values_by_feature, scores.device)]
+    def cross_entropy(self, scores: Tensor, wanted: Tensor) -> Tensor:
+        """Against the probabilities that other scores give. Both are [word, label]."""
+        shares = _odds(wanted) / self._totals(wanted)[:, self._features(scores)]
+        return self._totals(scores).log().sum() - (shares * scores.float()).sum()
+
+    def _totals(self, scores: Tensor) -> Tensor:
+        """[..., feature]: the odds of all its values, and of having none."""
+        ones = torch.ones(*scores.shape[:-1], max(self.labels.features) + 1, device=scores.device)
+        return ones.index_add(-1, self._features(scores), _odds(scores))
+
+    def _features(self, scores: Tensor) -> Tensor:
+        return on_device(self.labels.features, scores.device)
 
     def decode(self, scored: Scored, decoding: Decoding) -> list[list[str | None]]:
         return best_features(scored, self.labels, decoding)
@@ -63,6 +72,10 @@ class Features(Head):
             pairs = zip(words.upos, choice, strict=True)
             choice = [feats and own.fitting(tag, feats) for tag, feats in pairs]
         return words.but(feats=choice)
+
+
+def _odds(scores: Tensor) -> Tensor:
+    return scores.float().clamp(-_SUREST, _SUREST).exp()
 
 
 HEAD = Features
