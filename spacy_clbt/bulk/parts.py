@@ -21,9 +21,7 @@ def in_parts(stream: Iterable[Document]) -> Iterator[Part]:
         if paused:
             yield []
         else:
-            enough = documents.MAX_CHARACTERS // 2
-            parts = bounded_batches(in_wholes(run), _MAX_DOCUMENTS, enough, _total_size)
-            yield from (list(chain.from_iterable(part)) for part in parts)
+            yield from _grouped(in_wholes(run))
 
 
 def in_wholes(stream: Iterable[Document]) -> Iterator[list[Document]]:
@@ -38,13 +36,14 @@ def in_wholes(stream: Iterable[Document]) -> Iterator[list[Document]]:
 
 def in_batches(part: Part) -> Iterator[Part]:
     """What is parsed at once. It is less than the part only if that holds a long whole."""
-    return bounded_batches(part, _MAX_DOCUMENTS, documents.MAX_CHARACTERS // 2, _size)
+    return _grouped([document] for document in part)
 
 
-def _size(document: Document) -> int:
+def _grouped(wholes: Iterable[list[Document]]) -> Iterator[Part]:
+    groups = bounded_batches(wholes, _MAX_DOCUMENTS, documents.MAX_CHARACTERS // 2, _size)
+    return (list(chain.from_iterable(group)) for group in groups)
+
+
+def _size(whole: list[Document]) -> int:
     # Of CoNLL-U's characters, about a tenth are text.
-    return len(document.text) // (10 if document.kind == "conllu" else 1)
-
-
-def _total_size(whole: list[Document]) -> int:
-    return sum(map(_size, whole))
+    return sum(len(d.text) // (10 if d.kind == "conllu" else 1) for d in whole)

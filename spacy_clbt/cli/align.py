@@ -29,7 +29,7 @@ def align(
     encoding: options.Encoding = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Write one line of source-target word links per sentence pair. WordsFile count from 0."""
+    """Write one line of source-target word links per sentence pair. Words count from 0."""
     from ..core.encoder_io import load_pretrained, published_config
     from ..pipeline.blank import word_splitter
     from ..pipeline.loading import use_gpu

@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,11 @@ ParallelFile = Annotated[
 
 def output_option(help: str) -> Any:
     return Option("--output", "-o", help=help)
+
+
+def names_folder(output: str | None) -> bool:
+    """It is a string, since a `Path` would lose the slash of a folder that is yet to be made."""
+    return bool(output and (output.endswith(("/", os.sep)) or Path(output).is_dir()))
 
 
 Pipeline = Annotated[str, Argument(help="A folder, an installed name or a language code.")]

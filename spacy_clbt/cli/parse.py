@@ -1,10 +1,8 @@
-import os
-from collections.abc import Callable
 from enum import StrEnum
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import uuid4
 
 from typer import Argument, Option
@@ -14,7 +12,7 @@ from ..bulk.inputs import Input, InputKind, Reading, find_inputs, kind_by_name
 from ..bulk.sniffing import check_running_text
 from ..errors import ClbtError
 from ..files import check_encoding, check_format_name, claiming, is_stream
-from .options import Encoding, GpuId, Pipeline, output_option
+from .options import Encoding, GpuId, Pipeline, names_folder, output_option
 
 
 class Format(StrEnum):
@@ -53,7 +51,7 @@ def parse(
 ) -> None:
     """Parse text, and write CoNLL-U or JSON Lines."""
     path, files = Path(output) if output else None, files or [Path("-")]
-    in_parts = bool(output and path and (output.endswith(("/", os.sep)) or path.is_dir()))
+    in_parts = names_folder(output)
     as_json = (form or (path and not in_parts and kind_by_name(path))) == "jsonl"
     if not (form or in_parts):
         check_format_name(path, "CoNLL-U or JSON Lines", ".conllu", ".jsonl", ".tsv")
@@ -63,17 +61,24 @@ def parse(
     at_risk = [file for file, *_ in inputs if not in_parts or (file and is_part(file))]
     at_risk += [file for file in files if file.is_dir()]
     with claiming(path, [] if in_place else at_risk, folder=in_parts):
-        runner = _runner(workers, scheduler)
-        from ..bulk.parsing import Job
-        from ..bulk.run import Run
+        _check_cluster(workers, scheduler)
+        from ..bulk.identity import identity_of
+        from ..bulk.parsing import Job, parse_here
+        from ..bulk.run import Run, Runner
         from ..pipeline.shipped.loading import language_of
 
-        if not scheduler:
+        runner: Runner = parse_here
+        if workers or scheduler:
+            from ..bulk.cluster import identity_on_cluster, parse_on_cluster
+
+            runner = partial(parse_on_cluster, workers=workers, scheduler=scheduler)
+        if scheduler:
+            pipeline = str(Path(pipeline).resolve()) if Path(pipeline).exists() else pipeline
+            identity = identity_on_cluster(pipeline, gpu_id, scheduler)
+        else:
             language_of(pipeline)  # A mistyped name is refused here.
-        elif Path(pipeline).exists():
-            pipeline = str(Path(pipeline).resolve())
+            identity = identity_of(pipeline, gpu_id)
         is_corpus = in_parts or workers or scheduler or len(inputs) > 1 or inputs[0].kind == "jsonl"
-        identity = _identity(pipeline, gpu_id, scheduler)
         digest = identity.pipeline if workers or scheduler else None
         job = Job(pipeline, probabilities, gpu_id, uuid4().hex, offsets, as_json, digest)
         reading = Reading(encoding, offsets or as_json)
@@ -106,25 +111,9 @@ def _is_in_place(files: list[Path], inputs: list[Input], output: Path | None) ->
     return bool(output and output.is_file() and output.samefile(files[0]))
 
 
-def _identity(pipeline: str, gpu_id: int, scheduler: str | None) -> Any:
-    from ..bulk.identity import identity_of
-
-    if not scheduler:
-        return identity_of(pipeline, gpu_id)
-    from ..bulk.cluster import identity_on_cluster
-
-    return identity_on_cluster(pipeline, gpu_id, scheduler)
-
-
-def _runner(workers: int | None, scheduler: str | None) -> Callable[..., Any]:
+def _check_cluster(workers: int | None, scheduler: str | None) -> None:
     if workers and scheduler:
         raise ClbtError("--workers starts a cluster and --scheduler uses one. Give one of them.")
-    if not workers and not scheduler:
-        from ..bulk.parsing import parse_here
-
-        return parse_here
-    if not find_spec("distributed") or (workers and not find_spec("cryptography")):
+    needed = ["distributed", "cryptography"] if workers else ["distributed"]
+    if (workers or scheduler) and not all(map(find_spec, needed)):
         raise ClbtError("--workers and --scheduler need Dask: pip install 'spacy-clbt[dask]'")
-    from ..bulk.cluster import parse_on_cluster
-
-    return partial(parse_on_cluster, workers=workers, scheduler=scheduler)

@@ -1,4 +1,3 @@
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from ..files import check_format_name, check_replaceable, claiming, replacing, u
 from ..render.drawing import Style
 from ..render.page import INDEX, Numbered, as_files, as_one_file, paginate
 from ..ud.probabilities import confidence
-from .options import Encoding, output_option
+from .options import Encoding, names_folder, output_option
 from .parsed_input import read_parsed
 
 # Characters. A browser takes many seconds to open a larger file.
@@ -39,7 +38,7 @@ def view(
 ) -> None:
     """Draw the graphs as HTML."""
     file, path = None if file == Path("-") else file, Path(output) if output else None
-    folder = path if output and (output.endswith(("/", os.sep)) or Path(output).is_dir()) else None
+    folder = path if names_folder(output) else None
     title, style = file.name if file else "Graphs", Style(unsure_below, features)
     with claiming(path, [file], folder=bool(folder)):
         check_format_name(None if folder else path, "HTML", ".html", ".htm")

@@ -48,8 +48,10 @@ def claiming(
         try:
             if output and not is_stream(output):
                 stack.enter_context(_held(output, folder))
-            elif output:
-                _check_stream(output)
+            elif output and (descriptor := descriptor_of(output)) is not None:
+                os.fstat(descriptor)
+            elif output:  # A pipe is not opened, as its reader would take that for the result.
+                _check_access(output)
         except Timeout:
             raise ClbtError(f"Another run is writing {output}. Wait, or name another.") from None
         except OSError as error:
@@ -120,14 +122,6 @@ def _held(output: Path, folder: bool) -> Iterator[None]:
         for parent in missing:
             with suppress(OSError):  # It holds the result.
                 parent.rmdir()
-
-
-def _check_stream(path: Path) -> None:
-    """A pipe is not opened to try it, as its reader would take that for the whole result."""
-    if (descriptor := descriptor_of(path)) is None:
-        _check_access(path)
-    else:
-        os.fstat(descriptor)
 
 
 def _check_access(path: Path) -> None:
