@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,7 @@ from ..nn.precision import on_device
 from ..nn.pruning import narrowed, pruned_layers
 from ..runtime.sessions import weights_digest
 from .checkpoint import Checkpoint
-from .fit import Schedule, fit, ramp
+from .fit import NewOptimizer, Schedule, fit, ramp
 from .imitation import imitation_loss
 from .soap import Soap
 
@@ -36,6 +36,7 @@ class StudentSettings(NamedTuple):
     encoder_rate: float = 7e-4
     parser_rate: float = 2.5e-3
     masked: float = 0.05
+    optimizer: NewOptimizer = Soap
 
 
 class Teacher:
@@ -88,9 +89,8 @@ def distill(
     """The student has one encoder, and the teacher's heads and labels."""
     (encoder,), steps = student.encoders.values(), settings.steps
     rate = ramp(settings.parser_rate, steps, min(_WARM_UP, steps / 10), _DECAY * steps)
-    schedule = Schedule(
-        steps, rate, {encoder: settings.encoder_rate / settings.parser_rate}, Soap, _MAX_NORM
-    )
+    scales: Any = {encoder: settings.encoder_rate / settings.parser_rate}
+    schedule = Schedule(steps, rate, scales, settings.optimizer, _MAX_NORM)
     live = narrowed(encoder.transformer, pruned_layers(encoder.transformer))
     with encoder.tuning(max(encoder.layers), settings.masked), live:
         for name, weight in encoder.named_parameters():

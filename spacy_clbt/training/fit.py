@@ -15,6 +15,7 @@ from ..batching import ahead
 from .checkpoint import Checkpoint, State
 
 NewOptimizer = Callable[[list[nn.Parameter]], Optimizer]
+ADAM: NewOptimizer = partial(AdamW, betas=(0.9, 0.98), fused=True)
 
 
 class Schedule(NamedTuple):
@@ -22,7 +23,7 @@ class Schedule(NamedTuple):
     rate: Callable[[int], float]  # by step, from 0
     # Parts of the model that learn at a multiple of the rate. Each is clipped by itself.
     scales: Mapping[nn.Module | nn.Parameter, float] = {}
-    optimizer: NewOptimizer = partial(AdamW, betas=(0.9, 0.98), fused=True)
+    optimizer: NewOptimizer = ADAM
     clip: float = 1.0  # the largest norm of a gradient, or 0 for any
 
 

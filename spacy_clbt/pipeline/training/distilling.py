@@ -16,6 +16,7 @@ from ...segment.sentences import MAX_SENTENCE_LINE
 from ...training.batches import count_batches, epochs
 from ...training.calibrating import THOROUGH, calibrated
 from ...training.distillation import StudentSettings, Teacher, distill
+from ...training.fit import ADAM
 from ...ud import Analysis, Graph, has_tree
 from ...ud.analysis import graph_of_words
 from .. import ENCODER
@@ -30,8 +31,8 @@ from ..saving import inherit_credits
 from .corpus import is_treebank
 from .swapping import check_swappable, swap_encoder
 
-# Its parser starts as the teacher's, and so learns more slowly than a new one.
-_SETTINGS = StudentSettings(0, words=500, encoder_rate=5e-4, parser_rate=5e-4, masked=0.1)
+# Its parser starts as the teacher's. It has little to learn, so SOAP would only double the time.
+_SETTINGS = StudentSettings(0, 500, encoder_rate=4e-4, parser_rate=1e-3, masked=0.1, optimizer=ADAM)
 _MAX_SENTENCE = 500
 # Sentences on which the student is calibrated.
 _ONE_HELD_OUT_IN, _MOST_HELD_OUT = 20, 200
