@@ -11,7 +11,7 @@ from .spanning_trees import Scores
 # Probabilities are reported with four decimals.
 _RESOLUTION = 1e-4
 # The precision of a prior belief in a slope and in a shift.
-_PULL, _STEPS = np.array([100.0, 4.0]), 500
+_PULL, _FAR, _STEPS = np.array([100.0, 4.0]), 0.5, 500
 
 
 class Calibration(NamedTuple):
@@ -32,7 +32,9 @@ class Calibration(NamedTuple):
         curvature = inputs.T @ inputs / 4 + np.diag(_PULL)
         for _ in range(_STEPS):
             errors = Calibration(*line)(sure) - np.asarray(right)
-            line -= np.linalg.solve(curvature, inputs.T @ errors + _PULL * (line - self))
+            # A belief that the arcs plainly refute pulls no harder (Huber 1964).
+            pull = _PULL * (line - self).clip(-_FAR, _FAR)
+            line -= np.linalg.solve(curvature, inputs.T @ errors + pull)
         return Calibration(*line.round(3).tolist())
 
     @classmethod

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..errors import ClbtError
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
-
-    from .phrases import Phrases
 
 ROOT = "0"
 
@@ -36,11 +34,15 @@ class Phrase(tuple["Node", ...]):
         return self.text
 
 
+class _Sentence(Protocol):
+    def phrase(self, node_id: str, heads: Collection[str], unbroken: bool) -> Phrase: ...
+
+
 class _InSentence:
     """A Graph sets this. It is no field, so it is not compared, copied or pickled."""
 
     __slots__ = ("_sentence",)
-    _sentence: Phrases
+    _sentence: _Sentence
 
 
 @dataclass(frozen=True, slots=True)
