@@ -5,13 +5,15 @@ links that they agree on (Liang, Taskar and Klein 2006).
 """
 
 import unicodedata
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...batching import batch_by_length
 from ..parallel import Pair
 from .links import Links
 
@@ -26,36 +28,43 @@ _THRESHOLD = 0.3
 _SAME, _HINTED = 20.0, 4.0
 _FARTHEST = 6
 _SMOOTHING = 1e-4
+_WORDS_AT_ONCE = 1500
 
 
 class _Grid(NamedTuple):
-    """A sentence pair: its stems' numbers, and for each two words the number of that couple."""
+    """Sentence pairs side by side: their stems' numbers, and those of each couple of stems."""
 
-    stems: tuple[NDArray[np.intp], NDArray[np.intp]]
-    couples: NDArray[np.intp]  # [source word, target word]
-    prior: _Floats
+    stems: tuple[NDArray[np.intp], NDArray[np.intp]]  # [pair, word]
+    couples: NDArray[np.intp]  # [pair, source word, target word]
+    prior: _Floats  # It is zero for padding.
+
+    def transposed(self) -> "_Grid":
+        return _Grid(self.stems[::-1], self.couples.swapaxes(1, 2), self.prior.swapaxes(1, 2))
 
 
 def align_by_hmm(pairs: Sequence[Pair], hints: Sequence[Links] | None = None) -> list[Links]:
     """One-to-one links for pairs with no empty side. `hints` are links that may well be wrong."""
     if not pairs:
         return []
-    grids, couples = _grids(pairs, hints or [[]] * len(pairs))
+    batches = list(batch_by_length([max(map(len, pair)) for pair in pairs], _WORDS_AT_ONCE))
+    grids, couples = _grids(pairs, hints or [[]] * len(pairs), batches)
+    cells = np.concatenate([grid.couples.ravel() for grid in grids])
     forward, backward = _Direction(couples[0]), _Direction(couples[1])
     for done in range(_ROUNDS_WITHOUT_ORDER + _ROUNDS):
         in_order = done >= _ROUNDS_WITHOUT_ORDER
         agreed = [
-            forward.posterior(grid.couples, grid.stems[1], grid.prior, in_order)
-            * backward.posterior(grid.couples.T, grid.stems[0], grid.prior.T, in_order).T
+            forward.posterior(grid, in_order)
+            * backward.posterior(grid.transposed(), in_order).swapaxes(1, 2)
             for grid in grids
         ]
-        cells = np.concatenate([grid.couples.ravel() for grid in grids])
         counts = np.bincount(cells, np.concatenate([links.ravel() for links in agreed]))
         for side, direction in ((1, forward), (0, backward)):
-            stems = np.concatenate([grid.stems[side] for grid in grids])
-            linked = np.concatenate([links.sum(1 - side) for links in agreed])
-            direction.update(counts, np.bincount(stems, (1 - linked).clip(min=0)))
-    return [_best(np.sqrt(links)) for links in agreed]
+            stems = np.concatenate([grid.stems[side].ravel() for grid in grids])
+            present = np.concatenate([grid.prior.any(2 - side).ravel() for grid in grids])
+            linked = np.concatenate([links.sum(2 - side).ravel() for links in agreed])
+            direction.update(counts, np.bincount(stems, (present - linked).clip(min=0)))
+    found = dict(zip(chain(*batches), chain(*agreed), strict=True))
+    return [_best(np.sqrt(found[i])) for i in range(len(pairs))]
 
 
 class _Direction:
@@ -69,14 +78,14 @@ class _Direction:
         self.jumps: _Floats = np.ones(2 * _FARTHEST + 1)
         self._jump_counts: _Floats = 0.5 ** abs(np.arange(-_FARTHEST - 1, _FARTHEST))
 
-    def posterior(
-        self, couples: NDArray[np.intp], stems: NDArray[np.intp], prior: _Floats, in_order: bool
-    ) -> _Floats:
-        """[origin, word]: the probability of each link."""
-        linked = (1 - _UNLINKED) * self.translation[couples] * prior
-        emission = linked + _UNLINKED * (1.0 if self.unlinked is None else self.unlinked[stems])
-        places = self._places(emission) if in_order else emission / emission.sum(0)
-        return places * linked / emission
+    def posterior(self, grid: _Grid, in_order: bool) -> _Floats:
+        """[pair, origin, word]: the probability of each link."""
+        linked = (1 - _UNLINKED) * self.translation[grid.couples] * grid.prior
+        unlinked = 1.0 if self.unlinked is None else self.unlinked[grid.stems[1]][:, None]
+        emission, present = linked + _UNLINKED * unlinked, grid.prior > 0
+        if in_order:
+            return self._places(emission, present) * linked / emission
+        return linked / (emission * present.any(2, keepdims=True)).sum(1, keepdims=True)
 
     def update(self, counts: _Floats, unlinked: _Floats) -> None:
         counts, unlinked = counts + _SMOOTHING, unlinked + _SMOOTHING
@@ -86,55 +95,63 @@ class _Direction:
         if self._jump_counts.any():
             self.jumps, self._jump_counts = self._jump_counts, np.zeros_like(self.jumps)
 
-    def _places(self, emission: _Floats) -> _Floats:
+    def _places(self, emission: _Floats, present: _Floats) -> _Floats:
         """The forward-backward algorithm. It also counts the jumps."""
-        origins, words = emission.shape
-        kinds, sharing = _jumps(origins)
-        step = (self.jumps[kinds] + _SMOOTHING) / sharing
-        step /= step.sum(1, keepdims=True)
-        before, after = np.empty((words, origins)), np.ones((words, origins))
+        is_origin, is_word, kinds = present.max(2), present.max(1), _jumps(emission.shape[1])
+        # The long jumps each way are one kind, whose chance they share.
+        sharing = np.einsum("pt,ftk->pfk", is_origin * 1.0, np.eye(len(self.jumps))[kinds])
+        step = (self.jumps + _SMOOTHING) / sharing.clip(min=1)
+        step = np.take_along_axis(step, kinds[None], 2) * is_origin[:, None]
+        step /= step.sum(2, keepdims=True)  # [pair, from, to]
+        # Padding comes from any origin alike, and so changes nothing for the words before it.
+        scaled = np.where(is_word[:, None], emission, 1).transpose(2, 0, 1).copy()
+        before, after = np.empty_like(scaled), np.ones_like(scaled)  # [word, pair, origin]
         # A translation may start where its source does, or anywhere.
-        reached, scales = (step[0] + 1 / origins) / 2, np.empty(words)
-        for j in range(words):
-            scales[j] = reached @ emission[:, j]
-            before[j] = reached * emission[:, j] / scales[j]
-            reached = before[j] @ step
-        scaled = emission.T / scales[:, None]
-        for j in range(words - 1, 0, -1):
-            after[j - 1] = step @ (scaled[j] * after[j])
-        taken = step * (before[:-1].T @ (scaled * after)[1:])
-        self._jump_counts += np.bincount(kinds.ravel(), taken.ravel(), len(self.jumps))
-        return (before * after).T
+        reached = (step[:, 0] + is_origin / is_origin.sum(1, keepdims=True)) / 2
+        for j in range(len(scaled)):
+            scaled[j] /= (reached * scaled[j]).sum(1, keepdims=True)
+            before[j] = reached * scaled[j]
+            reached = (before[j][:, None] @ step)[:, 0]
+        for j in range(len(scaled) - 1, 0, -1):
+            after[j - 1] = (step @ (scaled[j] * after[j])[..., None])[..., 0]
+        arrived = (scaled * after * is_word.T[..., None])[1:]
+        taken = step * (before[:-1].transpose(1, 2, 0) @ arrived.swapaxes(0, 1))
+        self._jump_counts += np.bincount(kinds.ravel(), taken.sum(0).ravel(), len(self.jumps))
+        return (before * after).transpose(1, 2, 0)
 
 
-@cache
-def _jumps(length: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """[from, to]: each jump's kind, and how many share it. The long ones each way are one kind."""
+def _jumps(length: int) -> NDArray[np.intp]:
+    """[from, to]: each jump's kind."""
     places = np.arange(length)
-    kinds = (places - places[:, None]).clip(-_FARTHEST, _FARTHEST) + _FARTHEST
-    return kinds, np.stack([np.bincount(row)[row] for row in kinds])
+    return (places - places[:, None]).clip(-_FARTHEST, _FARTHEST) + _FARTHEST
 
 
-def _grids(pairs: Sequence[Pair], hints: Sequence[Links]) -> tuple[list[_Grid], NDArray[np.intp]]:
+def _grids(
+    pairs: Sequence[Pair], hints: Sequence[Links], batches: list[list[int]]
+) -> tuple[list[_Grid], NDArray[np.intp]]:
     """Also [2, couples]: the source's and the target's stem in each couple that occurs."""
-    numbers: dict[str, int] = {}
+    numbers = {"": 0}  # for padding
 
-    def number(words: list[str]) -> NDArray[np.intp]:
-        return np.array([numbers.setdefault(_stem(word), len(numbers)) for word in words])
+    def number(sentences: Iterable[list[str]]) -> NDArray[np.intp]:
+        rows = ([numbers.setdefault(_stem(word), len(numbers)) for word in s] for s in sentences)
+        return np.array(list(zip_longest(*rows, fillvalue=0))).T
 
-    stems = [(number(pair.source), number(pair.target)) for pair in pairs]
-    keys = [source[:, None] * len(numbers) + target for source, target in stems]
+    stems = [[number(pairs[i][side] for i in batch) for side in (0, 1)] for batch in batches]
+    keys = [source[..., None] * len(numbers) + target[:, None] for source, target in stems]
     distinct, cells = np.unique(np.concatenate([key.ravel() for key in keys]), return_inverse=True)
-    by_pair = np.split(cells, np.cumsum([key.size for key in keys])[:-1])
+    by_batch = np.split(cells, np.cumsum([key.size for key in keys])[:-1])
     grids = []
-    for (source, target), couples, links in zip(stems, by_pair, hints, strict=True):
-        prior = np.where(source[:, None] == target, _SAME, 1.0)
-        for link in links:
-            prior[link] *= _HINTED
+    for (source, target), couples, batch in zip(stems, by_batch, batches, strict=True):
+        rows, columns = source[..., None], target[:, None]
+        prior = np.where(rows == columns, _SAME, 1.0) * (rows > 0) * (columns > 0)
+        for own, i in zip(prior, batch, strict=True):
+            for link in hints[i]:
+                own[link] *= _HINTED
         grids.append(_Grid((source, target), couples.reshape(prior.shape), prior))
     return grids, np.stack(np.divmod(distinct, len(numbers)))
 
 
+@lru_cache(maxsize=2**16)
 def _stem(word: str) -> str:
     """So little text cannot teach each inflected form apart."""
     return unicodedata.normalize("NFC", word).casefold()[:_STEM]

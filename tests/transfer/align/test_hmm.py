@@ -13,7 +13,8 @@ from spacy_clbt.transfer.parallel import Pair
 def test_forward_backward_equals_the_sum_over_all_paths(origins, words):
     draw, direction = np.random.default_rng(0), hmm._Direction(np.zeros(1, int))
     direction.jumps, emission = draw.random(len(direction.jumps)), draw.random((origins, words))
-    kinds, sharing = hmm._jumps(origins)
+    kinds = hmm._jumps(origins)
+    sharing = np.stack([np.bincount(row)[row] for row in kinds])
     step = (direction.jumps[kinds] + hmm._SMOOTHING) / sharing
     step /= step.sum(1, keepdims=True)
     wanted = np.zeros_like(emission)
@@ -21,7 +22,13 @@ def test_forward_backward_equals_the_sum_over_all_paths(origins, words):
         start = (step[0, path[0]] + 1 / origins) / 2
         steps = start * np.prod([step[jump] for jump in pairwise(path)])
         wanted[path, range(words)] += steps * emission[path, range(words)].prod()
-    assert direction._places(emission) == pytest.approx(wanted / wanted.sum(0))
+    padded, present = (
+        draw.random((1, origins + 2, words + 3)),
+        np.zeros((1, origins + 2, words + 3), bool),
+    )
+    padded[0, :origins, :words], present[0, :origins, :words] = emission, True
+    found = direction._places(padded, present)[0, :origins, :words]
+    assert found == pytest.approx(wanted / wanted.sum(0))
 
 
 def test_it_finds_the_links_of_a_language_with_endings_a_particle_and_the_opposite_order():
