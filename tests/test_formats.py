@@ -120,6 +120,14 @@ def test_encoder_of_format_3_has_its_coarse_rows(tmp_path):
     assert errors[::2].max() == 0 < errors[1::2].min() <= errors.max() < 0.4
 
 
+def test_encoder_of_format_4_forms_words_as_it_did(tmp_path):
+    folder = shutil.copytree(V2 / "pipeline", tmp_path / "pipeline")
+    shutil.copytree(V4 / "clbt_word_encoder", folder / "clbt_word_encoder", dirs_exist_ok=True)
+    model = spacy.load(folder).get_pipe("clbt_word_encoder").model
+    (vectors,) = model.predict([["Vengo", "de", "el", "mercado"]])
+    assert vectors[:, 0].tolist() == pytest.approx([0.6860, 1.7165, 0.2433, -0.4049], abs=0.03)
+
+
 @pytest.mark.parametrize("stored", [V3 / "parser/dep_graph", V4 / "dep_graph"], ids=["3", "4"])
 def test_parser_of_formats_3_and_4_keeps_each_languages_conventions(stored, tmp_path):
     text, folder = "Ana likes tea", shutil.copytree(V3 / "parser", tmp_path / "parser")

@@ -18,6 +18,7 @@ from ..nn.encoder import WordEncoder, as_stored
 from ..nn.pieces import PieceTokenizer
 from ..nn.quantization import Int8Embedding
 from ..nn.unigram import prepared, shared_tokenizer
+from ..nn.word_forming import FormingShape, add_forming, forming_of
 from ..process import quiet_transformers
 from ..runtime.encoder import RuntimeEncoder
 from .base_model import fetch_base_model
@@ -71,8 +72,8 @@ def with_layers(encoder: WordEncoder, layers: Sequence[int]) -> WordEncoder:
 
 def dump_encoder(encoder: WordEncoder, omit_frozen: bool) -> dict[str, bytes]:
     """Return the encoder's files. Without its frozen weights it needs its base model to load."""
-    # A wheel's table is no longer the base model's.
-    omit_frozen = omit_frozen and not encoder.has_coarse_table
+    # A wheel's table is no longer the base model's, and no base model forms words.
+    omit_frozen &= not (encoder.has_coarse_table or forming_of(encoder.transformer))
     weights = {
         name: as_stored(weight)
         for name, weight in encoder.transformer.named_parameters()
@@ -132,6 +133,8 @@ def _built(config: Any, weights: Mapping[str, torch.Tensor]) -> Any:
     with no_init_weights():
         transformer = AutoModel.from_config(config, dtype=torch.float16)
     transformer.pooler = None
+    if shape := getattr(config, "word_forming", None):
+        add_forming(transformer, FormingShape(**shape))
     table = transformer.get_input_embeddings()
     name = next(name for name, module in transformer.named_modules() if module is table)
     if (scale := weights.get(f"{name}.scale")) is not None:

@@ -19,6 +19,7 @@ from .pieces import Pieces, PieceTokenizer, Words
 from .precision import uses_bf16
 from .quantization import Int8Embedding
 from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_sentences
+from .word_forming import forming_of
 
 
 class WordEncoder(nn.Module):
@@ -42,6 +43,8 @@ class WordEncoder(nn.Module):
         embeddings = transformer.get_input_embeddings()
         embeddings.half().requires_grad_(False)
         embeddings.register_forward_hook(_as_float)
+        if forming := forming_of(transformer):
+            forming.shifts.half().requires_grad_(False)
         for name, module in list(transformer.named_modules()):
             if type(module) is nn.Dropout:
                 transformer.set_submodule(name, FastDropout(module.p))

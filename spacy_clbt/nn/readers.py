@@ -13,6 +13,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from ..batching import batch_by_length
 from .pieces import Window
 from .precision import autocast, on_device
+from .word_forming import as_words, forming_of, word_starts
 
 # Pieces in one call of the transformer. On a CPU, larger batches fall out of the cache.
 _CPU_BUDGET, _GPU_BUDGET = 2048, 16384
@@ -121,31 +122,46 @@ class PackedReader(PaddedReader):
 
     def __init__(self, transformer: Any, layers: list[int], base: Base | None = None) -> None:
         super().__init__(transformer, layers)
-        self.base = base
+        self.base, self.forming = base, forming_of(transformer)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         return batch_by_length(lengths, _CPU_BUDGET if self.device.type == "cpu" else _GPU_BUDGET)
 
     def read(self, windows: list[Window]) -> Tensor:
-        batch, stack, found = self._batch(windows), self.transformer.encoder.layer, {}
-        states = self._start(windows, batch)
         with autocast(self.device):
-            for depth in range(self.base.depth if self.base else 0, len(stack)):
-                if depth in self.layers:
-                    found[depth] = states.index_select(0, batch.read)
-                layer, places = stack[depth], batch.places
-                context = _attend(layer.attention.self, states, batch)
-                if depth + 1 == len(stack):
-                    states, places = states.index_select(0, batch.read), places[batch.read]
-                states = layer.attention.output(context.index_select(0, places), states)
-                states = layer.output(layer.intermediate(states), states)
+            return self.read_exactly(windows)
+
+    def read_exactly(self, windows: list[Window]) -> Tensor:
+        """In the precision of the weights."""
+        batch, stack, forming = self._batch(windows), self.transformer.encoder.layer, self.forming
+        states, found, start = self._start(windows, batch), {}, self.base.depth if self.base else 0
+        if forming and start > forming.shape.narrowed:
+            batch = self._batch(list(map(as_words, windows)))
+        for depth in range(start, len(stack)):
+            if depth in self.layers:
+                found[depth] = states.index_select(0, batch.read)
+            if forming and depth == forming.shape.shifted:
+                states = forming.shifted(states, batch.pieces.flatten()[batch.places])
+            layer, places = stack[depth], batch.places
+            context = _attend(layer.attention.self, states, batch)
+            if forming and depth == forming.shape.narrowed:
+                firsts = self._batch(list(map(word_starts, windows))).read
+                states, places = forming.words(states, firsts), places[firsts]
+                batch = self._batch(list(map(as_words, windows)))
+            if depth + 1 == len(stack):
+                states, places = states.index_select(0, batch.read), places[batch.read]
+            states = layer.attention.output(context.index_select(0, places), states)
+            states = layer.output(layer.intermediate(states), states)
         return torch.cat([found.get(layer, states).float() for layer in self.layers], 1)
 
     def _start(self, windows: list[Window], batch: Batch) -> Tensor:
         if not self.base:
             return self.transformer.embeddings(batch.pieces).flatten(0, 1)[batch.places]
         whole = [Window(window.pieces, list(range(len(window.pieces)))) for window in windows]
-        states = torch.empty(len(batch.places), self.transformer.config.hidden_size)
+        if self.forming and self.base.depth > self.forming.shape.narrowed:
+            whole = list(map(word_starts, windows))
+        rows = sum(len(window.read) for window in whole)
+        states = torch.empty(rows, self.transformer.config.hidden_size)
         with torch.no_grad():
             return read_windows(self.base.reader, whole, states)
 

@@ -22,10 +22,11 @@ from ..nn.precision import uses_int8
 from ..nn.readers import read_sentences
 from ..nn.split_table import SplitTable
 from ..nn.unigram import shared_tokenizer
+from ..nn.word_forming import SHIFTS
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
 from ..runtime.sessions import PerProcess, kept_session
-from ..runtime.tables import DiskRows, table_of
+from ..runtime.tables import DiskRows, table_of, with_shifts
 from .components.serialization import path_in, tensors_in
 
 TABLE = "embeddings.word_embeddings"
@@ -86,7 +87,10 @@ class StoredEncoder:
     def built(self) -> WordEncoder:
         """One that can learn, and that needs the files no longer."""
         with self._unchanged():
-            own = {n: w.clone() if n.startswith(TABLE) else w for n, w in self.weights.items()}
+            own = {
+                n: w.clone() if n.startswith((TABLE, SHIFTS)) else w
+                for n, w in self.weights.items()
+            }
             encoder = self._built(own)
         return encoder.requires_grad_(False) if self.frozen else encoder
 
@@ -118,7 +122,10 @@ class StoredEncoder:
         self.pieces.limit_to(self.config["max_position_embeddings"] - skipped)
         digest = self.settings["fingerprint"]
         parts = {name: part.numpy() for name, part in _table_parts(self.weights).items()}
-        reader = Int8Reader(partial(kept_session, digest), table_of(parts | self._on_disk))
+        table = table_of(parts | self._on_disk)
+        if (shifts := self.weights.get(SHIFTS)) is not None:
+            table = with_shifts(table, shifts.numpy())
+        reader = Int8Reader(partial(kept_session, digest), table)
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer

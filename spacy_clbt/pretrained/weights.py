@@ -23,17 +23,21 @@ from ..files import replacing
 from ..nn.encoder import WordEncoder
 from ..nn.heads.base import ParserShape
 from ..nn.pruning import narrowed, pruned_layers
+from ..nn.word_forming import SHIFTS, FormingShape, add_forming, forming_of
 from ..runtime.parser import RuntimeNetwork
 from ..segment.languages import MULTILINGUAL
 from .compression import compress, decompress
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).parent / "weights"
 SIZES = {"base": SHIPPED, "small": SHIPPED.with_name("small_weights")}
 # The encoder's difference gets as many bits a weight as fit in this many bytes.
-_ENCODER_BYTES = 15_000_000
+_ENCODER_BYTES = 18_500_000
+_SHIFT_BITS = 4
 # Beside the name of a pruned layer, for its live units.
 _UNITS = ":units"
+# The pieces whose shifts are stored. The others have none.
+_SHIFTED = f"{SHIFTS}:pieces"
 
 
 def write_weights(
@@ -41,20 +45,25 @@ def write_weights(
 ) -> None:
     """Store a parser of one encoder, whose word embeddings must be the published ones.
 
-    `facts` has a manifest's `encoder`, `parser`, `batch_size` and `sources`.
+    `facts` has a manifest's `encoder`, `parser`, `batch_size` and `sources`, and any `projected`.
     """
     (encoder,) = parser.encoders.values()
     tuned, units = encoder.transformer, pruned_layers(encoder.transformer)
     published = load_pretrained(facts["encoder"]["name"], encoder.layers).transformer
+    if forming := forming_of(tuned):
+        _add_blank_forming(published, forming.shape)
     with narrowed(tuned, units), narrowed(published, units):
         changes = _changes(tuned, published.state_dict())
+    apart = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
+    if (shifts := changes.pop(SHIFTS, None)) is not None:
+        apart[_SHIFTED] = shifts.any(1).nonzero()[:, 0].int()
+        apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, _SHIFT_BITS)
     count = sum(change.numel() for change in changes.values())
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
-    live = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
     stored = dump_network(parser.network)
     own = safetensors.torch.load(stored["weights.safetensors"])
     files = {
-        "encoder.safetensors": safetensors.torch.save(compress(changes, bits) | live),
+        "encoder.safetensors": safetensors.torch.save(compress(changes, bits) | apart),
         "parser.safetensors": safetensors.torch.save(compress(own, 8)),
         "parser.json.xz": lzma.compress(stored["parser.json"]),
     }
@@ -64,6 +73,8 @@ def write_weights(
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
         "languages": graphs.languages,
         "with_graphs": [lang for lang in graphs.languages if graphs.conventions[lang].annotated],
+        "projected": facts.get("projected", []),
+        "forming": forming and forming.shape._asdict(),
         **{key: facts[key] for key in ("batch_size", "encoder", "parser", "sources")},
     }
     with replacing(folder) as scratch:
@@ -117,10 +128,13 @@ class Weights:
         )
         stored = safetensors.torch.load(self._read("encoder.safetensors"))
         units = {k.removesuffix(_UNITS): v.long() for k, v in stored.items() if k.endswith(_UNITS)}
+        if shape := self.manifest.get("forming"):
+            _add_blank_forming(encoder.transformer, FormingShape(**shape))
         with narrowed(encoder.transformer, units):
             for name, change in decompress(stored).items():
                 weight = encoder.transformer.get_parameter(name)
-                weight.data += change.to(weight.device)
+                rows = stored[_SHIFTED] if name == SHIFTS else slice(None)
+                weight.data[rows] += change.to(weight)
         encoder.quantize_table()
         encoder.weights_changed()
         return encoder
@@ -152,6 +166,12 @@ def shipped_weights(size: str = "base") -> Weights:
     if size not in SIZES:
         raise ClbtError(f"There is no size {size!r}. The sizes are {' and '.join(SIZES)}.")
     return Weights(SIZES[size])
+
+
+def _add_blank_forming(transformer: Any, shape: FormingShape) -> None:
+    """No published model forms words, so those weights are a difference from zero."""
+    add_forming(transformer, shape)
+    transformer.forming.lift.weight.data.zero_()
 
 
 def _changes(tuned: Any, published: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -12,59 +12,98 @@ from torch import Tensor, nn
 
 from ..nn.pruning import live_units
 from ..nn.quantization import Int8Embedding, quantize_linear
-from .graph_writer import BOOL, INTEGER, GraphWriter
+from ..nn.word_forming import WordForming, forming_of
+from .graph_writer import BOOL, FLOAT, HALF, INTEGER, GraphWriter
 
 Samples = Mapping[nn.Module, Tensor]  # typical inputs of each linear layer
 
-_GELU_FLOOR = -0.17
+# Before the names of the inputs that lay out the upper layers' words.
+WORDS = "words "
+_GELU_FLOOR, _END = -0.17, 2**62
 
 
 def build_graph(
     transformer: Any, layers: Sequence[int], samples: Samples, opening: Sequence[Tensor] = ()
 ) -> bytes:
     """With `opening`, a window's first piece is not computed, but enters each layer as that."""
-    graph = _Graph(samples, bool(opening))
-    attention, read = _Attention(graph, transformer.config), {}
-    states = graph.embeddings(transformer.embeddings)
+    graph, forming, read = _Graph(samples), forming_of(transformer), {}
+    layout = _Layout(graph, "", bool(opening))
+    attention = _Attention(graph, layout, transformer.config)
+    states = graph.embeddings(transformer.embeddings, layout)
     for depth, layer in enumerate(transformer.encoder.layer[: max(layers)]):
         if depth in layers:
-            read[depth] = graph.add("Gather", states, graph.read)
+            read[depth] = graph.add("Gather", states, layout.read)
+        if forming and depth == forming.shape.shifted:
+            states = graph.shifted(forming, states, layout)
         seen = graph.add("Concat", opening[depth][None], states, axis=0) if opening else states
         (context, lacks), rows = attention(layer.attention.self, seen), attention.places
+        if forming and depth == forming.shape.narrowed:
+            firsts = layout.without_firsts(graph.given("firsts", INTEGER))
+            layout = _Layout(graph, WORDS, bool(opening))
+            firsts = layout.computed(firsts)
+            states, rows = graph.words(forming, states, firsts), graph.add("Gather", rows, firsts)
+            attention = _Attention(graph, layout, transformer.config)
         if depth + 1 == max(layers):
             # No piece attends to the last layer, so the rest of it is computed for words alone.
-            states, rows = (graph.add("Gather", own, graph.read) for own in (states, rows))
+            states, rows = (graph.add("Gather", own, layout.read) for own in (states, rows))
         context = graph.add("Flatten", graph.add("Gather", context, rows))
         states = graph.after_attention(layer, context, lacks, states)
     vectors = graph.add("Concat", *(read.get(k, states) for k in layers), axis=1)
     return graph.finish({"vectors": vectors})
 
 
-class _Graph(GraphWriter):
-    def __init__(self, samples: Samples, skips_first: bool) -> None:
-        super().__init__()
-        self.samples, add = samples, self.add
-        self.given("mask", BOOL)  # These are as in a `Batch`.
-        rows, places, read = (self.given(name, INTEGER) for name in ("rows", "places", "read"))
+class _Layout:
+    """The parts of a `Batch`, as inputs whose names have a `prefix`."""
+
+    def __init__(self, graph: GraphWriter, prefix: str, skips_first: bool) -> None:
+        self.add = add = graph.add
+        self.mask = graph.given(f"{prefix}mask", BOOL)
+        rows, places, read = (graph.given(prefix + k, INTEGER) for k in ("rows", "places", "read"))
         self.length, self.pieces = add("Shape", rows, start=1), None
         if skips_first:
             # Each row moves up past the first pieces before it. Attention finds those in row 0.
             self.pieces = add("Squeeze", add("NonZero", add("Mod", places, self.length)), [0])
-            windows = add("Div", places, self.length)
-            read = add("Sub", read, add("Add", add("Gather", windows, read), 1))
+            self._windows = windows = add("Div", places, self.length)
             within = add("Sub", rows, add("Gather", rows, [0], axis=1))
             rows = add("Mul", add("Sub", rows, add("Gather", windows, rows)), add("Sign", within))
-            places = add("Gather", places, self.pieces)
-        self.rows, self.places, self.read = rows, places, read
+        self.rows, self.places, self.read = rows, self.computed(places), self.without_firsts(read)
 
-    def embeddings(self, module: Any) -> str:
+    def computed(self, rows: str) -> str:
+        """Of a value for each row, those of the rows that are computed."""
+        return self.add("Gather", rows, self.pieces) if self.pieces else rows
+
+    def without_firsts(self, rows: str) -> str:
+        """From the numbers of some rows to their numbers among those that are computed."""
+        if not self.pieces:
+            return rows
+        return self.add("Sub", rows, self.add("Add", self.add("Gather", self._windows, rows), 1))
+
+
+class _Graph(GraphWriter):
+    def __init__(self, samples: Samples) -> None:
+        super().__init__()
+        self.samples = samples
+
+    def shifted(self, forming: WordForming, states: str, layout: _Layout) -> str:
+        shifts = self.add("Cast", layout.computed(self.given("shifts", HALF)), to=FLOAT)
+        return self.add("Add", states, self.add("MatMul", shifts, forming.lift.weight.T))
+
+    def words(self, forming: WordForming, states: str, firsts: str) -> str:
+        add, weight = self.add, forming.tail.weight
+        before = add("Sub", add("Slice", firsts, [1], [_END]), 1)
+        lasts = add("Gather", states, add("Concat", before, add("Gather", firsts, [-1]), axis=0))
+        step = add("Sub", lasts, first := add("Gather", states, firsts))
+        tail = self.linear(weight, torch.zeros(len(weight)), step, self.samples[forming.tail])
+        return add("Sum", first, add("Mul", step, np.float32(0.5)), *tail)
+
+    def embeddings(self, module: Any, layout: _Layout) -> str:
         """The rows of the input `table` with their positions'. RoBERTa skips its first ones."""
         table = module.position_embeddings
         rows = table.weight[0 if table.padding_idx is None else table.padding_idx + 1 :]
-        positions = self.add("Mod", self.places, self.length)
+        positions = self.add("Mod", layout.places, layout.length)
         added = self.add("Gather", rows + module.token_type_embeddings.weight[0], positions)
         is_rounded = isinstance(module.word_embeddings, Int8Embedding)
-        total = self.add("Add", self.looked_up(self.pieces, is_rounded), added)
+        total = self.add("Add", self.looked_up(layout.pieces, is_rounded), added)
         return self.normalised(module.LayerNorm, total)
 
     def linear(
@@ -115,14 +154,16 @@ class _Attention:
     The runtime's MultiHeadAttention makes three more copies, and takes twice as long.
     """
 
-    def __init__(self, graph: _Graph, config: Any) -> None:
+    def __init__(self, graph: _Graph, layout: _Layout, config: Any) -> None:
         self.graph, add, heads = graph, graph.add, config.num_attention_heads
         self.width = config.hidden_size // heads
-        first = add("Mul", add("Unsqueeze", graph.rows, [1]), 3 * heads)
+        first = add("Mul", add("Unsqueeze", layout.rows, [1]), 3 * heads)
         # For the queries, the keys and the values: [windows, heads, length].
         self.rows = [add("Add", first, part) for part in np.arange(3 * heads).reshape(3, heads, 1)]
-        self.mask = add("Where", add("Unsqueeze", "mask", [1, 2]), np.float32(0), np.float32(-1e9))
-        length, places = graph.length, add("Unsqueeze", graph.places, [1])
+        self.mask = add(
+            "Where", add("Unsqueeze", layout.mask, [1, 2]), np.float32(0), np.float32(-1e9)
+        )
+        length, places = layout.length, add("Unsqueeze", layout.places, [1])
         earlier = add("Mul", add("Div", places, length), heads - 1)
         # Each piece's rows in the result: [pieces, heads].
         self.places = add("Add", places, add("Mul", add("Add", earlier, np.arange(heads)), length))

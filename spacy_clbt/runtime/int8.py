@@ -12,11 +12,12 @@ from torch import Tensor, nn
 
 from ..batching import in_threads
 from ..nn.pieces import PieceTokenizer, Window
-from ..nn.readers import Batch, arrays_of, is_bert_like
+from ..nn.readers import Batch, PackedReader, arrays_of, is_bert_like
+from ..nn.word_forming import as_words, forming_of, word_starts
 from ..process import one_thread
-from .encoder_graph import build_graph
+from .encoder_graph import WORDS, build_graph
 from .sessions import PerProcess, keep_graph, open_session
-from .tables import Table, live_table
+from .tables import Table, live_table, with_shifts
 
 # Any ordinary text shows which features are large. They are the same in all languages.
 SAMPLE = (
@@ -74,17 +75,19 @@ class Int8Reader:
             return None
 
         texts = pieces.split([text.split() for text in (SAMPLE, *_TRIALS)])
-        sample, *trials = (pieces.windows(words, every_piece=True)[0] for words in texts)
+        sample, *trials = (pieces.windows(words, not forming_of(transformer))[0] for words in texts)
         with _building, torch.no_grad():
             with one_thread():
                 inputs = _observe(transformer.eval(), sample)
                 wanted, opening = _vectors(transformer, layers, trials, []), []
                 if not reads_all and 0 not in sample.read:
-                    constant = [states[0] for states in _states(transformer, inputs)]
+                    constant = [inputs[query][0] for query in _queries(transformer)]
                     rough = _vectors(transformer, layers, trials, constant)
                     opening = [] if _errors(rough, wanted).max() > _HARMLESS else constant
                 graph = build_graph(transformer, layers, inputs, opening)
             table = live_table(transformer.get_input_embeddings())
+            if forming := forming_of(transformer):
+                table = with_shifts(table, forming.shifts.weight.detach().half().numpy())
             fast = cls(partial(open_session, graph), table)
             error = _errors(fast.read(trials), wanted).square().mean().sqrt()
         if not error <= _MAX_ERROR:
@@ -115,44 +118,50 @@ class Int8Reader:
 
     def read(self, windows: list[Window], threads: int = 1) -> Tensor:
         longest = max(len(window.pieces) for window in windows)
-        parts = arrays_of(windows, longest + -longest % _LENGTH_STEP, 0)
-        arrays = dict(zip(Batch._fields, parts, strict=True))
-        arrays |= self.table(arrays.pop("pieces")[arrays["mask"]])
-        return torch.from_numpy(self.session(threads).run(None, arrays)[0])
+        session, length = self.session(threads), longest + -longest % _LENGTH_STEP
+        arrays, wanted = _arrays(windows, length), [given.name for given in session.get_inputs()]
+        arrays |= self.table(arrays["pieces"][arrays["mask"]])
+        if "firsts" in wanted:
+            arrays["firsts"] = _arrays(list(map(word_starts, windows)), length)["read"]
+            words = _arrays(list(map(as_words, windows)), length)
+            arrays |= {WORDS + name: array for name, array in words.items()}
+        return torch.from_numpy(session.run(None, {name: arrays[name] for name in wanted})[0])
 
 
-def _observe(transformer: Any, text: Window, opening: Sequence[Tensor] = ()) -> dict[Any, Tensor]:
-    """The inputs of each linear layer, and the transformer's own result, in full precision."""
+def _arrays(windows: list[Window], length: int) -> dict[str, Any]:
+    return dict(zip(Batch._fields, arrays_of(windows, length, 0), strict=True))
+
+
+def _observe(transformer: Any, text: Window) -> dict[Any, Tensor]:
+    """The inputs of each linear layer."""
     found: dict[Any, Tensor] = {}
-
-    def open_with(state: Tensor, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        inputs[0][0, 0] = state
-
     with ExitStack() as stack:
-        for layer, state in zip(transformer.encoder.layer, opening, strict=False):
-            stack.enter_context(layer.register_forward_pre_hook(partial(open_with, state)))
         for module in transformer.modules():
             if isinstance(module, nn.Linear):
-                hook = module.register_forward_pre_hook(lambda m, x: found.update({m: x[0][0]}))
+                hook = module.register_forward_pre_hook(lambda m, x: found.update({m: x[0]}))
                 stack.enter_context(hook)
-        # `output_hidden_states` would leave hooks behind that cannot be pickled.
-        found[transformer] = transformer(torch.tensor([text.pieces])).last_hidden_state[0]
+        _vectors(transformer, [0], [word_starts(text)], [])
     return found
 
 
-def _states(transformer: Any, observed: Mapping[Any, Tensor]) -> list[Tensor]:
-    below = (observed[layer.attention.self.query] for layer in transformer.encoder.layer)
-    return [*below, observed[transformer]]
+def _queries(transformer: Any) -> list[nn.Module]:
+    """Each is the first to read its layer's input."""
+    return [layer.attention.self.query for layer in transformer.encoder.layer]
 
 
 def _vectors(
     transformer: Any, layers: Sequence[int], texts: list[Window], opening: Sequence[Tensor]
 ) -> Tensor:
-    found = []
-    for text in texts:
-        states = _states(transformer, _observe(transformer, text, opening))
-        found.append(torch.cat([states[layer][text.read] for layer in layers], 1))
-    return torch.cat(found)
+    """In full precision. The first piece enters each layer as in `opening`, if there is one."""
+
+    def open_with(state: Tensor, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        inputs[0][0] = state
+
+    with ExitStack() as stack:
+        for query, state in zip(_queries(transformer), opening, strict=False):
+            stack.enter_context(query.register_forward_pre_hook(partial(open_with, state)))
+        reader = PackedReader(transformer, list(layers))
+        return torch.cat([reader.read_exactly([text]) for text in texts])
 
 
 def _errors(found: Tensor, wanted: Tensor) -> Tensor:

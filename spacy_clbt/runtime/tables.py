@@ -27,6 +27,11 @@ def table_of(parts: Mapping[str, Any]) -> Table:
     return lambda pieces: {"table": rows(pieces), "scales": parts["scale"][pieces]}
 
 
+def with_shifts(table: Table, shifts: Any) -> Table:
+    """Also the pieces' `shifts`, for a transformer that forms words."""
+    return lambda pieces: table(pieces) | {"shifts": shifts[pieces]}
+
+
 def live_table(module: nn.Module) -> Table:
     if type(module) in (nn.Embedding, Int8Embedding):
         return table_of({name: part.detach().numpy() for name, part in module.named_parameters()})

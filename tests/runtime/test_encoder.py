@@ -14,6 +14,7 @@ from tiny import SAMPLE
 from spacy_clbt.core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.files import cache
 from spacy_clbt.nn.quantization import quantize_linear
+from spacy_clbt.nn.word_forming import FormingShape, add_forming
 from spacy_clbt.pipeline import stored_encoder
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 from spacy_clbt.runtime import int8, sessions
@@ -187,3 +188,70 @@ def test_quantized_table_is_stored_as_it_is(encoder, omit_frozen):
     )
     assert restored.transformer.get_input_embeddings().weight.dtype == torch.int8
     assert restored.fingerprint == model.fingerprint
+
+
+def with_forming(name, layers, shifted, narrowed):
+    model = load_pretrained(name, layers)
+    torch.manual_seed(0)
+    add_forming(model.transformer, FormingShape(4, shifted, narrowed))
+    forming = model.transformer.forming
+    forming.shifts.weight.normal_()
+    forming.tail.weight.data.normal_(std=0.5 * len(forming.tail.weight) ** -0.5)
+    return model
+
+
+@torch.no_grad()
+def test_upper_layers_see_words_as_the_published_layers_would(encoder):
+    """The oracle runs the library's own layers, on one sentence at a time."""
+    model, sentences = with_forming(encoder, [3], 0, 1), [["Ana", "likes", "tea"], ["Lima"]]
+    transformer, wanted = model.transformer.eval(), []
+    forming, (first, second, third) = transformer.forming, transformer.encoder.layer
+    for words in model.pieces.split(sentences):
+        ((pieces, read),) = model.pieces.windows(words)
+        pieces, starts = torch.tensor([pieces]), [0, *read, len(pieces) - 1]
+        ends = [0, *(i + len(word) - 1 for i, word in zip(read, words, strict=True)), -1]
+        states = first(
+            transformer.embeddings(pieces) + forming.lift(forming.shifts(pieces).float())
+        )
+        context = second.attention.self(states)[0][:, starts]
+        opening, closing = states[:, starts], states[:, ends]
+        blend = (opening + closing) / 2 + forming.tail(closing - opening)
+        states = second.attention.output(context, blend)
+        wanted.append(third(second.feed_forward_chunk(states))[0, 1:-1])
+    assert error(exact(model, sentences), wanted) < 1e-4
+
+
+@pytest.mark.parametrize(("layers", "harmless"), [([1, 3], 0), ([1, 3], 9), ([2], 9)])
+def test_words_are_formed_alike_in_8_bits(layers, harmless, monkeypatch):
+    monkeypatch.setattr(int8, "_HARMLESS", harmless)
+    model = with_forming("FacebookAI/xlm-roberta-base", layers, 1, 1)
+    sentences = [["Yes"], *SENTENCES[:9], [word for words in SENTENCES * 2 for word in words]]
+    openings, build = [], int8.build_graph
+    monkeypatch.setattr(int8, "build_graph", lambda *a: openings.append(a[-1]) or build(*a))
+    together = model.predict(sentences)
+    assert bool(openings[0]) == bool(harmless)
+    # The oracle is torch, with the first piece held as constant as it is in the graph.
+    windows = [
+        own for words in model.pieces.split(sentences) for own in model.pieces.windows(words)
+    ]
+    with torch.no_grad():
+        wanted = int8._vectors(model.transformer, layers, windows, openings[0])
+    assert 0 < error(together, [wanted]) < 0.08
+    assert torch.equal(model.predict(sentences[3:4])[0], together[3])
+
+
+@pytest.mark.parametrize("learning", [1, 2])
+def test_words_are_formed_alike_above_frozen_layers(encoder, learning):
+    model, sentences = with_forming(encoder, [3], 0, 1), SENTENCES[:5]
+    for module in model.modules():
+        module.p = 0
+    with model.tuning(learning, masked=0):
+        assert 0 < error(model(model.pieces.split(sentences)), exact(model, sentences)) < 0.02
+
+
+def test_stored_encoder_forms_words_as_it_did(encoder):
+    model = with_forming(encoder, [3], 0, 1)
+    wanted, files = exact(model, SENTENCES), dump_encoder(model, omit_frozen=True)
+    for _ in ("exported", "cached"):
+        assert 0 < error(StoredEncoder(files, False).predict(SENTENCES), wanted) < 0.02
+    assert error(exact(StoredEncoder(files, False).built(), SENTENCES), wanted) < 0.005

@@ -32,7 +32,7 @@ from .serialization import StoredAsFiles
 class WordEncoderPipe(StoredAsFiles, BatchedPipe):
     """Computes one vector per syntactic word, for the listeners that name this component."""
 
-    FORMAT = 3
+    FORMAT = 4
 
     def __init__(self, vocab: Vocab, model: Model, name: str, frozen: bool) -> None:
         super().__init__(vocab, model, name)

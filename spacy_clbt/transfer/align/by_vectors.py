@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import conv2d, normalize
 
 from ...nn.encoder import WordEncoder
+from ...nn.word_forming import forming_of
 from ..parallel import ParallelText
 from .links import Links
 
@@ -50,6 +51,8 @@ def _agreement(scores: Tensor) -> Tensor:
 
 
 def _mean_of_pieces(encoder: WordEncoder, sentences: list[list[str]]) -> list[Tensor]:
+    if forming_of(encoder.transformer):  # Its upper layers have no vectors for pieces.
+        return encoder.predict(sentences)
     pieces = encoder.pieces.split(sentences)
     means = []
     for words, vectors in zip(pieces, encoder.predict(sentences, every_piece=True), strict=True):
