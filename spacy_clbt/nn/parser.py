@@ -132,7 +132,9 @@ class ParserNetwork(nn.Module):
         self.extend(collect_labels(self.heads, treebank, multilingual))
 
     def extend(self, labels: Mapping[str, LabelSet]) -> None:
-        """Make room for more labels. The weights stay the same objects, for an optimiser's sake."""
+        """Make room for more heads and labels. Weights stay the same objects, for an optimiser."""
+        for name in (name for name in labels if name not in self.heads):
+            self.heads[name] = head_class(name)(self.shape, labels[name]).to(self.root.device)
         for name, old in list(self.heads.items()):
             new = type(old)(self.shape, old.labels.extended(labels[name]))
             for path, weight in old.named_parameters():

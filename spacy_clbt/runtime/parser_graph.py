@@ -12,7 +12,7 @@ from ..nn.layers import ArcScorer, LabelScorer, Roles
 from ..nn.parser import ParserNetwork
 from .graph_writer import BOOL, SMALL_INTEGER, GraphWriter
 
-HEADS = {"tags", "features", "lemmas", "tree", "graph"}
+HEADS = {"tags", "features", "lemmas", "tree", "graph", "names"}
 
 
 class _States:
@@ -37,7 +37,7 @@ def scores_graph(parser: ParserNetwork) -> bytes:
     graph, outputs = GraphWriter(), dict[str, str]()
     states, possible = _States(graph, _states(graph, parser)), graph.given("possible", BOOL)
     for name, head in parser.heads.items():
-        if name in ("tags", "features"):
+        if name in ("tags", "features", "names"):
             outputs[name] = states.dense(head.scorer)
         elif isinstance(head, ArcHead):
             sides = _roles(graph, head.label_scorer.roles, states)
