@@ -73,7 +73,7 @@ def _project(pair: ParsedPair) -> Graph:
     for own, partner in zip(pair.target.words, pair.partners(), strict=True):
         word = Node(own.id, own.form)
         if partner:
-            word = replace(word, upos=partner.upos, feats=partner.feats)
+            word = replace(word, upos=partner.upos, feats=partner.feats, misc=partner.misc)
             word = replace(word, head=places.get(partner.head), deprel=relation_of(partner))
         words.append(word)
     return Graph(tuple(words))

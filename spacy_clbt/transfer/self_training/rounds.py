@@ -8,7 +8,6 @@ language learns its own parses, once they are relabelled.
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from statistics import fmean
 from typing import NamedTuple
 
 from ...batching import bounded_batches
@@ -21,28 +20,20 @@ from ...training.batches import count_batches
 from ...ud import Analysis, Graph
 from ...ud.analysis import graph_of_words
 from ..align.by_vectors import align_vectors
-from ..align.hmm import align_by_hmm
-from ..align.links import Links, links_for_fitting
-from ..align.reordering import align_reordered
+from ..align.links import Links
 from ..parallel import Pair
 from .estimate import Estimate
-from .function_words import attach_function_words
+from .linked import LinkedText
 from .projection import (
     ParsedPair,
     has_root_conjuncts,
     hints_from,
-    merge_links,
-    project_trees,
     with_projected_graph,
     with_root_conjuncts,
 )
 from .relabelling import relabel
 from .sample import EncodedPair, held_out_of
 
-# With fewer pairs the statistics say too little.
-_LEAST_PAIRS = 250
-# If the encoder's vectors give fewer of the statistical links, it does not know the language.
-_KNOWN = 0.45
 # A parser's own basic arcs that are less likely than this are not learned.
 _LEAST_PROBABILITY = 0.5
 
@@ -68,27 +59,10 @@ class SelfTraining:
         self.sample, self.shared = sample, shared if source.is_multilingual else None
         words = [Pair(list(s.words.form), list(t.words.form)) for s, t, _ in sample]
         parsed = _graphs(source, [pair.source for pair in sample])
-        alignments = [[pair.links for pair in sample]]
-        # The share of the statistical links between unlike words that the vectors give too.
-        self.familiarity: float | None = None
-        if self.shared and len(sample) >= _LEAST_PAIRS:
-            by_vectors = [_align(pair, self.shared) for pair in sample]
-            by_statistics = align_by_hmm(words)
-            self.familiarity = _share_found(words, by_statistics, by_vectors)
-            if self.is_known:
-                alignments += [by_vectors, by_statistics]
-            else:
-                alignments = [align_reordered(parsed, words, alignments[0])]
-        links = map(links_for_fitting, map(merge_links, parsed, *alignments), words)
-        targets = (graph_of_words(pair.target) for pair in words)
-        self.pairs = list(map(ParsedPair, parsed, targets, links))
-        self.projected = project_trees(self.pairs)
-        if not self.is_known:
-            self.projected = attach_function_words(self.projected)
-
-    @property
-    def is_known(self) -> bool:
-        return self.familiarity is None or self.familiarity >= _KNOWN
+        by_vectors = [_align(pair, self.shared) for pair in sample] if self.shared else []
+        linked = LinkedText.of(parsed, words, [pair.links for pair in sample], by_vectors)
+        (self.pairs, self.familiarity), self.is_known = linked, linked.is_known
+        self.projected = linked.projected()
 
     def lines(self) -> list[str]:
         """For the report."""
@@ -164,13 +138,3 @@ def _graphs(parser: Parser, sentences: list[Encoded], trust: float = 0.0) -> lis
 
 def _align(pair: EncodedPair, encoder: str) -> Links:
     return align_vectors(*(side.vectors[encoder].float() for side in (pair.source, pair.target)))
-
-
-def _share_found(pairs: list[Pair], wanted: list[Links], found: list[Links]) -> float | None:
-    hits = [
-        (i, j) in own
-        for pair, links, own in zip(pairs, wanted, found, strict=True)
-        for i, j in links
-        if pair.source[i] != pair.target[j]
-    ]
-    return fmean(hits) if hits else None

@@ -1,0 +1,59 @@
+"""What the projections from several languages agree on."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from ...ud import Graph, Node, relation_of
+from ...ud.names import OUTSIDE, name_kind, name_tag, tags_of_kinds, with_name_tag
+
+_Value = TypeVar("_Value")
+
+# Other features, such as case and gender, are of a language's grammar and not of the meaning.
+_TRANSLATED = ("NumType", "Number", "Person", "Polarity", "PronType", "Tense")
+# The parser's own analysis of a word has a vote from this probability on.
+_SURE = 0.8
+_QUORUM = 2
+
+
+def voted(projected: Sequence[Graph], own: Graph) -> Graph:
+    """The same words in each. The closest relative comes first, and breaks a tie."""
+    sure = [w if (w.head_probability or 0) >= _SURE else Node(w.id, w.form) for w in own.words]
+    by_word = list(zip(*(graph.words for graph in projected), sure, strict=True))
+    kinds = (_agreed(name_kind(name_tag(w.misc)) for w in votes if w.deprel) for votes in by_word)
+    names = tags_of_kinds(kind or OUTSIDE for kind in kinds)
+    return Graph(tuple(map(_voted_word, by_word, names)))
+
+
+def with_features(parse: Graph, agreed: Graph) -> Graph:
+    """The parse, where each word also has the features and the name that were agreed on."""
+
+    def joined(word: Node, other: Node) -> Node:
+        pairs = _features(word) | (_features(other) if word.upos == other.upos else {})
+        pairs |= {name: pair for name, pair in _features(other).items() if name == "Polarity"}
+        return replace(word, feats=_column(pairs.values()), misc=other.misc)
+
+    return Graph(tuple(map(joined, parse.words, agreed.words)))
+
+
+def _voted_word(votes: Sequence[Node], name: str) -> Node:
+    tag, head = _agreed(word.upos for word in votes), _agreed(word.head for word in votes)
+    relation = _agreed(relation_of(word) for word in votes if word.deprel)
+    features = [_features(word) for word in votes]
+    pairs = (_agreed(own.get(feature) for own in features) for feature in _TRANSLATED)
+    word = Node(votes[0].id, votes[0].form, upos=tag, head=head, deprel=relation)
+    return replace(word, feats=_column(filter(None, pairs)), misc=with_name_tag(None, name))
+
+
+def _agreed(votes: Iterable[_Value | None]) -> _Value | None:
+    counts = Counter(vote for vote in votes if vote is not None)
+    return next((value for value, count in counts.most_common(1) if count >= _QUORUM), None)
+
+
+def _features(word: Node) -> dict[str, str]:
+    return {pair.partition("=")[0]: pair for pair in (word.feats or "").split("|") if pair}
+
+
+def _column(pairs: Iterable[str]) -> str | None:
+    return "|".join(sorted(pairs, key=str.lower)) or None
