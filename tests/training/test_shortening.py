@@ -1,0 +1,53 @@
+from random import Random
+
+from spacy_clbt import format_conllu, read_conllu
+from spacy_clbt.training.shortening import short_sentences
+from spacy_clbt.ud import Analysis, parse_conllu
+
+TREEBANK = """\
+1 Yesterday _ NOUN _ _ 5 obl 5:obl _
+2 , _ PUNCT _ _ 1 punct 1:punct _
+3 the _ DET _ _ 4 det 4:det _
+4 nurse _ NOUN _ Number=Sing 5 nsubj 5:nsubj|7:nsubj _
+5 came _ VERB _ _ 0 root 0:root _
+6 and _ CCONJ _ _ 7 cc 7:cc _
+7 stayed _ VERB _ _ 5 conj 5:conj _
+8 . _ PUNCT _ _ 5 punct 5:punct _
+
+1 Ana _ PROPN _ Number=Sing 2 nsubj 2:nsubj _
+2 left _ VERB _ _ 0 root 0:root _
+
+1 Romans _ PROPN _ Number=Plur 2 nsubj 2:nsubj _
+2 left _ VERB _ _ 0 root 0:root _
+""".replace(" ", "\t")
+
+
+def test_phrases_are_dropped_whole_and_a_name_that_agrees_takes_the_subjects_place():
+    treebank = list(map(Analysis.of, parse_conllu(TREEBANK)))
+    found = {
+        " ".join(own.form): own
+        for seed in range(200)
+        for own in short_sentences(treebank, Random(seed))
+    }
+    assert found.keys() == {
+        f"{start} came{end} ."
+        for start in ("The nurse", "Ana", "Yesterday the nurse", "Yesterday Ana")
+        for end in ("", " and stayed")
+    }
+    assert (found["Ana came ."].upos, found["Ana came ."].head) == (
+        ["PROPN", "VERB", "PUNCT"],
+        [2, 0, 2],
+    )
+    assert [dep.head for dep in found["Ana came ."].deps[0]] == ["2"]
+    assert [dep.head for dep in found["Ana came and stayed ."].deps[0]] == ["2", "4"]
+
+
+def test_short_sentences_of_a_real_treebank_are_trees(mirror):
+    path = mirror / "UniversalDependencies/UD_Finnish-TDT/r2.16/fi_tdt-ud-dev.conllu"
+    found = list(short_sentences(list(map(Analysis.of, read_conllu(path))), Random(0)))
+    assert len(found) > 300
+    for words in found:
+        (graph,) = parse_conllu(format_conllu(words.to_graph()))
+        (root,) = (word for word in graph.words if word.head == 0)
+        assert 3 <= len(graph.words) <= 10
+        assert any((word.head, word.deprel) == (int(root.id), "nsubj") for word in graph.words)
