@@ -8,8 +8,8 @@ vars:
   lang: es
   # ud: the public data. sample: a few embedded sentences. auto: ud if it can be fetched.
   data: ud
-  # pretrained starts from the shipped weights. The others are configs under configs/: multilingual
-  # trains those weights anew, and finetuned and frozen train on English alone.
+  # pretrained starts from the shipped weights, and multilingual trains them further. The others are
+  # configs under configs/: finetuned and frozen train on English alone.
   recipe: pretrained
   # For multilingual: a file or folder with treebanks of your own.
   treebanks: ""

@@ -1,8 +1,7 @@
 """The multilingual parser in each language: gold words, by the official scorer (the `dev` extra).
 
 On the test sets it writes `scores.json` into the weights' folder, for `clbt languages` and for each
-pipeline's meta.json. Settings are chosen with `--split dev`. `--checkpoint` scores the uncompressed
-parser from which the weights were written.
+pipeline's meta.json. Settings are chosen with `--split dev`.
 """
 
 import io
@@ -23,7 +22,7 @@ from spacy_clbt.core.base_model import encoder_knows
 from spacy_clbt.evaluation.scoring import annotated_metrics
 from spacy_clbt.nn.encoder import WordEncoder
 from spacy_clbt.pipeline.components.word_encoder import encoders_of
-from spacy_clbt.pipeline.loading import load_stored, parse_gold_words, parser_of
+from spacy_clbt.pipeline.loading import parse_gold_words
 from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import SHIPPED, Weights
 from spacy_clbt.workflow.treebanks import Treebank
@@ -54,24 +53,19 @@ def _person_and_number(feats: str | None) -> list[str]:
 
 
 @cache
-def _first_encoder(weights: Weights, checkpoint: Path | None) -> tuple[Language, WordEncoder]:
+def _first_encoder(weights: Weights) -> WordEncoder:
     """All languages share it, so that it is made ready for 8 bits only once."""
-    nlp = load_stored(str(checkpoint)) if checkpoint else build_pipeline("en", weights)
-    return nlp, encoders_of(nlp)[0].encoder
+    return encoders_of(build_pipeline("en", weights))[0].encoder
 
 
-def pipeline_for(lang: str, weights: Weights, checkpoint: Path | None = None) -> Language:
+def pipeline_for(lang: str, weights: Weights) -> Language:
     nlp = build_pipeline(lang, weights)
-    first, encoder = _first_encoder(weights, checkpoint)
-    encoders_of(nlp)[0].set_encoder(encoder)
-    parser_of(nlp).network.load_state_dict(parser_of(first).network.state_dict())
+    encoders_of(nlp)[0].set_encoder(_first_encoder(weights))
     return nlp
 
 
-def measure(
-    banks: list[Treebank], split: str, weights: Weights, checkpoint: Path | None, scratch: Path
-) -> dict[str, Any]:
-    nlp, gold = pipeline_for(banks[0].lang, weights, checkpoint), gold_graphs(banks, split)
+def measure(banks: list[Treebank], split: str, weights: Weights, scratch: Path) -> dict[str, Any]:
+    nlp, gold = pipeline_for(banks[0].lang, weights), gold_graphs(banks, split)
     names = " and ".join(bank.credit["name"] for bank in banks)
     scores = official_scores(gold, list(parse_gold_words(nlp, gold)))
     return {"treebank": f"{names}, {split}", "given": "gold words", **scores}
@@ -81,13 +75,12 @@ def main(
     weights: Path = SHIPPED,
     split: str = "test",
     languages: str = "",
-    checkpoint: Path | None = None,
 ) -> None:
     warnings.simplefilter("ignore")
     loaded, results = Weights(weights), {}
     for lang, banks in by_language(split, languages).items():
-        name = f"multilingual/{loaded.digest}{'-whole' * bool(checkpoint)}/{split}/{lang}"
-        results[lang] = kept(name, partial(measure, banks, split, loaded, checkpoint))
+        name = f"multilingual/{loaded.digest}/{split}/{lang}"
+        results[lang] = kept(name, partial(measure, banks, split, loaded))
         print(lang, results[lang], flush=True)
     sources = loaded.manifest["languages"]
     groups = {
@@ -98,7 +91,7 @@ def main(
         for metric in ("UPOS", "UFeats", "Lemmas", "LAS"):
             if figures := [results[lang][metric] for lang in members if metric in results[lang]]:
                 print(f"{group}: mean {metric} of {len(figures)} is {fmean(figures):.2f}")
-    if split == "test" and not (languages or checkpoint):
+    if split == "test" and not languages:
         text = json.dumps({"weights": loaded.digest, "languages": results}, indent=1)
         (weights / "scores.json").write_text(f"{text}\n", encoding="utf-8")
 

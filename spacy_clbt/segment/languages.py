@@ -14,6 +14,8 @@ MULTILINGUAL = "xx"
 SMALL = "_sm"
 # UD calls Norwegian `no`, and most of it is written in Bokmål. Filipino is standard Tagalog.
 _WRITTEN_AS = {"no": "nb", "nor": "nb", "fil": "tl", "tgl": "tl"}
+# Their treebanks are of one written standard, which the code of the macrolanguage means too.
+_STANDARDS = {"bua": "bxr", "kv": "kpv"}
 # Dari is parsed as Persian, but has parallel text of its own to learn from.
 _OWN_TEXT = ("prs",)
 # The two-letter codes that have been withdrawn.
@@ -32,7 +34,7 @@ def standard_code(code: str) -> str | None:
         lang = known
     elif len(lang) == 3 or lang in _WITHDRAWN:
         lang = langcodes.get(lang).prefer_macrolanguage().language or lang
-    return "_".join([lang, *rest])
+    return "_".join([_STANDARDS.get(lang, lang), *rest])
 
 
 def usual_code(code: str) -> str:

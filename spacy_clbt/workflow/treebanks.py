@@ -1,17 +1,16 @@
-"""The treebanks that train and measure the multilingual parser, and laying them out."""
+"""The treebanks that train and measure the multilingual parser."""
 
-import json
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from ..errors import ClbtError, warn
-from ..files import check_replaceable, replacing
+from ..pipeline.doc.conversion import read_graphs
 from ..pipeline.training.corpus import origin_of, treebank_paths
-from ..ud import Graph, format_conllu, read_conllu
+from ..ud import Graph, read_conllu
 from .assets import download, treebank_files
 
 _HOLD_OUT_EVERY = 20
@@ -27,7 +26,7 @@ class Treebank:
     license: str
     author: str
     release: str = "2.16"
-    learn: str | None = None
+    learn: Sequence[str] = ()
     first: int | None = None
     test: bool = True
 
@@ -45,8 +44,9 @@ class Treebank:
 
     def for_training(self, assets: Path) -> tuple[list[Graph], list[Graph]]:
         """The sentences to learn from, and those to choose settings on."""
-        learned = self.read(self.learn, assets)[: self.first] if self.learn else []
-        dev = self.read("dev", assets) if self.learn != "dev" else []
+        parts = (self.read(s, assets)[: self.first if s == "test" else None] for s in self.learn)
+        learned = [graph for part in parts for graph in part]
+        dev = [] if "dev" in self.learn else self.read("dev", assets)
         return (learned, dev) if dev else _held_out(learned)
 
     def for_testing(self, assets: Path) -> list[Graph]:
@@ -68,47 +68,26 @@ def source_sentences(assets: Path) -> dict[str, list[Graph]]:
     return sentences
 
 
-def stage_sources(
-    assets: Path, folder: Path, treebanks: Iterable[Treebank], own: Path | None
-) -> None:
-    """Write `train`, `dev` and the credits. `own` is a file or folder with the user's treebanks."""
-    staged = ("train", "dev", "credits.json") if (folder / "credits.json").is_file() else ()
-    check_replaceable(folder, (path.name for path in folder.glob("*")), staged)
-    if own and own.resolve().is_relative_to(folder.resolve()):
-        raise ClbtError(f"{own} lies in {folder}, which is replaced. Keep it elsewhere.")
-    added = {path: _own_code(path) for path in treebank_paths(own)} if own else {}
-    sources = [treebank for treebank in treebanks if treebank.learn]
-    with replacing(folder) as scratch:
-        for path, code in added.items():
-            _write(scratch, code, _held_out(list(read_conllu(path))))
-            warn(f"The licence of {path} is not known, and the parser's credits will say so.")
-        for treebank in sources:
-            code = f"{treebank.lang}_{treebank.code.partition('_')[2]}"
-            _write(scratch, code, treebank.for_training(assets))
-        unknown = [{"name": path.name, "license": "unknown"} for path in added]
-        credits = json.dumps({"sources": [bank.credit for bank in sources] + unknown}, indent=1)
-        (scratch / "credits.json").write_text(credits, encoding="utf-8")
+def own_sentences(own: Path | None) -> tuple[dict[str, list[Graph]], list[dict[str, str]]]:
+    """Those of a file or folder with the user's treebanks, by language, and their credits."""
+    paths = {path: _own_language(path) for path in treebank_paths(own)} if own else {}
+    sentences: dict[str, list[Graph]] = {}
+    for path, lang in paths.items():
+        sentences.setdefault(lang, []).extend(read_graphs(path))
+        warn(f"The licence of {path} is not known, and the parser's credits will say so.")
+    return sentences, [{"name": path.name, "license": "unknown"} for path in paths]
 
 
-def _own_code(path: Path) -> str:
-    lang, code = origin_of(path)
+def _own_language(path: Path) -> str:
+    lang, _ = origin_of(path)
     if lang is None:
         raise ClbtError(
             f"The name of {path} does not tell its language. "
             "Name it as UD does, like ne_mine-ud-train.conllu."
         )
-    return code
+    return lang
 
 
 def _held_out(graphs: list[Graph]) -> tuple[list[Graph], list[Graph]]:
     kept = [graph for number, graph in enumerate(graphs, 1) if number % _HOLD_OUT_EVERY]
     return kept, graphs[_HOLD_OUT_EVERY - 1 :: _HOLD_OUT_EVERY]
-
-
-def _write(folder: Path, code: str, splits: Sequence[list[Graph]]) -> None:
-    """Several files of one treebank are joined."""
-    for split, graphs in zip(("train", "dev"), splits, strict=True):
-        (folder / split).mkdir(parents=True, exist_ok=True)
-        if graphs:
-            with (folder / split / f"{code}-ud-{split}.conllu").open("ab") as file:
-                file.writelines(format_conllu(graph).encode() for graph in graphs)

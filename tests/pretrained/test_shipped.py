@@ -24,7 +24,6 @@ from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
 from spacy_clbt.segment.languages import standard_code
 from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow.assets import facts
-from spacy_clbt.workflow.treebanks import listed_treebanks
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +46,10 @@ def lemmas(doc):
 
 def test_package_is_small_and_credits_all_that_it_learned_from(english):
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
-    credits = [bank.credit for bank in listed_treebanks() if bank.learn]
+    credits = [
+        own for own in shipped_weights().manifest["sources"] if own["name"].startswith("UD ")
+    ]
+    assert len(credits) >= len(shipped_weights().manifest["languages"])
     others = [facts()["credits"]["parallel"], base_model.base_model()["credit"]]
     assert english.meta["sources"] == [*credits, *others]
     card = (SHIPPED.parent / "README.md").read_text(encoding="utf-8")
@@ -190,6 +192,7 @@ def test_changed_base_model_is_refused(monkeypatch, tmp_path):
     [
         *[("gl", "gl"), ("spa", "es"), ("pt-BR", "pt_br"), ("no", "nb"), ("pcm", "pcm")],
         *[("cym", "cy"), ("tl", "tl"), ("sme", "se"), ("fil", "tl"), ("sh", "sr"), ("ji", "yi")],
+        *[("bxr", "bxr"), ("bua", "bxr"), ("kpv", "kpv"), ("kom", "kpv")],
         *[("nepali", None), ("qq", None), ("../es", None), ("", None)],
     ],
 )

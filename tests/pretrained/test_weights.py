@@ -15,14 +15,19 @@ from spacy.util import load_config
 
 from spacy_clbt import ClbtError, format_conllu, read_conllu, transfer_pipeline
 from spacy_clbt.decode.arcs import Decoding
-from spacy_clbt.pipeline.blank import blank_pipeline
-from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.nn.word_forming import FormingShape
+from spacy_clbt.pipeline.blank import blank_pipeline, word_splitter
+from spacy_clbt.pipeline.loading import core_of, parse_gold_words
 from spacy_clbt.pipeline.shipped import building
 from spacy_clbt.pipeline.shipped.building import build_pipeline
-from spacy_clbt.pretrained.weights import Weights
+from spacy_clbt.pretrained.weights import Weights, write_weights
 from spacy_clbt.ud import Analysis
-from spacy_clbt.workflow import recipes
+from spacy_clbt.ud.analysis import graph_of_words
+from spacy_clbt.workflow import multilingual_recipe, projected, recipes
+from spacy_clbt.workflow.multilingual_recipe import Stage, TrainingData, run_stage
 from spacy_clbt.workflow.staging import stage_assets
+
+GOLD = list(read_conllu(tiny.TREEBANK))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -43,21 +48,34 @@ def project(encoder, tmp_path_factory):
     (root / "own/en_tiny-ud-train.conllu").write_text(english * 4)
     other = "".join(map(format_conllu, tiny.invented_treebank(20)))
     (root / "own/fi_made-ud-train.conllu").write_text(other.replace("\tdep\t", "\tdep:odd\t"))
-    short = {
-        "steps.at_least": 150,
-        "training.batcher.words": 60,
-        "training.optimizer.learn_rate.initial_rate": 0.02,
-        "training.optimizer.learn_rate.warmup_steps": 2,
-        "training.eval_frequency": 150,
-        "corpora.train.limit": 100,
-        "initialize.components.clbt_word_encoder.frozen_layers": 1,
+    start = tiny.initialized(
+        encoder,
+    )
+    models = (start.get_pipe_config(name)["model"] for name in ("clbt_word_encoder", "dep_graph"))
+    facts = dict(zip(("encoder", "parser"), models, strict=True), batch_size=8, sources=[])
+    write_weights(core_of(start), facts, root / "start")
+    stage = Stage(150, 60, 0.02, 0, forming=FormingShape(4, 1, 1))
+    tags = ["NE=B-PER", "NE=O", "NE=O"]
+    names = {"en": [Analysis.of_words(["Ana", "likes", "tea"], misc=tags)]}
+
+    def keep_parses(parser, *arguments):
+        parser.decoding = Decoding("en", True)
+        (root / "whole.conllu").write_text("".join(map(format_conllu, parser.parse(GOLD))))
+        write_weights(parser, *arguments)
+
+    replaced = {
+        "Stage": lambda: stage,
+        "listed_treebanks": list,
+        "source_sentences": lambda assets: {},
+        "projected_trees": lambda *arguments: {"ca": [graph_of_words(["tea"]), GOLD[0]]},
+        "sentences_with_names": lambda assets, split: names,
+        "write_weights": keep_parses,
     }
-    config = load_config(tiny.ROOT / "configs/multilingual.cfg", tiny.overrides(encoder, **short))
-    (root / "configs").mkdir()
-    config.to_disk(root / "configs/multilingual.cfg", interpolate=False)
     folders = recipes.Folders(root / "configs", root / "assets", root / "corpus", root / "out")
     with pytest.MonkeyPatch.context() as patch, pytest.warns(UserWarning, match="licence of"):
-        patch.setattr(recipes, "listed_treebanks", list)
+        patch.setattr(recipes, "shipped_weights", partial(Weights, root / "start"))
+        for name, value in replaced.items():
+            patch.setattr(multilingual_recipe, name, value)
         recipes.run_recipe("multilingual", folders, root / "own", -1)
     return root
 
@@ -71,15 +89,58 @@ def weights(project, tmp_path, monkeypatch):
 def test_weights_hold_what_has_learned_and_parse_as_the_checkpoint(project, weights):
     stored = (weights.folder / "encoder.safetensors").read_bytes()
     assert (b"layer.1." in stored, b"layer.0." in stored, b"embeddings" in stored) == (1, 0, 0)
-    config = {"components.dep_graph.lang": "en"}
-    whole = spacy.load(project / "out/multilingual/model-last", config=config)
-    gold = list(read_conllu(tiny.TREEBANK))
-    arcs = (
-        [(w.head, w.deprel, w.feats) for graph in parse_gold_words(nlp, gold) for w in graph.words]
-        for nlp in (whole, spacy.load(project / "out/model-last"))
+    parses = (
+        read_conllu(project / "whole.conllu"),
+        parse_gold_words(spacy.load(project / "out/model-last"), GOLD),
     )
+    arcs = ([(w.head, w.deprel, w.feats) for graph in own for w in graph.words] for own in parses)
     same = [before == after for before, after in zip(*arcs, strict=True)]
     assert sum(same) > 0.9 * len(same)
+
+
+def test_stage_learns_names_and_shifts_only_the_pieces_that_it_read(weights):
+    parser = weights.parser("en")
+    (parsed,) = parser.parse([graph_of_words(["Ana", "likes", "tea"])])
+    assert [word.misc for word in parsed.words] == ["NE=B-PER", None, None]
+    (encoder,) = parser.encoders.values()
+    pieces = list(map(encoder.pieces.tokenizer.token_to_id, ["ana", "##9"]))
+    assert encoder.transformer.forming.shifts.weight[pieces].any(1).tolist() == [True, False]
+    assert (weights.manifest["languages"], weights.manifest["projected"]) == (["en", "fi"], ["ca"])
+
+
+def test_next_stage_goes_on_from_the_weights_and_drops_a_treebank_that_is_gone(weights, tmp_path):
+    english = [Analysis.of(graph).but(lang="en") for graph in GOLD]
+    data = TrainingData({"en": english}, {}, {}, [])
+    later = run_stage(weights, data, Stage(2, 60, 1e-5), tmp_path / "next")
+    assert later.manifest["languages"] == ["en"]
+    before, after = (own.encoder().transformer.forming.shifts.weight for own in (weights, later))
+    assert 0 < (after - before).float().norm() < 0.2 * before.float().norm()
+    (parsed,) = later.parser("en").parse([graph_of_words(["Ana", "likes", "tea"])])
+    assert parsed.words[0].misc == "NE=B-PER"
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_translations_vote_on_the_trees_of_a_language(weights, tmp_path, monkeypatch, is_known):
+    """Each voter is English, and the language is English in capitals or in a cipher."""
+    lines = (tiny.SAMPLE / "en.txt").read_text(encoding="utf-8")
+    (tmp_path / "en").write_text(lines)
+    (tmp_path / "gl").write_text(lines.upper() if is_known else codecs.encode(lines, "rot13"))
+    monkeypatch.setattr(projected, "facts", lambda: {"projected": {"gl": "en"}})
+    monkeypatch.setattr(projected, "parallel_file", str)
+    monkeypatch.setattr(projected, "download", lambda name, folder: tmp_path / name)
+    monkeypatch.setattr(projected, "learned_pipeline", lambda lang: blank_pipeline("en"))
+    trees = projected.projected_trees(weights, tmp_path, 40, tmp_path / "out")["gl"]
+    back = str.lower if is_known else partial(codecs.encode, encoding="rot13")
+    originals = {line.lower().replace(" ", ""): line for line in lines.splitlines()}
+    split, pairs = word_splitter(blank_pipeline("en"), False), []
+    for tree in trees:
+        words = split(originals[back("".join(word.form for word in tree.words)).lower()])
+        if len(words) == len(tree.words):
+            (wanted,) = weights.parser("en").parse([graph_of_words(words)])
+            pairs += zip(tree.words, wanted.words, strict=True)
+    agree = [own.head == wanted.head for own, wanted in pairs if own.head is not None]
+    assert len(trees) == 40
+    assert sum(agree) > 0.8 * len(agree) > 0.4 * len(pairs)
 
 
 def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_path):

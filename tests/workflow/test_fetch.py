@@ -10,9 +10,12 @@ from tiny import SAMPLE, TREEBANK
 
 from spacy_clbt import read_conllu
 from spacy_clbt.files import sha256
+from spacy_clbt.segment.languages import standard_code
 from spacy_clbt.workflow import assets as download
 from spacy_clbt.workflow import staging
 from spacy_clbt.workflow.assets import RETRIES, checksums, facts, newest_release, parallel_file
+from spacy_clbt.workflow.names import sentences_with_names
+from spacy_clbt.workflow.projected import voters_of
 from spacy_clbt.workflow.treebanks import listed_treebanks
 
 CONTENT = b"stands in for every asset\n"
@@ -119,7 +122,7 @@ def test_shipped_parser_is_not_scored_on_the_sample(fetch, assets):
 
 def test_no_sentence_is_both_learned_and_scored(fetch, assets, mirror, monkeypatch):
     monkeypatch.setenv("CLBT_ASSET_MIRROR", str(mirror))
-    (thai,) = (bank for bank in listed_treebanks() if bank.lang == "th")
+    (thai,) = (bank for bank in listed_treebanks() if bank.code == "th_pud")
     train, dev = thai.for_training(assets)
     fetch("--lang", "th")
     test = list(read_conllu(assets / "th/test.conllu"))
@@ -127,11 +130,23 @@ def test_no_sentence_is_both_learned_and_scored(fetch, assets, mirror, monkeypat
     assert len({graph.metadata["sent_id"] for graph in train + dev + test}) == 1000
 
 
-def test_only_commercially_usable_treebanks_of_42_languages_are_learned():
+def test_only_commercially_usable_treebanks_of_94_languages_are_learned():
     learned = [bank for bank in listed_treebanks() if bank.learn]
-    assert len({bank.lang for bank in learned}) == 42
-    assert {bank.lang for bank in learned}.isdisjoint(["es", "bg", "hu", "ta", "mt"])
+    languages, projected = {bank.lang for bank in learned}, set(facts()["projected"])
+    assert (len(languages), len(projected - languages)) == (94, 50)
+    assert (languages | projected).isdisjoint(["oc", "qpm"])
+    assert languages.isdisjoint(["bg", "es", "et", "eu", "hu", "ta", "te", "ur"])
+    assert {voter for lang in projected for voter in voters_of(lang)} <= languages
+    assert {standard_code(lang) for lang in languages | projected} == languages | projected
     assert [bank.name for bank in learned if "NC" in bank.license] == []
+
+
+def test_names_are_read_with_their_words(assets, mirror, monkeypatch):
+    monkeypatch.setenv("CLBT_ASSET_MIRROR", str(mirror))
+    found = sentences_with_names(assets, "dev")
+    assert sorted(found) == ["da", "en", "hr", "nb", "nn", "pt", "sk", "sr", "sv", "zh"]
+    assert (len(found["en"]), sum(map(len, found["en"]))) == (2001, 25149)
+    assert {"NE=B-PER", "NE=I-LOC", "NE=O"} <= {tag for own in found["da"] for tag in own.misc}
 
 
 def test_pinned_checksums_are_those_of_the_real_files(mirror):

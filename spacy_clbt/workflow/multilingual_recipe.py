@@ -1,0 +1,140 @@
+"""A stage of the shipped parser's training: on gold trees, projected trees and names together.
+
+It goes on from compressed weights and writes such weights, so a long run is several stages.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+from thinc.api import fix_random_seed
+
+from ..core.base_model import base_model
+from ..core.parser import Parser, TrainingExample
+from ..nn.parser import collect_labels
+from ..nn.word_forming import FormingShape, add_forming, forming_of
+from ..pretrained.weights import Weights, write_weights
+from ..training.batches import by_length, mixture
+from ..training.checkpoint import Checkpoint, run_digest
+from ..training.fit import Schedule, fit, ramp
+from ..training.shortening import short_sentences
+from ..ud import Analysis, Graph
+from .assets import facts
+from .names import sentences_with_names
+from .projected import projected_trees
+from .treebanks import listed_treebanks, own_sentences, source_sentences
+
+_ByLanguage = Mapping[str, Sequence[Analysis]]
+
+# The shares of the words. Within each, a language is drawn by the square root of its size.
+_GOLD, _SHORT, _PROJECTED, _NAMES = 0.73, 0.04, 0.17, 0.06
+_BOOSTS = {"en": 3.0}
+# The multiples of the parser's rate for the encoder, the pieces' shifts, and the maps beside those.
+_ENCODER, _SHIFTS, _FORMING = 0.08, 5.0, 0.15
+_WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
+
+
+class Stage(NamedTuple):
+    steps: int = 5000
+    words: int = 700  # in a batch
+    rate: float = 0.002
+    masked: float = 0.05
+    lines: int = 500  # of NTREX, for each language that learns from it
+    # For weights that do not form words yet. The layers below the shifts never learn.
+    forming: FormingShape = FormingShape(rank=64, shifted=3, narrowed=3)
+
+
+class TrainingData(NamedTuple):
+    gold: _ByLanguage
+    projected: _ByLanguage
+    names: _ByLanguage
+    credits: list[dict[str, str]]
+
+
+def train_multilingual(weights: Weights, assets: Path, own: Path | None, output: Path) -> Weights:
+    """`own` is a file or folder with the user's treebanks."""
+    stage, (added, unknown) = Stage(), own_sentences(own)
+    gold = source_sentences(assets)
+    for lang, treebank in added.items():
+        gold.setdefault(lang, []).extend(treebank)
+    projected = projected_trees(
+        weights, assets, stage.lines, output / f"projected-{weights.digest}"
+    )
+    # Where there is no training file, the development file stands in.
+    names = sentences_with_names(assets, "dev") | sentences_with_names(assets, "train")
+    credits = [bank.credit for bank in listed_treebanks() if bank.learn] + unknown
+    credits += [facts()["credits"]["parallel"], facts()["credits"]["names"], base_model()["credit"]]
+    data = TrainingData(_analyses(gold), _analyses(projected), names, credits)
+    return run_stage(weights, data, stage, output)
+
+
+def run_stage(weights: Weights, data: TrainingData, stage: Stage, output: Path) -> Weights:
+    """Write `weights` into the folder, where an interrupted stage also keeps its state."""
+    fix_random_seed(0)
+    parser, draw = weights.parser(), Random(weights.digest)  # Each stage reads other sentences.
+    _relabel(parser, data)
+    (encoder,) = parser.encoders.values()
+    if not forming_of(encoder.transformer):
+        add_forming(encoder.transformer, stage.forming)
+    forming: Any = forming_of(encoder.transformer)
+
+    pools, shares = zip(*_pools(parser, data, draw), strict=True)
+    batches = map(parser.batch, by_length(mixture(pools, shares, draw), stage.words, draw))
+    rate = ramp(stage.rate, stage.steps, min(_WARM_UP, stage.steps / 10), _DECAY * stage.steps)
+    scales = {forming.shifts: _SHIFTS, forming: _FORMING, encoder: _ENCODER}
+    texts = (run_digest(own) for by_language in data[:3] for own in by_language.values())
+    checkpoint = Checkpoint(
+        output / "state.safetensors", run_digest([weights.digest, stage, *texts])
+    )
+    with encoder.tuning(max(encoder.layers) - forming.shape.shifted, stage.masked):
+        forming.float().requires_grad_(True)
+        fit(parser, batches, Schedule(stage.steps, rate, scales), checkpoint)
+
+    manifest: Any = deepcopy(weights.manifest) | {
+        "sources": data.credits,
+        "projected": [*data.projected],
+    }
+    manifest["parser"]["heads"] = list(parser.network.heads)
+    write_weights(parser, manifest, output / "weights")
+    checkpoint.path.unlink(missing_ok=True)
+    return Weights(output / "weights")
+
+
+def _analyses(treebanks: Mapping[str, list[Graph]]) -> _ByLanguage:
+    return {k: [Analysis.of(graph).but(lang=k) for graph in own] for k, own in treebanks.items()}
+
+
+def _relabel(parser: Parser, data: TrainingData) -> None:
+    """A language's conventions and words are those of today's treebanks alone."""
+    network = parser.network
+    labels = collect_labels(network.heads, chain(*data.gold.values()), multilingual=True)
+    labels |= collect_labels(["names"], chain(*data.names.values()))
+    network.extend(labels)
+    for name, head in network.heads.items():
+        head.labels = replace(head.labels, conventions=labels[name].conventions)
+
+
+def _pools(
+    parser: Parser, data: TrainingData, draw: Random
+) -> Iterator[tuple[list[TrainingExample], float]]:
+    def where_tagged(words: Analysis) -> TrainingExample:
+        """Nothing is known of the features and the name of a word that got no tag."""
+        is_tagged = list(map(bool, words.upos))
+        return parser.example(words, features=is_tagged, names=is_tagged)
+
+    short = {lang: list(short_sentences(own, draw)) for lang, own in data.gold.items()}
+    kinds = [
+        (data.gold, _GOLD),
+        (short, _SHORT),
+        (data.projected, _PROJECTED),
+        (data.names, _NAMES),
+    ]
+    for by_language, share in kinds:
+        sizes = {k: _BOOSTS.get(k, 1) * sum(map(len, own)) ** 0.5 for k, own in by_language.items()}
+        example = where_tagged if by_language is data.projected else parser.example
+        for lang in filter(sizes.get, sizes):
+            yield list(map(example, by_language[lang])), share * sizes[lang] / sum(sizes.values())

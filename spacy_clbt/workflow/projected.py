@@ -1,0 +1,133 @@
+"""Trees for the languages that have no treebank, from NTREX's translations into several others."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from torch import Tensor
+from tqdm import tqdm
+
+from ..core.sources import Encoded
+from ..files import read_lines, replacing
+from ..pipeline.blank import word_splitter
+from ..pipeline.shipped.segmenting import learned_pipeline
+from ..pretrained.weights import Weights
+from ..transfer.align.by_vectors import align_vectors
+from ..transfer.parallel import Pair
+from ..transfer.self_training.linked import LinkedText
+from ..transfer.self_training.projection import hints_from
+from ..transfer.self_training.sample import MAX_SENTENCE
+from ..transfer.self_training.voting import voted, with_features
+from ..ud import Analysis, Graph, format_conllu, read_conllu
+from .assets import download, facts, parallel_file
+
+# What an arc or a tag that the translations agree on gains, in log-odds.
+_TRUST = 4.0
+# An arc that is less likely even so is not learned.
+_LEAST_PROBABILITY = 0.5
+
+
+class _Voter(NamedTuple):
+    """A language's translation, by line."""
+
+    parses: list[Graph]
+    vectors: list[Tensor]
+
+
+def projected_trees(
+    weights: Weights, assets: Path, lines: int, folder: Path
+) -> dict[str, list[Graph]]:
+    """By language. The folder keeps them as CoNLL-U, for a run that resumes and for reading."""
+    projector, paths = (
+        Projector(weights, assets),
+        {k: folder / f"{k}.conllu" for k in facts()["projected"]},
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for lang, path in tqdm(paths.items(), "Projecting"):
+        if not path.exists():
+            trees = projector.trees(lang, lines, Random(weights.digest + lang))
+            with replacing(path) as scratch:
+                scratch.write_text("".join(map(format_conllu, trees)), encoding="utf-8")
+    return {lang: list(read_conllu(path)) for lang, path in paths.items()}
+
+
+def voters_of(lang: str) -> list[str]:
+    """Its relatives or the languages that are built most like it, and then English."""
+    return [*facts()["projected"][lang].split(), "en"]
+
+
+class Projector:
+    """It parses each voter's translation once, whatever the number of languages that ask."""
+
+    def __init__(self, weights: Weights, assets: Path) -> None:
+        self.weights, self.parser, self.assets = weights, weights.parser(), assets
+        self._voter = cache(self._read_voter)
+
+    def trees(self, lang: str, count: int, draw: Random) -> Iterator[Graph]:
+        """Those of `count` lines. A word has only the columns that are likely to be right."""
+        voters, lines = list(map(self._voter, voters_of(lang))), self._words(lang)
+        usable = [
+            i
+            for i, words in enumerate(lines)
+            if words and max(len(words), *(len(v.vectors[i]) for v in voters)) <= MAX_SENTENCE
+        ]
+        drawn = draw.sample(usable, min(count, len(usable)))
+        chosen = dict(zip(drawn, self._encoded(lang, [lines[i] for i in drawn]), strict=True))
+        linked = [_linked(voter, lines, usable, chosen) for voter in voters]
+        by_line = dict(
+            zip(usable, zip(*(text.projected() for text in linked), strict=True), strict=True)
+        )
+        own = self._parses(list(chosen.values()))
+        agreed = list(map(voted, map(by_line.__getitem__, drawn), own))
+        is_known = any(text.is_known for text in linked)
+        if not (is_known or lang in self.weights.manifest.get("projected", ())):
+            yield from agreed  # The parser's scores say nothing yet.
+            return
+        hints = (hints_from(tree, in_full=True) for tree in agreed)
+        hinted = [s._replace(words=hint) for s, hint in zip(chosen.values(), hints, strict=True)]
+        yield from map(with_features, map(_where_sure, self._parses(hinted, _TRUST)), agreed)
+
+    def _words(self, lang: str) -> list[list[str]]:
+        lines = read_lines(download(parallel_file(lang), self.assets / "downloads"))
+        return list(map(word_splitter(learned_pipeline(lang), False), lines))
+
+    def _encoded(self, lang: str, sentences: Sequence[list[str]]) -> list[Encoded]:
+        """From now on the parser keeps to this language's conventions."""
+        self.parser.decoding = self.weights.decoding(lang)._replace(calibration=None)
+        return self.parser.encode(map(Analysis.of_words, sentences))
+
+    def _parses(self, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
+        return [words.words.to_graph() for words in self.parser.analyse(sentences, trust)]
+
+    def _read_voter(self, lang: str) -> _Voter:
+        sentences = self._encoded(lang, [words or ["."] for words in self._words(lang)])
+        return _Voter(self._parses(sentences), [_vectors(own).half() for own in sentences])
+
+
+def _linked(
+    voter: _Voter, lines: list[list[str]], usable: list[int], chosen: dict[int, Encoded]
+) -> LinkedText:
+    """The statistics count all lines, and only the chosen ones have vectors."""
+    sources = [voter.parses[i] for i in usable]
+    words = [Pair([word.form for word in voter.parses[i].words], lines[i]) for i in usable]
+    links = [
+        align_vectors(voter.vectors[i].float(), _vectors(chosen[i])) if i in chosen else []
+        for i in usable
+    ]
+    return LinkedText.of(sources, words, links, links)
+
+
+def _vectors(sentence: Encoded) -> Tensor:
+    (vectors,) = sentence.vectors.values()
+    return vectors
+
+
+def _where_sure(parse: Graph) -> Graph:
+    words = Analysis.of(parse)
+    rows = zip(words.head, words.head_probability, strict=True)
+    heads = [head if (sure or 0) >= _LEAST_PROBABILITY else None for head, sure in rows]
+    return Analysis.of_words(
+        words.form, upos=words.upos, feats=words.feats, head=heads, deprel=words.deprel
+    ).to_graph()
