@@ -34,7 +34,8 @@ def restore_finder(files: Mapping[str, bytes], lang: str) -> BoundaryFinder | No
     orthography = Orthography(**settings | {"abbreviations": frozenset(settings["abbreviations"])})
     with torch.random.fork_rng(devices=[]):
         network = RuntimeBoundaryNetwork(
-            Int8Embedding(weights["pieces.weight"], weights["pieces.scale"])
+            Int8Embedding(weights["pieces.weight"], weights["pieces.scale"]),
+            len(weights["languages"]),
         )
     network.load_state_dict(weights)
     tokenizer = shared_tokenizer(files[_TOKENIZER])

@@ -17,7 +17,6 @@ from .quantization import Int8Embedding
 PIECE_WIDTH = 96
 ROW = 96  # pieces, in training
 _ROLE_WEIGHT = 0.15
-MAX_LANGUAGES = 64
 _FEATURE_WIDTH, _WIDTH = 32, 128
 _DROPOUT, _FEATURE_DROPOUT, _SPELLING_DROPOUT, _PIECE_DROPOUT = 0.2, 0.15, 0.3, 0.04
 
@@ -54,11 +53,12 @@ class ProjectedTable(nn.Module):
 
 
 class BoundaryNetwork(nn.Module):
-    def __init__(self, pieces: nn.Module) -> None:
+    def __init__(self, pieces: nn.Module, languages: int) -> None:
+        """`languages` counts row 0, which stands for any other."""
         super().__init__()
         self.pieces = pieces
         self.features = nn.Parameter(torch.zeros(FEATURE_ROWS, _FEATURE_WIDTH))
-        self.languages = nn.Parameter(torch.zeros(MAX_LANGUAGES, _FEATURE_WIDTH))
+        self.languages = nn.Parameter(torch.zeros(languages, _FEATURE_WIDTH))
         self.lower = nn.LSTM(PIECE_WIDTH + 3 * _FEATURE_WIDTH, _WIDTH, bidirectional=True)
         self.upper = nn.LSTM(2 * _WIDTH, _WIDTH, bidirectional=True)
         self.sides = nn.Linear(2 * _WIDTH, 2 * _WIDTH)

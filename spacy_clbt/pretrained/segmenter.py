@@ -74,15 +74,17 @@ def learned_about(lang: str, manifest: dict[str, Any]) -> Learned:
 
 def unpack_finder(folder: Path, manifest: dict[str, Any]) -> BoundaryFinder:
     """For no language in particular."""
-    weights = checked_bytes(folder / _NETWORK, manifest["sha256"])
-    network, published = new_network(manifest["encoder"])
-    network.eval().load_state_dict(decompress(safetensors.torch.load(weights)))
+    weights = decompress(
+        safetensors.torch.load(checked_bytes(folder / _NETWORK, manifest["sha256"]))
+    )
+    network, published = new_network(manifest["encoder"], len(weights["languages"]))
+    network.eval().load_state_dict(weights)
     network.pieces = cast(ProjectedTable, network.pieces).computed()
     return BoundaryFinder(network, published.pieces.tokenizer, "xx", Orthography())
 
 
-def new_network(encoder: str) -> tuple[BoundaryNetwork, WordEncoder]:
+def new_network(encoder: str, languages: int) -> tuple[BoundaryNetwork, WordEncoder]:
     """An untrained network, and the published encoder whose pieces it reads."""
     published = load_pretrained(encoder, [0])
     table = published.transformer.get_input_embeddings().weight.cpu()
-    return BoundaryNetwork(ProjectedTable(table)), published
+    return BoundaryNetwork(ProjectedTable(table), languages), published

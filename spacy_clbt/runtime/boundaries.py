@@ -17,8 +17,8 @@ from .sessions import PerProcess, exported_session, weights_digest
 class RuntimeBoundaryNetwork(BoundaryNetwork):
     """It must not learn once it has predicted, but a copy may. Its tables are graph inputs."""
 
-    def __init__(self, pieces: Int8Embedding) -> None:
-        super().__init__(pieces)
+    def __init__(self, pieces: Int8Embedding, languages: int) -> None:
+        super().__init__(pieces, languages)
         self._sessions = PerProcess()
 
     def predict(self, positions: Positions) -> NDArray[np.float32]:

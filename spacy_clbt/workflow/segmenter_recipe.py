@@ -46,7 +46,7 @@ def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECI
     corpora += (corpus._replace(weight=weight) for corpus in lines)
 
     fix_random_seed(0)
-    network, encoder = new_network(DEFAULT_ENCODER)
+    network, encoder = new_network(DEFAULT_ENCODER, 1 + len(languages))
     train_network(network, encoder.pieces.tokenizer, corpora, recipe)
     _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
     credits = [bank.credit for bank in listed_treebanks() if bank.learn]
