@@ -5,7 +5,7 @@ import numpy as np
 from ...decode.arcs import Decoding, Scored
 from ...decode.labels import Target
 from ...ud import Analysis
-from ...ud.names import KINDS, OUTSIDE, name_kind, name_tag, with_name_tag
+from ...ud.name_tags import KINDS, OUTSIDE, name_kind, name_tag, with_name_tag
 from .tags import Tags
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ...ud import Graph, Node, relation_of
-from ...ud.names import OUTSIDE, name_kind, name_tag, tags_of_kinds, with_name_tag
+from ...ud.name_tags import OUTSIDE, name_kind, name_tag, tags_of_kinds, with_name_tag
 
 _Value = TypeVar("_Value")
 
