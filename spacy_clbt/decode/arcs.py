@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .calibration import Calibration
 from .labels import LabelSet, Numbers
@@ -20,6 +21,12 @@ class Scored(NamedTuple):
     lengths: Lengths  # in words
     # Some labels' scores for chosen arcs. Scoring every pair of words would take far longer.
     score_labels: Callable[[Heads, Numbers], Scores]
+
+    @property
+    def is_word(self) -> NDArray[np.bool_]:
+        """[sentence, position]: neither the root nor padding."""
+        positions = np.arange(self.scores.shape[1])
+        return (positions > 0) & (positions <= self.lengths[:, None])
 
 
 class Decoding(NamedTuple):

@@ -11,10 +11,8 @@ from .labels import LabelSet
 
 def best_features(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[list[str | None]]:
     """Each feature gets its best value, if that scores above zero and the language may have it."""
-    positions = np.arange(scored.scores.shape[1])
-    words = (positions > 0) & (positions <= scored.lengths[:, None])
     allowed = np.flatnonzero(labels.for_language(decoding.lang).is_allowed & labels.annotated)
-    rows = scored.scores[words][:, allowed]
+    rows = scored.scores[scored.is_word][:, allowed]
     owners, found = (rows > 0).nonzero()
     order = np.lexsort((rows[owners, found], owners))
     names = tuple([labels.names[label] for label in allowed[found[order]].tolist()])

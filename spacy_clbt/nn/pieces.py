@@ -22,6 +22,10 @@ class Window(NamedTuple):
     pieces: list[int]
     read: list[int]
 
+    def whole(self) -> "Window":
+        """Read at every piece, the special ones too."""
+        return Window(self.pieces, list(range(len(self.pieces))))
+
 
 class PieceTokenizer:
     """Gives every word at least one piece, and never a special one such as `</s>`."""

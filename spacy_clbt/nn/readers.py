@@ -157,7 +157,7 @@ class PackedReader(PaddedReader):
     def _start(self, windows: list[Window], batch: Batch) -> Tensor:
         if not self.base:
             return self.transformer.embeddings(batch.pieces).flatten(0, 1)[batch.places]
-        whole = [Window(window.pieces, list(range(len(window.pieces)))) for window in windows]
+        whole = [window.whole() for window in windows]
         if self.forming and self.base.depth > self.forming.shape.narrowed:
             whole = list(map(word_starts, windows))
         rows = sum(len(window.read) for window in whole)

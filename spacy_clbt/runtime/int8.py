@@ -140,8 +140,9 @@ def _observe(transformer: Any, text: Window) -> dict[Any, Tensor]:
             if isinstance(module, nn.Linear):
                 hook = module.register_forward_pre_hook(lambda m, x: found.update({m: x[0]}))
                 stack.enter_context(hook)
-        whole = Window(text.pieces, list(range(len(text.pieces))))
-        _vectors(transformer, [0], [word_starts(text) if forming_of(transformer) else whole], [])
+        _vectors(
+            transformer, [0], [word_starts(text) if forming_of(transformer) else text.whole()], []
+        )
     return found
 
 

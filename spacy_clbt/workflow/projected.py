@@ -18,15 +18,11 @@ from ..transfer.align.by_vectors import align_vectors
 from ..transfer.parallel import Pair
 from ..transfer.self_training.linked import LinkedText
 from ..transfer.self_training.projection import hints_from
+from ..transfer.self_training.rounds import TRUST, graphs_of, sure_arcs
 from ..transfer.self_training.sample import MAX_SENTENCE
 from ..transfer.self_training.voting import voted, with_features
 from ..ud import Analysis, Graph, format_conllu, read_conllu
 from .assets import download, facts, parallel_file
-
-# What an arc or a tag that the translations agree on gains, in log-odds.
-_TRUST = 4.0
-# An arc that is less likely even so is not learned.
-_LEAST_PROBABILITY = 0.5
 
 
 class _Voter(NamedTuple):
@@ -40,14 +36,12 @@ def projected_trees(
     weights: Weights, assets: Path, lines: int, folder: Path
 ) -> dict[str, list[Graph]]:
     """By language. The folder keeps them as CoNLL-U, for a run that resumes and for reading."""
-    projector, paths = (
-        Projector(weights, assets),
-        {k: folder / f"{k}.conllu" for k in facts()["projected"]},
-    )
+    projection = _Projection(weights, assets)
+    paths = {lang: folder / f"{lang}.conllu" for lang in facts()["projected"]}
     folder.mkdir(parents=True, exist_ok=True)
     for lang, path in tqdm(paths.items(), "Projecting"):
         if not path.exists():
-            trees = projector.trees(lang, lines, Random(weights.digest + lang))
+            trees = projection.trees(lang, lines, Random(weights.digest + lang))
             with replacing(path) as scratch:
                 scratch.write_text("".join(map(format_conllu, trees)), encoding="utf-8")
     return {lang: list(read_conllu(path)) for lang, path in paths.items()}
@@ -58,7 +52,7 @@ def voters_of(lang: str) -> list[str]:
     return [*facts()["projected"][lang].split(), "en"]
 
 
-class Projector:
+class _Projection:
     """It parses each voter's translation once, whatever the number of languages that ask."""
 
     def __init__(self, weights: Weights, assets: Path) -> None:
@@ -79,7 +73,7 @@ class Projector:
         by_line = dict(
             zip(usable, zip(*(text.projected() for text in linked), strict=True), strict=True)
         )
-        own = self._parses(list(chosen.values()))
+        own = graphs_of(self.parser, list(chosen.values()))
         agreed = list(map(voted, map(by_line.__getitem__, drawn), own))
         is_known = any(text.is_known for text in linked)
         if not (is_known or lang in self.weights.manifest.get("projected", ())):
@@ -87,7 +81,8 @@ class Projector:
             return
         hints = (hints_from(tree, in_full=True) for tree in agreed)
         hinted = [s._replace(words=hint) for s, hint in zip(chosen.values(), hints, strict=True)]
-        yield from map(with_features, map(_where_sure, self._parses(hinted, _TRUST)), agreed)
+        parses = graphs_of(self.parser, hinted, TRUST)
+        yield from map(with_features, map(_where_sure, parses), agreed)
 
     def _words(self, lang: str) -> list[list[str]]:
         lines = read_lines(download(parallel_file(lang), self.assets / "downloads"))
@@ -98,12 +93,11 @@ class Projector:
         self.parser.decoding = self.weights.decoding(lang)._replace(calibration=None)
         return self.parser.encode(map(Analysis.of_words, sentences))
 
-    def _parses(self, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
-        return [words.words.to_graph() for words in self.parser.analyse(sentences, trust)]
-
     def _read_voter(self, lang: str) -> _Voter:
         sentences = self._encoded(lang, [words or ["."] for words in self._words(lang)])
-        return _Voter(self._parses(sentences), [_vectors(own).half() for own in sentences])
+        return _Voter(
+            graphs_of(self.parser, sentences), [_vectors(own).half() for own in sentences]
+        )
 
 
 def _linked(
@@ -125,9 +119,10 @@ def _vectors(sentence: Encoded) -> Tensor:
 
 
 def _where_sure(parse: Graph) -> Graph:
-    words = Analysis.of(parse)
-    rows = zip(words.head, words.head_probability, strict=True)
-    heads = [head if (sure or 0) >= _LEAST_PROBABILITY else None for head, sure in rows]
+    words = Analysis.of(parse).words
+    heads = [
+        head if sure else None for head, sure in zip(words.head, sure_arcs(parse), strict=True)
+    ]
     return Analysis.of_words(
         words.form, upos=words.upos, feats=words.feats, head=heads, deprel=words.deprel
     ).to_graph()

@@ -30,8 +30,7 @@ class Names(Tags):
         bans = np.array([[new[0] == "I" and new[2:] != old[2:] for old in names] for new in names])
         steps, outside = np.where(bans, -np.inf, 0), names.index(OUTSIDE)
         # The root and the padding are in no name.
-        places = np.arange(scores.shape[1])
-        is_word = (places > 0) & (places <= scored.lengths[:, None])
+        places, is_word = np.arange(scores.shape[1]), scored.is_word
         best = np.where(is_word[..., None], scores, np.where(np.equal(names, OUTSIDE), 0, -np.inf))
         for place in places[1:]:
             best[:, place] += (best[:, place - 1, None] + steps).max(-1)

@@ -37,7 +37,7 @@ class LinkedText(NamedTuple):
         if by_vectors and len(words) >= _LEAST_PAIRS:
             by_statistics = align_by_hmm(words)
             familiarity = _share_found(words, by_statistics, by_vectors)
-            if cls([], familiarity).is_known:
+            if _is_known(familiarity):
                 alignments += [by_vectors, by_statistics]
             else:
                 alignments = [align_reordered(sources, words, given)]
@@ -47,11 +47,15 @@ class LinkedText(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        return self.familiarity is None or self.familiarity >= _KNOWN
+        return _is_known(self.familiarity)
 
     def projected(self) -> list[Graph]:
         trees = project_trees(self.pairs)
         return trees if self.is_known else attach_function_words(trees)
+
+
+def _is_known(familiarity: float | None) -> bool:
+    return familiarity is None or familiarity >= _KNOWN
 
 
 def _share_found(

@@ -36,6 +36,8 @@ from .sample import EncodedPair, held_out_of
 
 # A parser's own basic arcs that are less likely than this are not learned.
 _LEAST_PROBABILITY = 0.5
+# What a projected arc gains where the encoder knows the language, in log-odds.
+TRUST = 4.0
 
 
 class Round(NamedTuple):
@@ -49,7 +51,7 @@ class Round(NamedTuple):
     words: int = 400  # in a batch
 
 
-ONE_LANGUAGE, GUIDED = (Round(0.0),), (Round(4.0),)
+ONE_LANGUAGE, GUIDED = (Round(0.0),), (Round(TRUST),)
 PROJECTION = (Round(None, 0.05, 0.003, None, 250), Round(3.0, 0.15, 0.003, None, 250))
 
 
@@ -58,7 +60,7 @@ class SelfTraining:
         """`shared` names the encoder, if one that can learn reads both languages."""
         self.sample, self.shared = sample, shared if source.is_multilingual else None
         words = [Pair(list(s.words.form), list(t.words.form)) for s, t, _ in sample]
-        parsed = _graphs(source, [pair.source for pair in sample])
+        parsed = graphs_of(source, [pair.source for pair in sample])
         by_vectors = [_align(pair, self.shared) for pair in sample] if self.shared else []
         linked = LinkedText.of(parsed, words, [pair.links for pair in sample], by_vectors)
         (self.pairs, self.familiarity), self.is_known = linked, linked.is_known
@@ -97,11 +99,11 @@ class SelfTraining:
         unmapped = []
         if is_first and self.shared:
             # The map hides what the source lacks, as English lacks gender, case and second roots.
-            unmapped = _graphs(Parser(target.network, target.sources, target.decoding), sentences)
+            unmapped = graphs_of(Parser(target.network, target.sources, target.decoding), sentences)
             features = ([word.feats for word in graph.words] for graph in unmapped)
             hints = [own.but(feats=feats) for own, feats in zip(hints, features, strict=True)]
         hinted = [s._replace(words=own) for s, own in zip(sentences, hints, strict=True)]
-        parsed = _graphs(target, hinted, trust)
+        parsed = graphs_of(target, hinted, trust)
         pairs = [self.pairs[i]._replace(target=own) for i, own in zip(kept, parsed, strict=True)]
         pairs += (ParsedPair(own, own, []) for own in target.parse(map(graph_of_words, plain)))
         if not target.is_multilingual:
@@ -116,8 +118,12 @@ def _projected_example(parser: Parser, tree: Graph) -> TrainingExample:
 
 
 def _parsed_example(parser: Parser, parse: Graph) -> TrainingExample:
-    sure = [(word.head_probability or 0) >= _LEAST_PROBABILITY for word in parse.words]
-    return parser.example(Analysis.of(parse), tree=sure)
+    return parser.example(Analysis.of(parse), tree=sure_arcs(parse))
+
+
+def sure_arcs(parse: Graph) -> list[bool]:
+    """For each word, whether its basic arc is to be learned."""
+    return [(word.head_probability or 0) >= _LEAST_PROBABILITY for word in parse.words]
 
 
 def _train(parser: Parser, examples: list[TrainingExample], epoch: Round) -> None:
@@ -131,7 +137,7 @@ def _train(parser: Parser, examples: list[TrainingExample], epoch: Round) -> Non
         fine_tune(parser, examples, steps, epoch.rate, epoch.words)
 
 
-def _graphs(parser: Parser, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
+def graphs_of(parser: Parser, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
     batches = bounded_batches(sentences, WORDS_AT_ONCE, WORDS_AT_ONCE, lambda s: len(s.words))
     return [words.to_graph() for batch in batches for words in parser.analyse(batch, trust)]
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ...ud import Graph, Node, relation_of
 from ...ud.name_tags import OUTSIDE, name_kind, name_tag, tags_of_kinds, with_name_tag
+from ...ud.rules import as_morph
 
 _Value = TypeVar("_Value")
 
@@ -56,4 +57,4 @@ def _features(word: Node) -> dict[str, str]:
 
 
 def _column(pairs: Iterable[str]) -> str | None:
-    return "|".join(sorted(pairs, key=str.lower)) or None
+    return as_morph("|".join(pairs)) or None
