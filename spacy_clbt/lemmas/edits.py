@@ -1,78 +1,65 @@
-"""Edit rules from a form to its lemma, learned from examples and chosen by the form's ending."""
+"""The changes at a form's two ends that give its lemma, learned from examples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from os.path import commonprefix
 from typing import NamedTuple
 
-from ..segment.spelling import lower
-from .lexicon import Entry
+_LONGEST_ENDING = 7
+_CHANGES_PER_ENDING = 12
+# So many examples of an ending count as much as all that the shorter endings say.
+_SMOOTHING = 1.5
 
-_LONGEST_ENDING = 6
-_EDITS_PER_ENDING = 10
-# How much more an example counts for each shared letter of the ending, and for the same features.
-_PER_LETTER, _SAME_FEATURES = 2.0, 3.0
-# An edit that only one word has is most likely that word's irregularity.
-_SEEN_ONCE = 0.3
-# The vote that the form itself always has.
-_UNCHANGED = 0.3
+Change = tuple[str, str]  # the old letters and the new
 
 
 class Edit(NamedTuple):
-    """German `gesagt` becomes `sagen` by `Edit("ge", "", "t", "en")`."""
+    """German `gesagt` becomes `sagen` by `Edit(("ge", ""), ("t", "en"))`."""
 
-    old_prefix: str
-    new_prefix: str
-    old_suffix: str
-    new_suffix: str
+    start: Change
+    end: Change
 
     @classmethod
     def between(cls, form: str, lemma: str) -> "Edit":
         """It keeps the longest part that they share."""
-        if form.startswith(lemma):
-            return cls("", "", form[len(lemma) :], "")
         start, other, size = 0, 0, len(commonprefix([form, lemma]))
-        if 2 * size < len(lemma):
+        if 2 * size < len(lemma) and size < len(form):
             start, other, size = SequenceMatcher(None, form, lemma).find_longest_match()
-        return cls(form[:start], lemma[:other], form[start + size :], lemma[other + size :])
+        return cls((form[:start], lemma[:other]), (form[start + size :], lemma[other + size :]))
 
     def apply(self, form: str) -> str | None:
-        start, end = len(self.old_prefix), len(form) - len(self.old_suffix)
-        if start < end and form.startswith(self.old_prefix) and form.endswith(self.old_suffix):
-            return self.new_prefix + form[start:end] + self.new_suffix
+        (old_start, new_start), (old_end, new_end) = self
+        start, end = len(old_start), len(form) - len(old_end)
+        if start < end and form.startswith(old_start) and form.endswith(old_end):
+            return new_start + form[start:end] + new_end
         return None
 
 
-_Example = tuple[str, Edit]  # a form and its edit
+class Chances(NamedTuple):
+    """Of the changes at the start and at the end."""
+
+    start: dict[Change, float]
+    end: dict[Change, float]
 
 
 class EditRules:
-    """The rules of one part of speech. Forms and lemmas are in lower case."""
+    """Each end of a form is changed as it is in the examples that are most alike there."""
 
-    def __init__(self, entries: Iterable[Entry], lang: str) -> None:
-        self._all = _Ending(0)
-        self._by_feats = defaultdict[str, _Ending](lambda: _Ending(0))
-        for written, _, feats, lemma, _ in entries:
-            form = lower(written, lang)
-            example = form, Edit.between(form, lower(lemma, lang))
-            self._all.examples.append(example)
-            self._by_feats[feats].examples.append(example)
-        self._times = Counter([edit for _, edit in self._all.examples])
+    def __init__(self, examples: Iterable[tuple[str, Edit]]) -> None:
+        self._starts, self._ends = _Ending(0), _Ending(0)
+        for form, edit in examples:
+            self._starts.examples.append((form[::-1], _mirrored(edit.start)))
+            self._ends.examples.append((form, edit.end))
 
-    def candidates(self, form: str, feats: str) -> dict[str, float]:
-        """The lemmas that the rules make of a form, each with its probability."""
-        votes: dict[str, float] = defaultdict(float)
-        for shortest, weight in ((self._all, 1.0), (self._by_feats[feats], _SAME_FEATURES)):
-            for ending in shortest.path_to(form):
-                for edit, share in ending.shares:
-                    if form.endswith(edit.old_suffix) and (lemma := edit.apply(form)):
-                        doubt = _SEEN_ONCE if self._times[edit] == 1 else 1
-                        votes[lemma] += weight * (share * doubt) * _PER_LETTER**ending.size
-        votes[form] += _UNCHANGED
-        total = sum(votes.values())
-        return {lemma: vote / total for lemma, vote in votes.items()}
+    def chances(self, form: str) -> Chances:
+        starts = self._starts.chances(form[::-1])
+        return Chances({_mirrored(k): p for k, p in starts.items()}, self._ends.chances(form))
+
+
+def _mirrored(change: Change) -> Change:
+    return change[0][::-1], change[1][::-1]
 
 
 class _Ending:
@@ -82,22 +69,31 @@ class _Ending:
     """
 
     def __init__(self, size: int) -> None:
-        self.size, self.examples = size, list[_Example]()
+        self.size, self.examples = size, list[tuple[str, Change]]()
 
-    def path_to(self, form: str) -> list["_Ending"]:
+    def chances(self, form: str) -> dict[Change, float]:
+        """A change that does not fit the form counts for none."""
+        chances: dict[Change, float] = {}
+        rest = 1.0
+        for ending in reversed(list(self._path_to(form))):
+            fitting = [row for row in ending.commonest if form.endswith(row[0][0])]
+            total = sum([count for _, count in fitting]) + _SMOOTHING
+            for change, count in fitting:
+                chances[change] = chances.get(change, 0) + rest * count / total
+            rest *= _SMOOTHING / total
+        return chances
+
+    def _path_to(self, form: str) -> Iterator["_Ending"]:
         """This empty ending, and each longer one that the form shares with some example."""
-        endings = [self]
+        yield (ending := self)
         for letter in reversed(form[-_LONGEST_ENDING:]):
-            if not (longer := endings[-1].longer.get(letter)):
-                break
-            endings.append(longer)
-        return endings
+            if letter not in ending.longer:
+                return
+            yield (ending := ending.longer[letter])
 
     @cached_property
-    def shares(self) -> list[tuple[Edit, float]]:
-        commonest = Counter([edit for _, edit in self.examples]).most_common(_EDITS_PER_ENDING)
-        total = len(self.examples) + 1  # One example is less sure than many.
-        return [(edit, count / total) for edit, count in commonest]
+    def commonest(self) -> list[tuple[Change, int]]:
+        return Counter([change for _, change in self.examples]).most_common(_CHANGES_PER_ENDING)
 
     @cached_property
     def longer(self) -> dict[str, "_Ending"]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..segment.facts import language_facts
-from ..segment.spelling import in_plain_script, lower, plain_word
+from ..segment.spelling import lower, plain_word
 from ..ud import Analysis
+from .notation import plain_lemma
 
 
 class TaggedWord(NamedTuple):
@@ -44,10 +45,10 @@ def write_lexicon(treebank: Iterable[Analysis]) -> str:
 
 
 def read_lexicon(text: str, lang: str) -> list[Entry]:
-    """With the forms in their plain spelling. Lemmas keep any vowel marks."""
+    """In the plain spelling."""
     rows = (line.split("\t") for line in text.split("\n")[:-1])
     entries = [
-        Entry(plain_word(form, lang), upos, feats, in_plain_script(lemma, lang), int(times))
+        Entry(plain_word(form, lang), upos, feats, plain_lemma(form, lemma, upos, lang), int(times))
         for upos, feats, form, lemma, times in rows
     ]
     # A language that has no treebank may have a few paradigms among its facts.

@@ -6,6 +6,7 @@ from simplemma.strategies import DefaultDictionaryFactory
 from spacy_clbt.lemmas.edits import Edit
 from spacy_clbt.lemmas.lemmatizer import lemmatizer_for
 from spacy_clbt.lemmas.lexicon import TaggedWord, write_lexicon
+from spacy_clbt.lemmas.notation import plain_lemma
 from spacy_clbt.segment import dictionary as dictionaries
 from spacy_clbt.ud import Analysis
 
@@ -24,6 +25,7 @@ INVENTED = lexicon(
     "gebirot VERB Tense=Past biren",
     "malot VERB Tense=Pres malo",
     "birot VERB Tense=Pres biro",
+    "gelenot VERB Tense=Pres geleno",
     "kam VERB Tense=Past komen",
     "kam VERB Tense=Pres kamen",
     "Tuni NOUN Number=Plur Tun",
@@ -52,9 +54,9 @@ def test_tag_and_features_choose_among_learned_edits(word, wanted):
     assert lemma(INVENTED, "zz", *word) == wanted
 
 
-def test_dictionary_supports_only_what_looks_like_a_lemma():
+def test_word_with_too_little_evidence_keeps_its_form():
     text = lexicon("baked VERB _ bake", "walked VERB _ walk", "talked VERB _ talk")
-    assert lemma(text, "zz", "liked", "VERB") == "lik"
+    assert lemma(text, "zz", "liked", "VERB") == "liked"
     assert lemma(text, "en", "liked", "VERB") == "like"
 
 
@@ -77,6 +79,48 @@ def test_dictionary_supports_only_what_looks_like_a_lemma():
 )
 def test_noun_and_verb_that_are_spelled_alike_get_their_own_lemmas(lang, form, upos, wanted):
     assert lemma("", lang, form, upos) == wanted
+
+
+def test_irregular_word_teaches_no_rule():
+    text = lexicon("is VERB Number=Sing zijn", "was VERB Number=Sing zijn")
+    assert [lemma(text, "zz", form, "VERB", "Number=Sing") for form in ("fis", "bas")] == [
+        "fis",
+        "bas",
+    ]
+
+
+def test_known_lemma_is_found_for_a_new_form_of_it():
+    text = lexicon("kardo VERB _ kardna", "karde VERB _ kardna", "milu VERB _ milna")
+    assert lemma(text, "zz", "kardi", "VERB") == "kardna"
+
+
+def test_tense_tells_homographs_apart_better_than_number():
+    text = lexicon("lay VERB Number=Sing|Tense=Past lie", "lay VERB Number=Plur|Tense=Pres lay")
+    assert lemma(text, "zz", "lay", "VERB", "Number=Plur|Tense=Past") == "lie"
+    assert lemma(text, "zz", "lay", "VERB", "Number=Sing|Tense=Pres") == "lay"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "nb , PUNCT $, ,",
+        "nl goedgekeurd VERB goed_keuren goedkeuren",
+        "nl maakt VERB uit_maken maken",
+        "nl vrouwenwijdingen NOUN vrouw_wijding vrouwenwijding",
+        "nl speelsteden NOUN speel_stad speelstad",
+        "fi uudenvuoden NOUN uusi#vuosi uusivuosi",
+        "sv s.k. ADV så_kallad så kallad",
+        "ar الطالب NOUN طَالِب طالب",
+        "quc we PRON we¹ we",
+        "en m² NOUN m² m²",
+        "en #tags NOUN #tag #tag",
+        "en and/or CCONJ and/or and/or",
+    ],
+)
+def test_private_notation_is_left_out(row):
+    lang, form, upos, written, wanted = row.split(" ", 4)
+    assert plain_lemma(form, written, upos, lang) == wanted
+    assert lemma(lexicon(f"{form} {upos} _ {written}"), lang, form, upos) == wanted
 
 
 def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monkeypatch):
