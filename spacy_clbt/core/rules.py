@@ -7,6 +7,7 @@ from ..decode.conventions import OWN
 from ..decode.labels import LabelSet
 from ..segment.facts import language_facts
 from ..ud import Analysis, Dep
+from ..ud.agents import with_agents
 from ..ud.collapsing import STEP, expand_graph
 from ..ud.enhancer import enhance, with_passive_control
 from ..ud.majority import as_most_treebanks
@@ -22,6 +23,8 @@ def with_rules(words: Analysis, labels: Mapping[str, LabelSet], decoding: Decodi
             words = join_prepositions(words, language_facts(decoding.lang or "").prepositions)
             words = as_most_treebanks(valid_tree(words))
         words = valid_tree(words)
+        if OWN not in labels["tree"].conventions:
+            words = with_agents(words, decoding.lang)
     graph = labels.get("graph")
     if not (graph and graph.annotated):  # The tree stands in for the graph.
         deps = map(Dep, map(str, words.head), map(str, words.deprel), words.head_probability)
