@@ -45,6 +45,9 @@ class ParagraphSampler:
         self._alterations: dict[Callable[[_Words], _Words], float] = {
             self._shortened: 0.015,
             self._ending_in_acronym: 0.006,
+            self._ending_in_letters: 0.012,
+            self._ending_in_reference: 0.01,
+            self._with_title: 0.015,
             self._with_other_stop: 0.025,
             self._with_citation: 0.02,
             self._with_abbreviation: 0.05,
@@ -58,6 +61,7 @@ class ParagraphSampler:
             _with_tight_punctuation: 0.3,
             self._in_lines: 0.07,
             self._as_list: 0.05,
+            self._as_conversation: 0.015,
             _spaced_out: 0.02,
             self._wrapped: 0.12,
         }
@@ -109,6 +113,38 @@ class ParagraphSampler:
         letters = self.draw.choices(ascii_uppercase, k=self.draw.randint(2, 4))
         letters.insert(-1, self.draw.choice(["", "&"]))
         return [*_then(words[:-2], " "), Segment("".join(letters), ""), words[-1]]
+
+    def _ending_in_letters(self, words: _Words) -> _Words:
+        """As in `plan B.` and `the U.S.`. Only the next word tells them from a name's initials."""
+        if words[-1].form != "." or not words[-3].form.islower():
+            return words
+        letters = self.draw.choices(ascii_uppercase, k=self.draw.choice([1, 1, 2]))
+        first = _dotted(2 * letters.pop(0)) if letters[1:] and self.draw.random() < 0.3 else []
+        last = Segment(".".join(letters) * (1 + bool(first)), "", inside=NOTHING | TOKEN)
+        stop = words[-1]._replace(cut=TOKEN if len(last.form) == 1 else NOTHING | TOKEN)
+        return [*_then(words[:-2], " "), *first, last, stop]
+
+    def _ending_in_reference(self, words: _Words) -> _Words:
+        """The number of `Fig. 3.` opens no list."""
+        if words[-1].form != ".":
+            return words
+        number = Segment(str(self.draw.randint(1, 15)), "")
+        return [*_then(words[:-2], " "), *_dotted(self.draw.choice(_NUMBERED)), number, words[-1]]
+
+    def _with_title(self, words: _Words) -> _Words:
+        """A stop in a quoted title does not end the sentence around it."""
+        other = self.draw.choice(self.sentences).segments[: self.draw.randint(1, 5)]
+        if not all(_is_word(word.form) for word in other):
+            return words
+        is_wide = words[-1].form in "。！？"
+        cut, stop = self.draw.randint(1, len(other)), self.draw.choice("！？" if is_wide else "!?")
+        title = [*_then(other[:cut], ""), Segment(stop, " " * (not is_wide))]
+        title += _resumed(other[cut:]) if other[cut:] else []
+        pair = self.draw.choice(["《》", "《》", "『』", "「」"] if is_wide else _QUOTES)
+        if is_wide:
+            end = self.draw.randrange(1, len(words) - 1)
+            return [*words[:end], *self._enclosed(title, pair), *_resumed(words[end:])]
+        return self._inserted(words, self._enclosed(title, pair))
 
     def _with_other_stop(self, words: _Words) -> _Words:
         if words[-1].form != ".":
@@ -199,6 +235,12 @@ class ParagraphSampler:
         if draw.random() < 0.15:
             return sentences[:first] + items
         return [_then(words, "\n") for words in sentences[:first] + items]
+
+    def _as_conversation(self, sentences: list[_Words]) -> list[_Words]:
+        """Older books put no space between a stop and the next speaker's dash."""
+        gap = self.draw.choice(["", "", " "])
+        turns = (self._as_dialogue(words) if len(words) > 3 else words for words in sentences)
+        return [_then(words, gap) if len(words) > 3 else words for words in turns]
 
     def _wrapped(self, sentences: list[_Words]) -> list[_Words]:
         width, column = self.draw.randint(30, 100), 0

@@ -117,6 +117,8 @@ class TokenFacts(_Table):
     unsplit: list[str] = []
     # Words that end in a hyphen or an apostrophe, with no space before the next. They ignore case.
     proclitics: list[str] = []
+    # Words that start with one, and end the word before unless another of them follows.
+    enclitics: list[str] = []
     # Words that a treebank also has as a contraction with no apostrophe. No network splits them.
     plain_words: list[Form] = []
     # spaCy's special cases that are dropped.

@@ -46,6 +46,9 @@ def fixed_tokens(text: str, lang: str, has_treebank: bool) -> Iterator[tuple[int
     if proclitics := language_facts(lang).tokens.proclitics:
         starts = regex.finditer(rf"(?i)(?<![\w])(?:{'|'.join(proclitics)})(?=\w)", text)
         yield from (found.span() for found in starts)
+    if enclitics := "|".join(language_facts(lang).tokens.enclitics):
+        ends = regex.finditer(rf"(?i)(?<=\w)(?:{enclitics})(?=(?:{enclitics})*(?![\w-]))", text)
+        yield from (found.span() for found in ends)
     if _HYPHENATION.search(text):
         broken = _BROKEN_WORD.finditer(text)
         yield from (found.span() for found in broken if _is_one_word(found[1], found[2], lang))

@@ -67,7 +67,7 @@ def _is_dropped(label: str | None, draw: Random) -> bool:
 
 
 def _renamed(words: Analysis, row: int, name: Analysis) -> Analysis:
-    columns = {column: getattr(words, column) for column in ("form", "lemma", "upos", "feats")}
+    columns = {k: getattr(words, k) for k in ("form", "lemma", "upos", "feats", "misc")}
     return words.but(
         **{k: [*own[:row], *getattr(name, k), *own[row + 1 :]] for k, own in columns.items()}
     )

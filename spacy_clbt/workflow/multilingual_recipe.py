@@ -31,7 +31,7 @@ from .treebanks import listed_treebanks, own_sentences, source_sentences
 _ByLanguage = Mapping[str, Sequence[Analysis]]
 
 # The shares of the words. Within each, a language is drawn by the square root of its size.
-_GOLD, _SHORT, _PROJECTED, _NAMES = 0.73, 0.04, 0.17, 0.06
+_GOLD, _SHORT, _PROJECTED, _NAMES = 0.74, 0.05, 0.16, 0.05
 _BOOSTS = {"en": 3.0}
 # The multiples of the parser's rate for the encoder, the pieces' shifts, and the maps beside those.
 _ENCODER, _SHIFTS, _FORMING = 0.08, 5.0, 0.15
@@ -39,7 +39,7 @@ _WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
 
 
 class Stage(NamedTuple):
-    steps: int = 5000
+    steps: int = 6000
     words: int = 700  # in a batch
     rate: float = 0.002
     masked: float = 0.05
@@ -126,7 +126,8 @@ def _pools(
         is_tagged = list(map(bool, words.upos))
         return parser.example(words, features=is_tagged, names=is_tagged)
 
-    short = {lang: list(short_sentences(own, draw)) for lang, own in data.gold.items()}
+    whole = {**data.projected, **data.gold}
+    short = {lang: list(short_sentences(own, draw)) for lang, own in whole.items()}
     kinds = [
         (data.gold, _GOLD),
         (short, _SHORT),
