@@ -15,12 +15,12 @@ import typer
 
 from spacy_clbt.decode.calibration import Calibration
 from spacy_clbt.pipeline.loading import parse_gold_words, parser_of
+from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import SHIPPED, Weights
 from spacy_clbt.workflow.treebanks import Treebank
 
 from .commands import kept
 from .data import by_language, gold_graphs, sample
-from .multilingual import pipeline_for
 from .transferring import judged_arcs
 
 _WORDS = {"source": 600, "unseen": 3000, "unknown": 3000}
@@ -29,7 +29,7 @@ Arcs = list[tuple[float, bool]]
 
 
 def measure(banks: list[Treebank], weights: Weights, words: int, _: Path) -> Arcs:
-    nlp = pipeline_for(banks[0].lang, weights)
+    nlp = build_pipeline(banks[0].lang, weights)
     parser_of(nlp).calibration = None
     gold = sample(gold_graphs(banks, "dev"), words, lambda graph: len(graph.words))
     return judged_arcs(gold, list(parse_gold_words(nlp, gold)))
@@ -51,7 +51,7 @@ def main(weights: Path = SHIPPED) -> None:
     warnings.simplefilter("ignore")
     loaded, by_kind, lines = Weights(weights), dict[str, list[Arcs]](), {}
     for lang, banks in by_language("dev", "").items():
-        arcs = partial(measure, banks, loaded, _WORDS[kind := loaded.kind_of(lang)])
+        arcs = partial(measure, banks, loaded, _WORDS[kind := loaded.calibrated_as(lang)])
         by_kind.setdefault(kind, []).append(kept(f"calibration/{loaded.digest}/{lang}", arcs))
     for kind, languages in by_kind.items():
         lines[kind] = fit(languages)._asdict()

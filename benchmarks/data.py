@@ -1,20 +1,26 @@
 """The public data that the benchmarks read, fetched and verified as the workflows do it."""
 
 import random
-from collections.abc import Callable
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate, groupby
 from pathlib import Path
-from typing import TypeVar
+from statistics import fmean
+from typing import Any, TypeVar
 
 from spacy_clbt import Graph, read_conllu
+from spacy_clbt.files import read_lines
 from spacy_clbt.pipeline.blank import blank_pipeline, word_splitter
 from spacy_clbt.transfer.parallel import ParallelText
-from spacy_clbt.workflow.assets import download, find_assets, parallel_file, treebank_files
+from spacy_clbt.workflow.assets import download, facts, find_assets, parallel_file, treebank_files
 from spacy_clbt.workflow.treebanks import Treebank, listed_treebanks
 
 _Item = TypeVar("_Item")
 
 DOWNLOADS = Path("assets/downloads")
+# The source languages that are reported together. The other 53 mostly have less data.
+_CORE = """af ar cs cy da de el en fa fi fr ga gd he hi hr hy id is it ja ka ko ky lt lv nb nl pt ro
+ru sk sl sr sv th tr ug uk vi zh"""
+MASAKHANE = {"ig": "ibo", "sn": "sna", "sw": "swa", "xh": "xho"}
 
 
 def asset(pattern: str) -> Path:
@@ -59,6 +65,29 @@ def by_language(split: str, languages: str) -> dict[str, list[Treebank]]:
         if (bank.test or split != "test") and (not languages or bank.lang in languages.split(",")):
             found.setdefault(bank.lang, []).append(bank)
     return found
+
+
+def group_of(lang: str) -> str:
+    if any(bank.learn for bank in listed_treebanks() if bank.lang == lang):
+        return "Core" if lang in _CORE.split() else "Further"
+    if lang in MASAKHANE or lang == "te":
+        return "Telugu" if lang == "te" else "African"
+    return "Projected" if lang in facts()["projected"] else "Unseen"
+
+
+def print_means(results: Mapping[str, Mapping[str, Any]], metrics: Iterable[str]) -> None:
+    for group in sorted(set(map(group_of, results))):
+        members = [own for lang, own in results.items() if group_of(lang) == group]
+        columns = {name: [own[name] for own in members if name in own] for name in metrics}
+        means = (f"{name} {fmean(own):.2f} ({len(own)})" for name, own in columns.items() if own)
+        print(f"{group}:", ", ".join(means))
+
+
+def tagged_words(pattern: str) -> list[list[tuple[str, str]]]:
+    """The sentences of a Masakhane file, which has a word and its tag on each line."""
+    rows = (line.split() for line in read_lines(asset(pattern)))
+    groups = (list(own) for is_word, own in groupby(rows, bool) if is_word)
+    return [[(row[0], row[-1]) for row in own] for own in groups]
 
 
 def gold_graphs(banks: list[Treebank], split: str) -> list[Graph]:

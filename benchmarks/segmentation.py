@@ -9,14 +9,12 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 import typer
 from spacy.language import Language
 from udtools import udeval
 
 from spacy_clbt import Graph, format_conllu
-from spacy_clbt.core.base_model import encoder_knows
 from spacy_clbt.files import read_lines
 from spacy_clbt.pipeline.blank import MissingTokenizerError, blank_pipeline
 from spacy_clbt.pipeline.components.segmenter import segmenter_of
@@ -26,7 +24,7 @@ from spacy_clbt.pipeline.shipped.segmenting import load_segmenter
 from spacy_clbt.pretrained.weights import SHIPPED
 from spacy_clbt.workflow.assets import parallel_file
 
-from .data import asset, by_language, gold_graphs, own_paragraphs, paragraphs
+from .data import asset, by_language, gold_graphs, own_paragraphs, paragraphs, print_means
 
 
 def with_flat_tree(graph: Graph) -> Graph:
@@ -51,7 +49,7 @@ def main(
     lines: bool = False,
 ) -> None:
     warnings.simplefilter("ignore")
-    groups: dict[str, list[list[float]]] = {}
+    results: dict[str, dict[str, float]] = {}
     for lang, banks in by_language(split, languages).items():
         gold, nlp = gold_graphs(banks, split), blank_pipeline(lang, LEARNED_TOKENIZER)
         load_segmenter(pipe := segmenter_of(nlp), nlp, segmenter)
@@ -67,12 +65,13 @@ def main(
         print(
             lang, *(f"{k} {words:.2f} {sentences:.2f}" for k, (words, sentences) in scores.items())
         )
-        group = "Source" if banks[0].learn else "Unseen" if encoder_knows(lang) else "Unknown"
-        for name, figures in scores.items():
-            groups.setdefault(f"{group} {name}".strip(), []).append(figures)
-    for group, rows in groups.items():
-        words, sentences = map(fmean, zip(*rows, strict=True))
-        print(f"{group}, mean of {len(rows)}: Words {words:.2f}, Sentences {sentences:.2f}")
+        columns = (
+            (f"{metric} {name}".strip(), value)
+            for name, own in scores.items()
+            for metric, value in zip(("Words", "Sentences"), own, strict=True)
+        )
+        results[lang] = dict(columns)
+    print_means(results, dict.fromkeys(name for own in results.values() for name in own))
 
 
 if __name__ == "__main__":

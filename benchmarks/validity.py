@@ -14,10 +14,10 @@ from udtools.validator import Validator
 
 from spacy_clbt import Graph, format_conllu
 from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import shipped_weights
 
 from .data import by_language, gold_graphs
-from .multilingual import pipeline_for
 
 
 def faults(gold: list[Graph], parsed: list[Graph], lang: str, level: int) -> dict[str, float]:
@@ -39,7 +39,7 @@ def main(languages: str = "", split: str = "test", sentences: int = 100) -> None
     weights = shipped_weights()
     for lang, banks in by_language(split, languages).items():
         gold, level = gold_graphs(banks, split)[:sentences], 4 if banks[0].learn else 3
-        parsed = list(parse_gold_words(pipeline_for(lang, weights), gold))
+        parsed = list(parse_gold_words(build_pipeline(lang, weights), gold))
         ours, theirs = (faults(gold, graphs, lang, level) for graphs in (parsed, gold))
         print(f"{lang}, level {level}: {ours}. Its treebank: {theirs}", flush=True)
 

@@ -4,11 +4,12 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from math import ceil
 from pathlib import Path
-from weakref import WeakSet
+from typing import Any, TypeVar, cast
+from weakref import WeakSet, WeakValueDictionary
 
 from platformdirs import user_cache_path
 
@@ -24,6 +25,20 @@ _ENVIRONMENT = {
 }
 # ONNX Runtime's sessions, which a forked process must never free.
 sessions: WeakSet[object] = WeakSet()
+
+
+_Shared = TypeVar("_Shared")
+_shared: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+
+def shared(key: Hashable, make: Callable[[], _Shared]) -> _Shared:
+    """What another pipeline of this process has under the key, or else a new one.
+
+    It must never change, and lasts as long as some pipeline holds it.
+    """
+    if (found := _shared.get(key)) is None and (found := make()) is not None:
+        found = _shared.setdefault(key, found)
+    return cast(_Shared, found)
 
 
 def cache_folder() -> Path:

@@ -17,15 +17,20 @@ from tiny import FIXTURES, ROOT, TREEBANK
 
 from spacy_clbt import ClbtError, format_conllu
 from spacy_clbt.pipeline.blank import blank_pipeline
-from spacy_clbt.pipeline.doc.conversion import read_docbin
+from spacy_clbt.pipeline.doc.conversion import doc_from_graphs, read_docbin
 from spacy_clbt.pipeline.doc.storage import load_graphs
+from spacy_clbt.ud.analysis import graph_of_words
 
-V1, V2, V3, V4 = (FIXTURES / f"format-{version}" for version in (1, 2, 3, 4))
+V1, V2, V3, V4, V5 = (FIXTURES / f"format-{version}" for version in (1, 2, 3, 4, 5))
 EACH = pytest.mark.parametrize("stored", [V1, V2], ids=["format-1", "format-2"])
 
 
 def without_lemmas(conllu):
-    return re.sub(r"(?m)^(\d+\t[^\t]+\t)[^\t]+", r"\1_", conllu)
+    return re.sub(r"(?m)^(\d+\t[^\t]+\t)[^\t]+", r"\1_", without_language(conllu))
+
+
+def without_language(conllu):
+    return re.sub(r"(?m)^# lang = .*\n", "", conllu)
 
 
 def test_pipeline_of_format_1_parses_as_it_did():
@@ -52,7 +57,7 @@ def test_segmenter_of_format_2_splits_as_it_did(monkeypatch):
     nlp.get_pipe("clbt_segmenter").from_bytes(stored)
     expected = (V2 / "segmenter/split.conllu").read_text(encoding="utf-8")
     doc = nlp("Dr. Ana can't know the books, and tea. 书在桌子上。Luis-2 knows!")
-    assert "".join(map(format_conllu, load_graphs(doc))) == expected
+    assert without_language("".join(map(format_conllu, load_graphs(doc)))) == expected
 
 
 def test_pipeline_with_an_encoder_of_format_2_parses_as_it_did():
@@ -136,7 +141,27 @@ def test_parser_of_formats_3_and_4_keeps_each_languages_conventions(stored, tmp_
         spacy.load(folder, config={"components.dep_graph.lang": lang})(text)
         for lang in ("en", "fi")
     )
-    assert english._.conllu + finnish._.conllu == (V3 / "parsed.conllu").read_text(encoding="utf-8")
+    assert without_language(english._.conllu + finnish._.conllu) == (
+        V3 / "parsed.conllu"
+    ).read_text(encoding="utf-8")
+
+
+def test_segmenter_of_format_3_keeps_what_it_learned_of_each_language():
+    nlp = blank_pipeline("xx", "spacy_clbt.learned_tokenizer.v1")
+    stored = lzma.decompress((V3 / "segmenter/component.xz").read_bytes())
+    dutch = nlp.get_pipe("clbt_segmenter").from_bytes(stored).in_language("nl")
+    assert (dutch.finder.orthography.row, dutch.splitter.split(["pal"])) == (70, [["pa", "el"]])
+    assert nlp("Het is vandaag een mooie dag om te gaan fietsen.")._.language == "nl"
+
+
+def test_parser_of_format_5_keeps_each_languages_calibration(tmp_path):
+    folder = shutil.copytree(V3 / "parser", tmp_path / "parser")
+    shutil.copytree(V5 / "dep_graph", folder / "dep_graph", dirs_exist_ok=True)
+    nlp = spacy.load(folder, config={"components.dep_graph.lang": "xx"})
+    with nlp.select_pipes(disable="clbt_segmenter"):
+        words = [graph_of_words(["Ana", "likes", "tea"])]
+        docs = nlp.pipe(doc_from_graphs(nlp.vocab, words, lang=lang) for lang in ("en", "fi"))
+        assert [doc._.confidence == 0.5 for doc in docs] == [False, True]
 
 
 def test_unfinished_runs_of_an_earlier_release_are_refused(clbt, tmp_path, monkeypatch):

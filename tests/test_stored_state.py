@@ -6,7 +6,7 @@ import shutil
 import pytest
 import spacy
 
-from spacy_clbt import ClbtError
+from spacy_clbt import ClbtError, process
 from spacy_clbt.files import is_intact, replacing, sealing, seals
 
 
@@ -22,11 +22,13 @@ def zero_half(path):
 def test_damaged_graph_in_the_cache_is_made_again(pipeline, tmp_path, monkeypatch):
     monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
     monkeypatch.setenv("CLBT_PRECISION", "int8")
+    monkeypatch.setattr(process, "_shared", {})  # As in a new process.
     parsed = spacy.load(pipeline)("Ana likes tea.")._.conllu
     graphs = {path: path.read_bytes() for path in tmp_path.rglob("*.onnx")}
     assert len(graphs) > 1
     for path in graphs:
         zero_half(path)
+    process._shared.clear()
     assert spacy.load(pipeline)("Ana likes tea.")._.conllu == parsed
     assert {path: path.read_bytes() for path in graphs} == graphs
 

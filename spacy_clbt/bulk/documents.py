@@ -41,6 +41,8 @@ class Document(NamedTuple):
     start: int = 0  # how many characters of its file or record come before it
     name: str | int | None = None  # the id of its JSON object
     goes_on: bool = False  # whether the next stretch belongs to that object too
+    lang: str | None = None  # as its record names it
+    opening: str = ""  # how its file or record starts, if this stretch does not
     seams: tuple[Seam | None, Seam | None] = (None, None)
 
     @property
@@ -150,7 +152,8 @@ class _Reader:
             if fault:
                 yield from self._whole([document])
             elif line.strip():
-                name, text, cause = _read_record(line)
+                name, text, lang, cause = _read_record(line)
+                document = document._replace(lang=lang)
                 name = f"{self.source}:{number}" if name == "" else name
                 if cause:
                     fault = f"{document.place}: {cause}"
@@ -178,22 +181,27 @@ def _length(document: Document) -> int:
     return len(document.text or document.fault or "")
 
 
-def _read_record(line: str) -> tuple[str | int, str, str | None]:
-    """The id, which may be empty, the text, and what is wrong with the record."""
+def _read_record(line: str) -> tuple[str | int, str, str | None, str | None]:
+    """The id, which may be empty, the text, the language, and what is wrong with the record."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        return "", "", f"this is not JSON: {getattr(error, 'msg', error)}."
+        return "", "", None, f"this is not JSON: {getattr(error, 'msg', error)}."
     if not isinstance(record, dict):
-        return "", "", 'a record is an object such as {"id": "a", "text": "Ana left."}.'
+        return "", "", None, 'a record is an object such as {"id": "a", "text": "Ana left."}.'
     name, text = record.get("id"), record.get("text")
     name = "" if name is None else name if type(name) is int else str(name)
     which = "the record" if name == "" else f"the record {str(name)!r}"
     if not isinstance(text, str):
-        return name, "", f'{which} has no string called "text".'
+        return name, "", None, f'{which} has no string called "text".'
     if NOT_TEXT.search(text):
-        return name, "", f"{which} has a NUL or half of a surrogate pair in its text."
-    return name, text, None
+        return name, "", None, f"{which} has a NUL or half of a surrogate pair in its text."
+    return (
+        name,
+        text,
+        None if record.get("lang") in (None, "", "und") else str(record["lang"]),
+        None,
+    )
 
 
 def _opening(name: str, documents: Iterable[Document]) -> Iterator[Document]:
@@ -219,7 +227,9 @@ def _stretches(document: Document, lines: Iterable[str]) -> Iterator[Document]:
                 seam = Seam(text[end - margin : end], text[end : end + margin])
                 closing = None if _PARAGRAPH_END.search(seam.before) else seam
                 yield document._replace(text=text[start:end], seams=(opening, closing))
-                document = document._replace(start=document.start + end - start)
+                document = document._replace(
+                    start=document.start + end - start, opening=document.opening or text[:margin]
+                )
                 start, opening = end, closing
             held, size = [text[start:]], len(text) - start
     yield document._replace(text="".join(held), seams=(opening, None))

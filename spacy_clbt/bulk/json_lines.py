@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from ..ud import Graph
+from ..ud.probabilities import mean_probability
 from .documents import Document
 from .offsets import Places
 
@@ -21,6 +22,7 @@ class Exported(NamedTuple):
     text: str
     tokens: int
     sentences: list[dict[str, Any]]
+    lang: str | None
 
 
 class JsonLine(NamedTuple):
@@ -34,14 +36,14 @@ def export(doc: Doc, graphs: Sequence[Graph], text: str, places: Places) -> Expo
     sentences = [graph.to_json() for graph in graphs]
     for item in _placed_items(sentences):
         item["start_char"], item["end_char"] = starts[item["start_char"]], ends[item["end_char"]]
-    return Exported(text, len(doc), sentences)
+    return Exported(text, len(doc), sentences, doc._.language)
 
 
 def json_line(stretches: Iterable[tuple[Document, Exported | str]]) -> JsonLine:
     """Join the stretches of one document. One that could not be parsed comes with the cause."""
     head: dict[str, Any] = {}
     sentences: list[str] = []
-    text, tokens, errors = "", 0, []
+    text, tokens, errors, lang, sure = "", 0, [], None, list[float | None]()
     for document, result in stretches:
         head = head or {"id": document.name, "start_char": document.start}
         if isinstance(result, str):
@@ -53,9 +55,12 @@ def json_line(stretches: Iterable[tuple[Document, Exported | str]]) -> JsonLine:
             item["end_char"] += len(text)
             if "token" in item:
                 item["token"] += tokens
+        lang = lang or result.lang
+        sure += (node["head_probability"] for own in result.sentences for node in own["nodes"])
         # As text, a long document's sentences take a fraction of the memory.
         sentences += map(_dumps, result.sentences)
         text, tokens = text + result.text, tokens + result.tokens
+    head |= {"lang": lang, "confidence": mean_probability(sure)}
     head |= {"text": text, **({"error": " ".join(errors)} if errors else {})}
     return JsonLine(f'{_dumps(head)[:-1]}, "sents": [{", ".join(sentences)}]}}\n', len(sentences))
 

@@ -15,6 +15,7 @@ from ..pipeline.components.segmenter import segmenter_of
 from ..pipeline.doc.conversion import doc_from_graphs
 from ..pipeline.doc.handover import MAX_WORDS
 from ..pipeline.doc.storage import load_graphs, sentence_tokens
+from ..pipeline.learned_tokenizer import LearnedTokenizer
 from ..pipeline.shipped.loading import load_pipeline
 from ..ud import Graph, parse_conllu
 from ..ud.analysis import graph_of_words
@@ -84,17 +85,21 @@ def _in_whole_sentences(nlp: Language, document: Document) -> Document:
     """Move each cut back to where its sentence starts. Both sides of it find the same place."""
     if not any(document.seams):
         return document
-    gained, lost = (_opening_of_sentence(nlp, seam) if seam else "" for seam in document.seams)
+    document = document._replace(opening=document.opening or document.text)
+    try:
+        gained, lost = (_opening_of_sentence(nlp, document, s) if s else "" for s in document.seams)
+    except ClbtError:  # Its language is unknown, as parsing it will say.
+        return document
     text = gained + document.text[: len(document.text) - len(lost)]
     return document._replace(text=text, start=document.start - len(gained))
 
 
-def _opening_of_sentence(nlp: Language, seam: Seam) -> str:
+def _opening_of_sentence(nlp: Language, document: Document, seam: Seam) -> str:
     """What comes before the cut. It is empty if the sentence starts there, or too long before."""
     if not (segmenter := segmenter_of(nlp)):
         return ""
     with nlp.memory_zone():
-        doc = segmenter(nlp.make_doc(seam.before + seam.after))
+        doc = segmenter(_tokenized(nlp, document, seam.before + seam.after))
         starts = [tokens[0].idx for tokens in sentence_tokens(doc)][1:]
     cut = len(seam.before)
     return seam.before[max((start for start in starts if start <= cut), default=cut) :]
@@ -144,7 +149,9 @@ def _written(job: Job, document: Document, given: Graph | None, doc: Doc) -> _Re
     if document.opens and graphs:
         # A line break in an id must not end the comment.
         name = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in document.opens)
-        graphs[0] = replace(graphs[0], comments=(f"# newdoc id = {name}".rstrip(),))
+        graphs[0] = replace(
+            graphs[0], comments=(f"# newdoc id = {name}".rstrip(), *graphs[0].comments)
+        )
     return list(map(Unnumbered.of, graphs))
 
 
@@ -168,11 +175,19 @@ def _to_doc(nlp: Language, document: Document, given: Graph | None) -> Doc:
     if given:
         unparsed = (replace(word, head=None, deprel=None, deps=()) for word in given.words)
         return doc_from_graphs(nlp.vocab, [replace(given, nodes=tuple(unparsed))])
-    doc = nlp.make_doc(document.text)
+    doc = _tokenized(nlp, document, document.text)
     # A line that is far too long for a sentence is left to the segmenter, as running text.
     for token in doc if document.kind == "lines" and len(doc) <= _MAX_LINE_TOKENS else ():
         token.is_sent_start = token.i == 0
     return doc
+
+
+def _tokenized(nlp: Language, document: Document, text: str) -> Doc:
+    """Under `xx`, all the stretches of a file or record are in one language."""
+    segmenter = segmenter_of(nlp)
+    if not (segmenter and segmenter.languages and isinstance(nlp.tokenizer, LearnedTokenizer)):
+        return nlp.make_doc(text)
+    return nlp.tokenizer(text, segmenter.language_of(document.opening or text, document.lang))
 
 
 def _with_tags_of(given: Graph, parsed: Graph) -> Graph:

@@ -35,7 +35,7 @@ def build(
         stack.enter_context(claiming(folder, folder=True))
         check_destination(folder)
         nlp = load(lang, size)
-        save_pipeline(nlp, folder, nlp.meta["description"], name=kind)
+        save_pipeline(nlp, folder, nlp.meta["description"], name=kind, exported=True)
         if output or not install:
             print(f"Wrote {name} to {folder}")
         if install:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -6,28 +6,30 @@ _METRICS = ("UPOS", "UFeats", "Lemmas", "LAS", "ELAS")
 
 
 def languages(
-    codes: Annotated[list[str] | None, Argument(help="Default: all that are listed.")] = None,
+    codes: Annotated[list[str] | None, Argument(help="Default: all that it learned.")] = None,
     size: Annotated[str, Option(help="Whose scores: base or small.")] = "base",
 ) -> None:
-    """List languages, with what the shipped parser knows of each and its scores."""
-    from ..core.base_model import base_model, encoder_knows
+    """List languages, with what the shipped parser learned each from, and its scores."""
     from ..pipeline.shipped.loading import checked_code
     from ..pretrained.weights import shipped_weights
     from ..segment.languages import language_name
 
     weights = shipped_weights(size)
-    sources = weights.manifest["languages"]
-    listed = sorted({*sources, *weights.scores, *base_model()["languages"].split()})
-    rows = [["Code", "Language", "Treebank", "Encoder", *_METRICS]]
-    for code in list(map(checked_code, codes)) if codes else listed:
+    rows = [["Code", "Language", "Learned from", *_METRICS]]
+    for code in list(map(checked_code, codes)) if codes else weights.languages:
         scores = weights.scores.get(lang := code.partition("_")[0], {})
-        knows = ("yes" if fact else "no" for fact in (lang in sources, encoder_knows(lang)))
-        figures = (f"{scores[name]:.1f}" if name in scores else "" for name in _METRICS)
-        rows.append([code, language_name(code), *knows, *figures])
+        figures = (_figure(scores, name) for name in _METRICS)
+        rows.append([code, language_name(code), weights.data_of(lang), *figures])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print(
-        "\nTreebank: the parser learned from one. Encoder: XLM-R was trained on the language.\n"
-        "Scores are on the gold words of UD test sets. Any other language code works too, poorly."
+        "\nScores are on the gold words of test sets. A ~ marks an estimate, where there is none.\n"
+        "Any other language code works too, as far as the language is like one of these."
     )
+
+
+def _figure(scores: dict[str, Any], name: str) -> str:
+    if name in scores:
+        return f"{scores[name]:.1f}"
+    return f"~{estimate:.0f}" if (estimate := scores.get(f"estimated {name}")) else ""

@@ -8,7 +8,7 @@ from .options import GpuId, output_option
 
 
 def recipe(
-    name: Annotated[str, Argument(help="pretrained, segmenter, small, or the name of a config.")],
+    name: Annotated[str, Argument(help="pretrained, a config, or one in the model card.")],
     output: Annotated[Path, output_option("The folder for model-last and its credits.")],
     corpus: Annotated[Path, Option(help="The English DocBins.")] = Path("corpus/en"),
     assets: Annotated[Path, Option(help="What `clbt fetch` wrote.")] = Path("assets"),

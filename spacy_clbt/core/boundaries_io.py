@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
+from hashlib import sha256
 
 import safetensors.torch
 import torch
@@ -10,6 +12,7 @@ import torch
 from ..nn.encoder import as_stored
 from ..nn.quantization import Int8Embedding
 from ..nn.unigram import shared_tokenizer
+from ..process import shared
 from ..runtime.boundaries import RuntimeBoundaryNetwork
 from ..segment.positions import Orthography
 from .boundaries import BoundaryFinder
@@ -30,13 +33,16 @@ def dump_finder(finder: BoundaryFinder) -> dict[str, bytes]:
 def restore_finder(files: Mapping[str, bytes], lang: str) -> BoundaryFinder | None:
     if _WEIGHTS not in files:
         return None
-    weights, settings = safetensors.torch.load(files[_WEIGHTS]), json.loads(files[_SETTINGS])
+    stored, settings = files[_WEIGHTS], json.loads(files[_SETTINGS])
     orthography = Orthography(**settings | {"abbreviations": frozenset(settings["abbreviations"])})
+    network = shared(sha256(stored).digest(), partial(_restore_network, stored))
+    return BoundaryFinder(network, shared_tokenizer(files[_TOKENIZER]), lang, orthography)
+
+
+def _restore_network(stored: bytes) -> RuntimeBoundaryNetwork:
+    weights = safetensors.torch.load(stored)
+    table = Int8Embedding(weights["pieces.weight"], weights["pieces.scale"])
     with torch.random.fork_rng(devices=[]):
-        network = RuntimeBoundaryNetwork(
-            Int8Embedding(weights["pieces.weight"], weights["pieces.scale"]),
-            len(weights["languages"]),
-        )
+        network = RuntimeBoundaryNetwork(table, len(weights["languages"]))
     network.load_state_dict(weights)
-    tokenizer = shared_tokenizer(files[_TOKENIZER])
-    return BoundaryFinder(network.eval(), tokenizer, lang, orthography)
+    return network.eval()

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import safetensors.torch
@@ -12,6 +14,7 @@ from ..decode.conventions import OWN, Conventions
 from ..decode.labels import LabelSet
 from ..nn.heads.base import ParserShape
 from ..nn.parser import ParserNetwork
+from ..process import shared
 from ..runtime.parser import RuntimeNetwork
 
 _Weight = TypeVar("_Weight")
@@ -37,16 +40,21 @@ def dump_network(network: ParserNetwork, **notes: object) -> dict[str, bytes]:
     }
 
 
-def restore_network(
-    files: Mapping[str, bytes], shape: ParserShape
-) -> tuple[RuntimeNetwork, dict[str, Any]]:
-    """The network, and the notes that were stored with it."""
+def shared_network(files: Mapping[str, bytes], shape: ParserShape) -> RuntimeNetwork:
+    """That of any other pipeline which was loaded from the same contents."""
+    contents = {name: files[name] for name in ("parser.json", "weights.safetensors")}
+    key = shape, get_torch_default_device(), *(sha256(own).digest() for own in contents.values())
+    return shared(key, partial(restore_network, contents, shape))
+
+
+def restore_network(files: Mapping[str, bytes], shape: ParserShape) -> RuntimeNetwork:
     settings = json.loads(files["parser.json"])
-    heads = settings.get("heads") or _migrate_heads(settings["labels"])
+    heads = settings.pop("heads", None) or _migrate_heads(settings["labels"])
     labels = {name: _read_labels(stored) for name, stored in heads.items()}
     network = RuntimeNetwork(settings["width"], shape, labels)
     network.load_state_dict(migrate_weights(safetensors.torch.load(files["weights.safetensors"])))
-    return network.to(get_torch_default_device()), settings
+    network.notes = settings
+    return network.to(get_torch_default_device())
 
 
 def migrate_weights(weights: Mapping[str, _Weight]) -> dict[str, _Weight]:

@@ -16,7 +16,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from ..segment.dictionary import has_dictionary, listed_lemma
-from ..segment.spelling import lower
+from ..segment.spelling import lower, plain_word
 from .edits import Chances, Edit, EditRules
 from .lexicon import Entry
 from .notation import plain_lemma
@@ -79,7 +79,8 @@ class Guesser:
 
     def __init__(self, entries: Sequence[Entry], lang: str) -> None:
         self.lang, self.upos = lang, entries[0].upos
-        pairs = [(lower(e.form, lang), lower(e.lemma, lang)) for e in entries]
+        # A plain form tells nothing of its lemma's vowel marks.
+        pairs = [(lower(e.form, lang), lower(plain_word(e.lemma, lang), lang)) for e in entries]
         self._lemma_of, self._lemmas = dict(pairs), {lemma for _, lemma in pairs}
         self._forms = sorted(self._lemma_of)
         self._pairs = defaultdict[str | None, list[tuple[str, str]]](list, {None: pairs})

@@ -7,12 +7,13 @@ has only the dictionary.
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from os.path import commonprefix
 
 from ..segment.dictionary import MAX_LENGTH, find_lemma
 from ..segment.spelling import capitalized, lower
 from .guessing import Guesser
-from .lexicon import Entry, TaggedWord, read_lexicon
+from .lexicon import Entry, TaggedWord, paradigms, read_lexicon
 from .notation import plain_lemma
 
 # The words that vote on capitals.
@@ -41,10 +42,17 @@ _CASINGS: tuple[_Casing, ...] = (_in_lower_case, _with_a_capital, _as_the_form)
 
 
 class Lemmatizer:
-    def __init__(self, lexicon: str, lang: str) -> None:
+    def __init__(self, lexicon: str, lang: str, own: str = "") -> None:
+        """Only the user's `own` lexicon keeps its notation."""
+        plain = (
+            e
+            if (lemma := plain_lemma(e.form, e.lemma, e.upos, lang)) == e.lemma
+            else e._replace(lemma=lemma)
+            for e in read_lexicon(lexicon, lang)
+        )
         by_class = defaultdict(list)
         self.lang, self._lemma_of = lang, dict[str, str]()
-        for entry in read_lexicon(lexicon, lang):
+        for entry in chain(plain, read_lexicon(own, lang), paradigms(lang)):
             by_class[_word_class(entry.upos)].append(entry)
             self._lemma_of[entry.form] = entry.lemma
         self._classes = {name: WordClass(own, lang) for name, own in by_class.items()}
@@ -64,7 +72,7 @@ class Lemmatizer:
         return listed and plain_lemma(word.form, listed, word.upos, self.lang)
 
 
-lemmatizer_for = lru_cache(maxsize=8)(Lemmatizer)
+lemmatizer_for = lru_cache(maxsize=160)(Lemmatizer)  # `xx` may meet every language.
 
 
 class WordClass:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..segment.facts import language_facts
-from ..segment.spelling import lower, plain_word
+from ..segment.spelling import in_plain_script, lower, plain_word
 from ..ud import Analysis
-from .notation import plain_lemma
 
 
 class TaggedWord(NamedTuple):
@@ -45,14 +44,16 @@ def write_lexicon(treebank: Iterable[Analysis]) -> str:
 
 
 def read_lexicon(text: str, lang: str) -> list[Entry]:
-    """In the plain spelling."""
+    """With the forms in their plain spelling. Lemmas keep their notation."""
     rows = (line.split("\t") for line in text.split("\n")[:-1])
-    entries = [
-        Entry(plain_word(form, lang), upos, feats, plain_lemma(form, lemma, upos, lang), int(times))
+    return [
+        Entry(plain_word(form, lang), upos, feats, in_plain_script(lemma, lang), int(times))
         for upos, feats, form, lemma, times in rows
     ]
-    # A language that has no treebank may have a few paradigms among its facts.
+
+
+def paradigms(lang: str) -> Iterator[Entry]:
+    """A language that has no treebank may have a few among its facts."""
     for upos, lemmas in language_facts(lang).lemmas.items():
         for lemma, forms in lemmas.items():
-            entries += (Entry(form, upos, "", lemma, 1) for form in forms.split())
-    return entries
+            yield from (Entry(form, upos, "", lemma, 1) for form in forms.split())

@@ -15,6 +15,7 @@ from . import DEFAULT_ENCODER, ENCODER
 _SENTENCES = ["token.is_sent_start", "doc.sents"]
 _COLUMNS = ["token.head", "token.dep", "token.pos", "token.tag", "token.morph", "token.lemma"]
 _EXTENSIONS = ["doc._.dep_graph", "doc._.conllu", "span._.dep_graph", "token._.heads"]
+_EXTENSIONS += ["doc._.confidence"]
 _XLMR = {"@architectures": "spacy_clbt.word_encoder.v1", "name": DEFAULT_ENCODER, "layers": [8]}
 _LISTENER = {"@architectures": "spacy_clbt.encoder_listener.v1", "upstream": ENCODER, "width": 768}
 _DECODING = {"lemmatize": True, "ud_rules": False, "case_labels": False}
@@ -22,7 +23,9 @@ _PARSER = {"@architectures": "spacy_clbt.graph_parser.v1", "tok2vec": _LISTENER}
 
 
 @Language.factory(
-    "clbt_segmenter", assigns=_SENTENCES, default_config={"lang": None, "max_length": 500}
+    "clbt_segmenter",
+    assigns=[*_SENTENCES, "doc._.language"],
+    default_config={"lang": None, "max_length": 500},
 )
 def make_segmenter(nlp: Language, name: str, lang: str | None, max_length: int) -> Any:
     with collector_paused():  # It stands first, and so imports most of the package.

@@ -13,7 +13,9 @@ from spacy import Language
 from ..about import __version__
 from ..errors import ClbtError
 from ..files import check_replaceable, replacing
+from ..files.cache import EXPORTED
 from .components.word_encoder import encoders_of
+from .exporting import add_exported
 from .loading import parser_of
 from .meta import add_sources, credit_encoder
 
@@ -79,10 +81,12 @@ def check_destination(path: Path, source: str | None = None) -> None:
         # meta.json names the components. It is read as text, as it may be damaged.
         meta = (path / "meta.json").read_text(encoding="utf-8", errors="replace")
         parts = (p.name for p in path.iterdir() if not (p.is_dir() and f'"{p.name}"' in meta))
-        check_replaceable(path, parts, ("config.cfg", "meta.json", "tokenizer", "vocab"))
+        check_replaceable(path, parts, ("config.cfg", "meta.json", "tokenizer", "vocab", EXPORTED))
 
 
-def save_pipeline(nlp: Language, path: Path, description: str, name: str | None = None) -> None:
+def save_pipeline(
+    nlp: Language, path: Path, description: str, name: str | None = None, exported: bool = False
+) -> None:
     """Write a pipeline that needs no other file. By default it takes its name from the folder."""
     check_destination(path)
     name = name or path.resolve().name.removeprefix(f"{nlp.meta['lang']}_")
@@ -102,6 +106,8 @@ def save_pipeline(nlp: Language, path: Path, description: str, name: str | None 
             nlp.to_disk(scratch)
         except SafetensorError as error:  # Its own way to say that the disk is full.
             raise ClbtError(f"Cannot write {path}: {error}") from None
+        if exported:
+            add_exported(scratch)
 
 
 def _forget_training_run(nlp: Language) -> None:

@@ -129,7 +129,8 @@ class StoredEncoder:
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer
-        return Int8Reader.of(transformer, self.pieces, self.layers, digest)
+        exported = Int8Reader.of(transformer, self.pieces, self.layers, digest)
+        return reader if exported and reader.session(torch.get_num_threads()) else exported
 
 
 def _table_parts(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -5,7 +5,7 @@ import json
 import lzma
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import safetensors.torch
 
@@ -15,22 +15,14 @@ from ..errors import ClbtError, check_format
 from ..files import replacing
 from ..nn.boundaries import BoundaryNetwork, ProjectedTable
 from ..nn.encoder import WordEncoder
-from ..segment.languages import listed_abbreviations
+from ..segment.learned import Learned
 from ..segment.positions import Orthography
-from ..segment.word_edits import WordEdits
 from .compression import compress, decompress
 from .weights import checked_bytes
 
 FORMAT = 1
 SHIPPED_SEGMENTER = Path(__file__).parent / "segmenter_weights"
 _NETWORK, _MANIFEST = "network.safetensors", "manifest.json.xz"
-
-
-class Learned(NamedTuple):
-    """What a language's treebanks taught, beside the network."""
-
-    orthography: Orthography
-    edits: WordEdits | None
 
 
 def write_segmenter(
@@ -42,13 +34,7 @@ def write_segmenter(
 ) -> None:
     """The network reads the published word embeddings of `encoder`, which are not stored."""
     weights = safetensors.torch.save(compress(network.state_dict(), 8))
-    by_language = {
-        lang: {
-            "orthography": {k: v for k, v in vars(orthography).items() if k != "abbreviations"},
-            "edits": edits and edits.to_json(),
-        }
-        for lang, (orthography, edits) in languages.items()
-    }
+    by_language = {lang: own.to_json() for lang, own in languages.items()}
     manifest = {"format": FORMAT, "sha256": hashlib.sha256(weights).hexdigest(), "encoder": encoder}
     manifest |= {"languages": by_language, "sources": sources}
     with replacing(folder) as scratch:
@@ -64,12 +50,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise ClbtError(f"{folder / _MANIFEST} is damaged. Install spacy-clbt again.") from None
     check_format(str(folder), manifest.get("format"), FORMAT)
     return manifest
-
-
-def learned_about(lang: str, manifest: dict[str, Any]) -> Learned:
-    own = manifest["languages"].get(lang, {"orthography": {}, "edits": None})
-    orthography = Orthography(**own["orthography"], abbreviations=listed_abbreviations(lang))
-    return Learned(orthography, own["edits"] and WordEdits.from_json(own["edits"]))
 
 
 def unpack_finder(folder: Path, manifest: dict[str, Any]) -> BoundaryFinder:

@@ -110,13 +110,37 @@ class Weights:
 
     def decoding(self, lang: str) -> Decoding:
         """A language whose treebank has enhanced graphs gets the learned ones, and no rules."""
-        calibration = self.calibrations.get(self.kind_of(lang))
-        return Decoding(lang, True, False, lang not in self.manifest["with_graphs"], calibration)
+        by_rules = lang not in self.manifest["with_graphs"]
+        return Decoding(lang, True, False, by_rules, self.calibration(lang))
+
+    def calibration(self, lang: str) -> Calibration | None:
+        return self.calibrations.get(self.calibrated_as(lang))
+
+    def calibrated_as(self, lang: str) -> str:
+        """No gold trees show how projected ones do in a language that the encoder lacks."""
+        return "source" if self.kind_of(lang) == "source" else _by_encoder(lang)
+
+    @property
+    def languages(self) -> list[str]:
+        """Those that it learned, from a treebank or from parallel text."""
+        return sorted({*self.manifest["languages"], *self.manifest.get("projected", ())})
+
+    def data_of(self, lang: str) -> str:
+        """What it learned the language from, in words."""
+        kinds = {"treebank": "languages", "parallel text": "projected"}
+        own = (name for name, key in kinds.items() if lang in self.manifest.get(key, ()))
+        return " and ".join(own) or "other languages"
+
+    def expected_las(self, lang: str) -> float | None:
+        scores = self.scores.get(lang, {})
+        return scores.get("LAS") or scores.get("estimated LAS")
 
     def kind_of(self, lang: str) -> str:
         if lang in self.manifest["languages"]:
             return "source"
-        return "unseen" if encoder_knows(lang) or lang == MULTILINGUAL else "unknown"
+        if lang in self.languages:
+            return "projected"
+        return _by_encoder(lang)
 
     def parser(self, lang: str = MULTILINGUAL) -> Parser:
         """It can learn further, and be written again, so a long run can go in stages."""
@@ -143,9 +167,8 @@ class Weights:
         weights = decompress(safetensors.torch.load(self._read("parser.safetensors")))
         files = {"parser.json": lzma.decompress(self._read("parser.json.xz"))}
         shape = ParserShape(*(self.manifest["parser"][field.name] for field in fields(ParserShape)))
-        return restore_network(
-            files | {"weights.safetensors": safetensors.torch.save(weights)}, shape
-        )[0]
+        files["weights.safetensors"] = safetensors.torch.save(weights)
+        return restore_network(files, shape)
 
     def _measured(self, name: str, key: str) -> dict[str, dict[str, Any]]:
         path = self.folder / name
@@ -166,6 +189,10 @@ def shipped_weights(size: str = "base") -> Weights:
     if size not in SIZES:
         raise ClbtError(f"There is no size {size!r}. The sizes are {' and '.join(SIZES)}.")
     return Weights(SIZES[size])
+
+
+def _by_encoder(lang: str) -> str:
+    return "unseen" if encoder_knows(lang) or lang == MULTILINGUAL else "unknown"
 
 
 def _add_blank_forming(transformer: Any, shape: FormingShape) -> None:

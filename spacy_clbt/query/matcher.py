@@ -22,7 +22,8 @@ class GraphMatcher:
 
     An entry of a pattern may also have `REL_LABEL`: a condition on the labels of the arcs that its
     `REL_OP` follows, such as `"obl:in"` or `{"REGEX": "^nsubj"}`. Its `OP` makes it optional (`?`),
-    or only tests that it is absent (`!`) or present (`&`).
+    or only tests that it is absent (`!`) or present (`&`). With `"ARCS": "basic"` it follows
+    the basic tree, and on the first entry that holds for all.
     """
 
     # Patterns whose matches are [predicate, subject, object, oblique].

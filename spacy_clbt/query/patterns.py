@@ -68,17 +68,20 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _compile_entry(vocab: Vocab, entry: dict[str, Any], earlier: list[Entry]) -> Entry:
-    needed, optional = (_KEYS, {"REL_LABEL", "OP"}) if earlier else (_ANCHOR_KEYS, set())
+    needed, optional = (_KEYS, {"REL_LABEL", "OP", "ARCS"}) if earlier else (_ANCHOR_KEYS, {"ARCS"})
     if not isinstance(entry, dict) or set(entry) - optional != needed:
-        may = ", and may have REL_LABEL and OP" * bool(optional)
+        may = f", and may have {'REL_LABEL, OP and ' * bool(earlier)}ARCS"
         has = f" It has {', '.join(map(str, entry))}." if isinstance(entry, dict) and entry else ""
         raise ValueError(f"it must be a dict with {', '.join(sorted(needed))}{may}.{has}")
     name, names = entry["RIGHT_ID"], [other.name for other in earlier]
     if name in names:
         raise ValueError(f"an earlier entry is called {name!r} too.")
     node = NodePattern(vocab, entry["RIGHT_ATTRS"])
+    if (arcs := entry.get("ARCS")) not in (None, "basic", "enhanced"):
+        raise ValueError(f"ARCS is {arcs!r}, but must be basic or enhanced.")
+    is_basic = arcs == "basic" if arcs or not earlier else earlier[0].is_basic
     if not earlier:
-        return Entry(name, node)
+        return Entry(name, node, is_basic=is_basic)
     left, operator, label, op = map(entry.get, ("LEFT_ID", "REL_OP", "REL_LABEL", "OP"))
     if left not in names:
         raise ValueError(f"LEFT_ID is {left!r}, but no earlier entry has that RIGHT_ID.")
@@ -90,4 +93,4 @@ def _compile_entry(vocab: Vocab, entry: dict[str, Any], earlier: list[Entry]) ->
         raise ValueError(f"OP is {op!r}, but must be ? (optional), ! (absent) or & (present).")
     accepts = bool if label is None else label_test(label)
     is_condition = op in (ABSENT, PRESENT) or earlier[names.index(left)].is_condition
-    return Entry(name, node, names.index(left), operator, accepts, op, is_condition)
+    return Entry(name, node, names.index(left), operator, accepts, op, is_condition, is_basic)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ..ud import Dep, Graph
@@ -32,6 +33,7 @@ class Entry(NamedTuple):
     op: str | None = None
     # It is, or hangs on, an entry that is only tested for, and so is not in a match.
     is_condition: bool = False
+    is_basic: bool = False  # whether its operator follows the basic tree
 
 
 class Step(NamedTuple):
@@ -53,14 +55,15 @@ class Found(NamedTuple):
 class Relations:
     """A word with no DEPS has its basic arc, so that a plain treebank can be searched too."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, is_basic: bool = False) -> None:
         self.graph, self.nodes = graph, graph.nodes
         places = {node.id: place for place, node in enumerate(graph.nodes)}
         steps = [
             Step(places[head], place, label, probability)
             for place, n in enumerate(graph.nodes)
             for head, label, probability in (
-                n.deps or [Dep(str(n.head), n.deprel or "dep", n.head_probability)]
+                (not is_basic and n.deps)
+                or [Dep(str(n.head), n.deprel or "dep", n.head_probability)]
             )
             if head in places
         ]
@@ -70,10 +73,14 @@ class Relations:
             self.up[step.dependent].append(step)
             self.down[step.head].append(step)
 
+    @cached_property
+    def basic(self) -> "Relations":
+        return Relations(self.graph, is_basic=True)
+
     def related(self, place: int, entry: Entry) -> list[Found]:
         """The other nodes that stand in the entry's relation to one, in their order."""
         way, side = OPERATORS[entry.operator]
-        found = sorted(self._follow(place, way, entry.accepts))
+        found = sorted((self.basic if entry.is_basic else self)._follow(place, way, entry.accepts))
         return [f for f in found if f.place != place and self._stands(f.place, side, place)]
 
     def _follow(self, place: int, way: str, accepts: Callable[[str], bool]) -> list[Found]:

@@ -7,11 +7,13 @@ from math import ceil
 from typing import NamedTuple
 
 from ..ud import Graph, Node
+from ..ud.name_tags import OUTSIDE, name_kind, name_tag
 from . import layout
 from .layout import LABEL_SIZE, WORD_SIZE, DrawnArc, arcs_of, is_right_to_left, stack, text_width
 
 UNSURE_BELOW = 0.8
 TREE, ADDED, ONLY_BASIC, UNSURE, PLAIN = "#1f2933", "#0b5cad", "#7b8794", "#c2410c", "#52606d"
+_SHADES = {"PER": "#ede4fb", "ORG": "#dcf3ee", "LOC": "#fdf0d5"}
 _LEVEL, _CORNER, _MARGIN, _FEATURE_LINE = 22, 6, 16, 12
 _MAX_FORM, _MAX_FEATURES, _FEATURE_SIZE = 40, 16, 10
 
@@ -81,6 +83,12 @@ class _Picture:
             box = (
                 f'<rect x="{x - width / 2:.1f}" y="{self.top + 3}" width="{width:.1f}" height="21" '
                 f'rx="4" fill="none" stroke="{ADDED}" stroke-dasharray="2 2"/>'
+            )
+        elif shade := _SHADES.get(name_kind(name_tag(node.misc))):
+            width = max(text_width(*line) for line in column[:2]) + 6
+            box = (
+                f'<rect class="name" x="{x - width / 2:.1f}" y="{self.top + 3}" '
+                f'width="{width:.1f}" height="35" rx="4" fill="{shade}"/>'
             )
         facts = (node.id, node.form, node.lemma, node.feats)
         ys = (19, *range(35, self.under_words - self.top, _FEATURE_LINE))
@@ -153,11 +161,12 @@ def _text(text: str, x: float, y: int, colour: str, more: str = "") -> str:
 
 
 def _column(node: Node, with_features: bool) -> layout.Column:
-    """Its form, its id and tag, and each feature."""
+    """Its form, its id, tag and place in a name, and each feature."""
     features = node.feats.split("|") if with_features and node.feats else []
     if len(features) > _MAX_FEATURES:
         features[_MAX_FEATURES - 1 :] = ["…"]
-    tag = f"{node.id} {node.upos or ''}".strip()
+    name = name_tag(node.misc)
+    tag = " ".join(filter(None, [node.id, node.upos, name if name_kind(name) != OUTSIDE else ""]))
     below = [(_shortened(feature), _FEATURE_SIZE) for feature in features if feature]
     return [(_shortened(node.form), WORD_SIZE), (tag, LABEL_SIZE), *below]
 

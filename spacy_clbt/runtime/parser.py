@@ -26,6 +26,7 @@ class RuntimeNetwork(ParserNetwork):
     """It scores in torch once it has learned, as it would be exported again and again."""
 
     has_learned, _versions = False, list[tuple[int, int]]()
+    notes: dict[str, Any]  # that were stored with it
 
     def train(self, mode: bool = True) -> Self:
         self.has_learned |= mode

@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import nn
 
 from ..about import __version__
 from ..files.cache import cached, keep, kept
-from ..process import sessions
+from ..process import sessions, shared
 
 # Raised with any change to what an export writes.
 _VERSION = 5
@@ -51,7 +52,8 @@ def open_session(graph: bytes | Path, threads: int) -> Any:
 
 def exported_session(digest: str, export: Callable[[], bytes]) -> Any:
     """For a small graph that the cache keeps, which is first exported if need be."""
-    return open_session(cached("onnx", _name(digest), torch.no_grad()(export)), 1)
+    graph = partial(cached, "onnx", _name(digest), torch.no_grad()(export))
+    return shared((os.getpid(), digest), lambda: open_session(graph(), 1))
 
 
 def weights_digest(
@@ -67,7 +69,11 @@ def weights_digest(
 
 def kept_session(digest: str, threads: int) -> Any | None:
     """None if the cache has no graph for the weights with this digest."""
-    return open_session(path, threads) if (path := kept("onnx", _name(digest))) else None
+
+    def opened() -> Any | None:
+        return open_session(path, threads) if (path := kept("onnx", _name(digest))) else None
+
+    return shared((os.getpid(), digest, threads), opened)
 
 
 def keep_graph(digest: str, graph: bytes) -> None:

@@ -1,16 +1,17 @@
 """Lemmas from simplemma, which reads a language's dictionary when it is first asked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
+from os.path import commonprefix
 from types import SimpleNamespace
 
 import simplemma
+from marisa_trie import BinaryTrie
 from simplemma import strategies
+from simplemma.strategies.dictionaries import frontcode
 from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
-from srsly import msgpack  # Its `read_msgpack` would end a pause of the collector.
 
 from ..files.cache import cached
-from ..process import collector_paused
 from .spelling import lower
 
 # Codes under which simplemma has a language that spaCy and UD call otherwise.
@@ -21,29 +22,45 @@ _OWN_LEMMA = frozenset(("PROPN", "NUM", "PUNCT", "SYM", "X"))
 _UNINFLECTED = frozenset(("ADP", "ADV", "CCONJ", "SCONJ", "INTJ"))
 # No word is longer, and simplemma would search the whole length of a URL for affixes.
 MAX_LENGTH = 60
+_APART = b"\xff"  # It is in no UTF-8.
 
 
-@lru_cache(maxsize=8)
-@collector_paused()
-def _dictionary(code: str) -> Mapping[str, str]:
-    """With the index that the cache keeps for it. Raises ValueError for a language that has none.
+class _Dictionary:
+    """Each key of its trie is a form, and how to turn that into its lemma.
 
-    simplemma indexes a dictionary by reading all of it, which takes seconds for Finnish or Polish.
-    Its own cached trie takes five times as long to make, and has no checksum.
+    simplemma's own takes up to 45 MiB and is slower. Its trie has no checksum, and is slow to make.
     """
-    name = f"{code}-{simplemma.__version__}.msgpack"
-    stored = cached("dictionaries", name, partial(_index, code))
-    dictionary = StreamMap.__new__(StreamMap)
-    for slot, value in zip(StreamMap.__slots__, msgpack.loads(stored, use_list=False), strict=True):
-        setattr(dictionary, slot, value)
-    return dictionary
+
+    def __init__(self, code: str) -> None:
+        """Raises ValueError for a language that has none."""
+        name = f"{code}-{simplemma.__version__}.trie"
+        self._stored = cached("dictionaries", name, partial(_packed, code))
+        self._trie = BinaryTrie().map(self._stored)
+
+    def get(self, form: str, default: str | None = None) -> str | None:
+        start = form.encode(errors="ignore") + _APART
+        for key in self._trie.keys(start):
+            dropped, added = key[len(start)], key[len(start) + 1 :]
+            return bytes(start[:-dropped] + added).decode()
+        return default
+
+    def __contains__(self, form: str) -> bool:
+        return self.get(form) is not None
 
 
-def _index(code: str) -> bytes:
-    dictionary = StreamMap(code)
-    return bytes(msgpack.dumps([getattr(dictionary, slot) for slot in StreamMap.__slots__]))
+def _packed(code: str) -> bytes:
+    def keys() -> Iterator[bytes]:
+        for _, form, lemma in frontcode._iter_records(stream._data, stream._pos):
+            form, lemma = (form[::-1], lemma[::-1]) if stream._rev else (form, lemma)
+            kept = len(commonprefix([form, lemma]))
+            if len(form) < 255:
+                yield b"%b%b%c%b" % (form, _APART, len(form + _APART) - kept, lemma[kept:])
+
+    stream = StreamMap(code)
+    return bytes(BinaryTrie(keys()).tobytes())
 
 
+_dictionary = cache(_Dictionary)
 _factory = SimpleNamespace(get_dictionary=_dictionary)
 _look_up = strategies.DictionaryLookupStrategy(_factory).get_lemma
 _guess = strategies.DefaultStrategy(dictionary_factory=_factory).get_lemma

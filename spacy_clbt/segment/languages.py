@@ -43,6 +43,13 @@ def usual_code(code: str) -> str:
     return code if code in _OWN_TEXT else standard_code(code) or code
 
 
+def known_code(given: str) -> str:
+    """The code under which the facts about a language are found: pt for pt-BR and Portuguese."""
+    if not (code := standard_code(given) or code_named(given)):
+        raise ClbtError(f"{given!r} is not a language code. `clbt languages` lists the codes.")
+    return code.partition("_")[0]
+
+
 def language_name(code: str) -> str:
     return "any language" if code == MULTILINGUAL else langcodes.get(code, False).display_name()
 

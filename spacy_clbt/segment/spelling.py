@@ -56,6 +56,10 @@ def plain_word(form: str, lang: str) -> str:
     return plain.strip() or form
 
 
+def in_plain_script(lemma: str, lang: str) -> str:
+    return plain_word(lemma, lang) if lang in _FACTS["serbian_cyrillic"] else lemma
+
+
 def in_script_of(form: str, lemma: str, lang: str) -> str:
     """A lemma of the plain spelling, in the script in which the user wrote the form."""
     if lang not in _FACTS["serbian_cyrillic"] or not _CYRILLIC.search(form):

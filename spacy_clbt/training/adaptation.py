@@ -12,8 +12,10 @@ from thinc.api import fix_random_seed
 from ..core.parser import Parser, TrainingExample
 from ..decode.calibration import Calibration
 from ..evaluation.scoring import Comparison
+from ..nn.parser import collect_labels
 from ..runtime.sessions import weights_digest
 from ..ud import Analysis, Graph, has_tree
+from ..ud.name_tags import name_tag
 from .batches import count_batches, epochs
 from .calibrating import expected_line
 from .checkpoint import Checkpoint, run_digest
@@ -48,8 +50,14 @@ def adapt(
 ) -> Calibration:
     """Learn the treebank, with its new labels. Return the calibration that is usual after that."""
     fix_random_seed(seed)
-    novelty, gold = _novelty(parser, treebank), list(map(Analysis.of, treebank))
-    parser.network.add_labels(gold)
+    novelty, gold = (
+        _novelty(parser, treebank),
+        _with_all_name_tags(list(map(Analysis.of, treebank))),
+    )
+    heads = [*parser.network.heads]
+    if "names" not in heads and any(name_tag(misc) for words in gold for misc in words.misc):
+        heads, novelty = [*heads, "names"], 1.0
+    parser.network.extend(collect_labels(heads, gold))
     examples = list(map(parser.example, gold))
     batches = count_batches(map(len, examples), WORDS_PER_BATCH)
     steps = ceil(passes * batches) if passes else max(_MIN_UPDATES, _EPOCHS * batches)
@@ -70,6 +78,13 @@ def adapt(
     return expected_line(
         parser.decoding.calibration, treebank, novelty, min(steps / _MIN_UPDATES, 1)
     )
+
+
+def _with_all_name_tags(treebank: list[Analysis]) -> list[Analysis]:
+    """If a treebank marks any name, then a sentence with no `NE=` is known to have none."""
+    if not any(name_tag(misc) for sentence in treebank for misc in sentence.misc):
+        return treebank
+    return [s.but(misc=[misc if name_tag(misc) else "NE=O" for misc in s.misc]) for s in treebank]
 
 
 def _novelty(parser: Parser, treebank: Sequence[Graph]) -> float:

@@ -1,5 +1,6 @@
 """A sentence as arrays: what the parser reads and writes, and what a Doc keeps."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache, reduce
@@ -10,6 +11,7 @@ from .graph import Graph
 from .nodes import Dep, Node, Range
 
 COLUMNS = tuple(field.name for field in fields(Node))[:-2]  # The last two place it in a Doc.
+_LANGUAGE = re.compile(r"#\s*lang\s*=\s*(\S*)")
 _BLANK = {None, ()}
 _Value = TypeVar("_Value")
 
@@ -70,6 +72,15 @@ class Analysis:
         changed = object.__new__(type(self))
         changed.__dict__.update(self.__dict__, **columns)
         return changed
+
+    def in_language(self, lang: str) -> "Analysis":
+        """With a `# lang` comment too, in place of any other."""
+        others = (line for line in self.comments if not _LANGUAGE.match(line))
+        return self.but(lang=lang, comments=(*others, f"# lang = {lang}"))
+
+    @property
+    def commented_language(self) -> str | None:
+        return next((found[1] for found in map(_LANGUAGE.match, self.comments) if found), None)
 
     def __len__(self) -> int:
         return len(self.id)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from conllu.parser import parse_comment_line
 
 from .export import to_json, to_networkx
+from .name_tags import without_name_tag
 from .nodes import Arc, Node, Range, space_after
 from .phrases import linked
 
@@ -101,5 +102,8 @@ def has_enhanced_graphs(treebank: Sequence[Graph]) -> bool:
 
 def words_only(graph: Graph, upos: bool = False) -> Graph:
     """The sentence as a parser may see it when it is given gold words, or those and their UPOS."""
-    words = (Node(w.id, w.form, upos=w.upos if upos else None, misc=w.misc) for w in graph.words)
+    words = (
+        Node(w.id, w.form, upos=w.upos if upos else None, misc=without_name_tag(w.misc))
+        for w in graph.words
+    )
     return Graph(tuple(words), graph.ranges)

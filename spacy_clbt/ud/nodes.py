@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -119,6 +119,16 @@ def phrase_of(node: Node, heads: Collection[str] = (), unbroken: bool = False) -
     if not hasattr(node, "_sentence"):
         raise ClbtError(f"{node} is in no Graph, so it has no phrase. Take it from `graph.nodes`.")
     return node._sentence.phrase(node.id, heads, unbroken)
+
+
+def predicate_phrase(node: Node) -> Phrase:
+    """A verb with its particle or a light verb's noun, or a nominal without its clause."""
+    return node._sentence.predicate(node.id)  # type: ignore[attr-defined]
+
+
+def spelled(words: Sequence[Node]) -> Phrase:
+    """Some words of one Graph, in their order."""
+    return words[0]._sentence.spelled(words)  # type: ignore[attr-defined]
 
 
 def space_after(written: Node | Range) -> bool:

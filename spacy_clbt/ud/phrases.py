@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from operator import attrgetter
@@ -18,6 +18,8 @@ _OF_CLAUSE = frozenset(
     "advcl advmod aux conj cop csubj discourse dislocated expl mark nsubj obl parataxis "  # noqa: SIM905
     "vocative".split()
 )
+_OF_VERB = frozenset(("compound", "fixed", "flat", "expl:pv", "obj:lvc"))
+_OF_NOMINAL = frozenset(("amod", "case", "clf", "det", "nmod", "nummod"))
 
 
 def linked(nodes: Iterable[Node], ranges: tuple[Range, ...]) -> tuple[Node, ...]:
@@ -51,7 +53,16 @@ class Phrases:
         nodes = sorted(found.values(), key=lambda other: id_order(other.id))
         if unbroken:
             nodes = self._stretch(node, nodes)
-        return self._spelled(nodes if is_sentence else _trimmed(nodes, node))
+        return self.spelled(nodes if is_sentence else _trimmed(nodes, node))
+
+    def predicate(self, node_id: str) -> Phrase:
+        node = self._nodes[node_id]
+        parts = _OF_VERB if node.upos == "VERB" else _OF_VERB | _OF_NOMINAL
+        children = [c for c in self._children[node_id] if {c.deprel, relation_of(c)} & parts]
+        found = {own.id: own for own in (node, *children)}
+        for child in children if node.upos != "VERB" else ():
+            found |= {own.id: own for own in self.phrase(child.id, (), False)}
+        return self.spelled(sorted(found.values(), key=lambda own: id_order(own.id)))
 
     @cached_property
     def _nodes(self) -> dict[str, Node]:
@@ -118,7 +129,7 @@ class Phrases:
                 i += step
         return [self._nodes[str(i)] for i in range(ends[0], ends[1] + 1)]
 
-    def _spelled(self, nodes: list[Node]) -> Phrase:
+    def spelled(self, nodes: Sequence[Node]) -> Phrase:
         words = {int(node.id): node for node in nodes if not node.is_empty}
         parts: list[str] = []
         for i, word in words.items():

@@ -1,5 +1,6 @@
 """Arc probabilities, which MISC holds: `HeadProb` for the basic arc, and `DepsProb` as in DEPS."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
 
@@ -50,6 +51,11 @@ def doubt(word: Node) -> float | None:
     """The chance that a word's basic arc is wrong, if the parser gave one."""
     sure = word.head_probability
     return 1 - sure if sure is not None and 0 <= sure <= 1 else None
+
+
+def mean_probability(probabilities: Iterable[float | None]) -> float | None:
+    known = [probability for probability in probabilities if probability is not None]
+    return round(fmean(known), 4) if known else None
 
 
 def confidence(graph: Graph) -> float | None:

@@ -6,6 +6,7 @@ import sys
 import tomllib
 from fnmatch import filter as matching
 from functools import cache
+from http import HTTPStatus
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -81,11 +82,26 @@ def download(asset: str, folder: Path) -> Path:
         raise ClbtError(f"{base}{asset} has the wrong checksum. {error}") from None
 
 
+def download_if_there(asset: str, folder: Path) -> Path | None:
+    """For a file that has no checksum, and that the host or the mirror may lack."""
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    base = f"{(mirror or HOST).rstrip('/')}/"
+    try:
+        return Path(pooch.Pooch(folder, base, {asset: None}).fetch(asset, downloader=_copy))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except requests.RequestException as error:
+        if error.response is not None and error.response.status_code == HTTPStatus.NOT_FOUND:
+            return None
+        raise HostUnreachableError(f"Cannot fetch {base}{asset}: {error}") from error
+
+
 def _copy(address: str, target: str, assets: Any) -> None:
-    print(f"Fetching {address.rpartition('/')[2]}", file=sys.stderr)
     if (parts := urlsplit(address)).scheme in ("http", "https"):
+        print(f"Fetching {address.rpartition('/')[2]}", file=sys.stderr)
         get = pooch.HTTPDownloader(sys.stderr.isatty(), 1 << 16, timeout=(10, 60))
         get(address, target, assets)
     else:
         source = url2pathname(parts.path) if parts.scheme == "file" else address
         shutil.copyfile(Path(source).expanduser(), target)
+        print(f"Fetched {address.rpartition('/')[2]}", file=sys.stderr)

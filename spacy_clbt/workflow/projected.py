@@ -24,6 +24,9 @@ from ..transfer.self_training.voting import voted, with_features
 from ..ud import Analysis, Graph, format_conllu, read_conllu
 from .assets import download, facts, parallel_file
 
+# These lines are never learned, so they can show how sure the parser is of new text.
+HELD_OUT_EVERY = 15
+
 
 class _Voter(NamedTuple):
     """A language's translation, by line."""
@@ -67,7 +70,8 @@ class _Projection:
             for i, words in enumerate(lines)
             if words and max(len(words), *(len(v.vectors[i]) for v in voters)) <= MAX_SENTENCE
         ]
-        drawn = draw.sample(usable, min(count, len(usable)))
+        learned = [i for i in usable if i % HELD_OUT_EVERY]
+        drawn = draw.sample(learned, min(count, len(learned)))
         chosen = dict(zip(drawn, self._encoded(lang, [lines[i] for i in drawn]), strict=True))
         linked = [_linked(voter, lines, usable, chosen) for voter in voters]
         by_line = dict(

@@ -12,7 +12,8 @@ from ..pipeline.loading import use_gpu
 from ..pipeline.saving import save_pipeline
 from ..pipeline.shipped.building import build_pipeline
 from ..pretrained.weights import shipped_weights
-from . import MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
+from . import IDENTIFIER, MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
+from .identifier_recipe import train_identifier
 from .multilingual_recipe import train_multilingual
 from .segmenter_recipe import train_segmenter
 from .small_recipe import train_small
@@ -28,10 +29,13 @@ class Folders(NamedTuple):
 def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: int) -> None:
     """Write `model-last`, and `credits.json` with the data that it does not credit itself.
 
-    Two recipes write only weights: `segmenter_weights` and `small_weights`.
+    The recipes `identifier`, `segmenter` and `small` write only their weights.
     """
     config, output = folders.configs / f"{name}.cfg", folders.output
-    if name not in (PRETRAINED, MULTILINGUAL, SEGMENTER, SMALL) and not config.is_file():
+    if (
+        name not in (PRETRAINED, MULTILINGUAL, IDENTIFIER, SEGMENTER, SMALL)
+        and not config.is_file()
+    ):
         known = ", ".join([PRETRAINED, *sorted(p.stem for p in folders.configs.glob("*.cfg"))])
         raise ClbtError(f"There is no {config}. The recipes are: {known}.")
     if own_treebanks and name != MULTILINGUAL:
@@ -39,6 +43,8 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
     output.mkdir(parents=True, exist_ok=True)
     if name == SEGMENTER:
         train_segmenter(folders.assets, output / "segmenter_weights")
+    elif name == IDENTIFIER:
+        train_identifier(folders.assets, output / "identifier_weights")
     elif name == SMALL:
         use_gpu(gpu_id)
         train_small(folders.assets, output)

@@ -11,10 +11,11 @@ from ..files import read_lines
 from ..nn.boundaries import BoundaryNetwork
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
-from ..pretrained.segmenter import Learned, new_network, write_segmenter
+from ..pretrained.segmenter import new_network, write_segmenter
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
 from ..segment.languages import listed_abbreviations
+from ..segment.learned import Learned
 from ..segment.positions import Orthography
 from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter

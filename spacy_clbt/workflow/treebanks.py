@@ -11,7 +11,7 @@ from ..errors import ClbtError, warn
 from ..pipeline.doc.conversion import read_graphs
 from ..pipeline.training.corpus import origin_of, treebank_paths
 from ..ud import Graph, read_conllu
-from .assets import download, treebank_files
+from .assets import download, download_if_there, treebank_files
 
 _HOLD_OUT_EVERY = 20
 
@@ -44,6 +44,8 @@ class Treebank:
 
     def for_training(self, assets: Path) -> tuple[list[Graph], list[Graph]]:
         """The sentences to learn from, and those to choose settings on."""
+        if "dev" in self.learn and (whole := self._whole_training_file(assets)):
+            return list(read_conllu(whole)), self.read("dev", assets)
         parts = (self.read(s, assets)[: self.first if s == "test" else None] for s in self.learn)
         learned = [graph for part in parts for graph in part]
         dev = [] if "dev" in self.learn else self.read("dev", assets)
@@ -51,6 +53,13 @@ class Treebank:
 
     def for_testing(self, assets: Path) -> list[Graph]:
         return self.read("test", assets)[self.first :] if self.test else []
+
+    def _whole_training_file(self, assets: Path) -> Path | None:
+        """The development file stands in for it, where it cannot be had."""
+        if "train" in self.learn:
+            return None
+        folder = f"UniversalDependencies/UD_{self.name}/r{self.release}"
+        return download_if_there(f"{folder}/{self.code}-ud-train.conllu", assets / "downloads")
 
 
 @cache

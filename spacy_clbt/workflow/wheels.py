@@ -14,6 +14,8 @@ from spacy.cli.package import package
 
 from ..errors import ClbtError
 from ..files import sha256
+from ..files.cache import EXPORTED
+from ..pipeline.exporting import add_exported
 from ..pipeline.meta import record_scores
 from .slimming import slim_pipeline
 
@@ -33,6 +35,8 @@ def build_wheel(
         (project,) = projects.iterdir()
         for config in project.glob("*/*/config.cfg"):
             slim_pipeline(config.parent, facts["lang"])
+            if not (config.parent / EXPORTED).exists():
+                add_exported(config.parent)
             for place in (project, config.parent):  # pip shows the first, and spaCy the second.
                 write_licences(facts, place)
         _run("build", "--wheel", "--no-isolation", "--outdir", scratch, str(project))

@@ -126,7 +126,7 @@ def test_extra_columns_last_through_a_docbin_and_a_parse(clbt, pipeline, tmp_pat
     clbt("convert", path, tmp_path / "a.spacy")
     clbt("convert", tmp_path / "a.spacy", tmp_path / "a.gz")
     assert gzip.decompress((tmp_path / "a.gz").read_bytes()).decode() == PLUS
-    parsed = clbt("parse", pipeline, path, "--input", "conllu").out
+    parsed = clbt("parse", pipeline, path, "--input", "conllu").out.replace("# lang = en\n", "")
     before, after = ([line.split("\t") for line in text.split("\n")] for text in (PLUS, parsed))
     assert [row[:2] + row[9:] for row in after] == [row[:2] + row[9:] for row in before]
     assert all(row[6].isdecimal() for row in after if len(row) > 1)

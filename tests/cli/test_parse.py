@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -37,9 +38,10 @@ def test_conllu_input_keeps_what_the_parser_does_not_write(clbt, pipeline, tmp_p
     assert clbt("parse", pipeline, path, "-o", path).error is None
     assert_valid(path.read_text())
     shared, gapping, *_ = parse_conllu(path.read_text())
-    assert shared == gold["shared"]
+    assert shared == replace(gold["shared"], comments=(*gold["shared"].comments, "# lang = en"))
     assert gapping.comments == (
         "# note",
+        "# lang = en",
         "# sent_id = 2",
         "# text = Ana likes tea and Luis coffee.",
     )
@@ -61,7 +63,7 @@ def test_sentences_are_whole_and_numbered_across_chunks(clbt, pipeline, tmp_path
     (path := tmp_path / "in.txt").write_text("Ana likes tea. " * 30)
     graphs = parse_conllu(clbt("parse", pipeline, path).out)
     assert [g.metadata for g in graphs] == [
-        {"sent_id": str(i + 1), "text": "Ana likes tea."} for i in range(30)
+        {"lang": "en", "sent_id": str(i + 1), "text": "Ana likes tea."} for i in range(30)
     ]
 
 

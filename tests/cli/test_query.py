@@ -62,6 +62,7 @@ def test_predicates_through_passives_coordination_and_relative_clauses(clbt):
         **{"object_id": "2", "object_word": "ladrón", "object_lemma": "ladrón"},
         **{"object_label": "nsubj:pass", "object_phrase": "El ladrón que huyó"},
         **{"object_start": 0, "object_end": 18},
+        **{"object_name": None, "object_name_lemma": None, "object_entity": None},
     }
     assert (rows[3]["oblique_start"], rows[3]["oblique_end"]) == (54, 75)
     matcher = GraphMatcher()
@@ -162,13 +163,13 @@ def test_how_to_runs_as_written(clbt, pipeline, tmp_path, monkeypatch):
     page = (tiny.ROOT / "docs/graph.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     Path("news").mkdir()
-    Path("news/c.txt").write_text("Ana bought and sold books in Lima.")  # The parser knows this.
+    Path("news/z.txt").write_text("Ana bought and sold books in Lima.")  # The parser knows this.
     for text, name in re.findall(r'(?m)^echo "(.*)" > (.*)$', page):
         Path(name).write_text(text + "\n", encoding="utf-8")
     Path("trade.json").write_text(re.findall(r"(?s)<<'END'\n(.*)\nEND", page)[0])
     commands = [shlex.split(line) for line in re.findall(r"(?m)^clbt (.*)$", page)]
     for command in commands:
-        assert clbt(*(pipeline if word == "es" else word for word in command)).error is None
+        assert clbt(*(pipeline if word == "xx" else word for word in command)).error is None
     assert (len(commands), Path("trade.jsonl").exists()) == (3, True)
     rows = table(Path("events.csv").read_bytes())
     for row in rows:

@@ -121,6 +121,8 @@ def test_private_notation_is_left_out(row):
     lang, form, upos, written, wanted = row.split(" ", 4)
     assert plain_lemma(form, written, upos, lang) == wanted
     assert lemma(lexicon(f"{form} {upos} _ {written}"), lang, form, upos) == wanted
+    own = lemmatizer_for("", lang, lexicon(f"{form} {upos} _ {written}"))
+    assert own.lemma(TaggedWord(form, upos, "", False)) == written
 
 
 def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monkeypatch):
@@ -134,9 +136,9 @@ def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monke
     wanted["no such word"] = None
     look_up()
     with monkeypatch.context() as patch:
-        patch.setattr(dictionaries.StreamMap, "__init__", pytest.fail)
+        patch.setattr(dictionaries, "_packed", pytest.fail)
         look_up()
-    (index,) = tmp_path.rglob("*.msgpack")
+    (index,) = tmp_path.rglob("*.trie")
     index.write_bytes(index.read_bytes()[:-99])
     look_up()
     monkeypatch.setenv("CLBT_CACHE", str(index / "cannot be written"))

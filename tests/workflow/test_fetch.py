@@ -217,3 +217,16 @@ def test_staged_files_change_with_the_package_and_with_own_treebanks(assets, tmp
     assert set(first).isdisjoint(staged(TREEBANK))
     (package / "weights.safetensors").write_text("new")
     assert set(first).isdisjoint(staged())
+
+
+@pytest.mark.parametrize("by_http", [False, True])
+def test_whole_training_file_is_learned_where_it_can_be_had(served, tmp_path, monkeypatch, by_http):
+    (folder, url), gold = served, list(read_conllu(TREEBANK))
+    monkeypatch.setenv("CLBT_ASSET_MIRROR", url if by_http else str(folder))
+    (bank,) = (bank for bank in listed_treebanks() if bank.code == "da_ddt")
+    (asset,) = download.treebank_files("da", bank.release, "dev")
+    (folder / asset).write_text(TREEBANK.read_text() * 20)
+    monkeypatch.setitem(checksums(), asset, sha256(folder / asset))
+    assert list(map(len, bank.for_training(tmp_path))) == [19 * len(gold), len(gold)]
+    shutil.copy(TREEBANK, folder / asset.replace("-dev", "-train"))
+    assert bank.for_training(tmp_path) == (gold, gold * 20)

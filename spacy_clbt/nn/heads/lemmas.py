@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...decode.arcs import Decoding
-from ...decode.conventions import Conventions
+from ...decode.conventions import OWN, Conventions
 from ...lemmas.lemmatizer import lemmatizer_for
 from ...lemmas.lexicon import tagged_words, write_lexicon
 from ...ud import Analysis, as_column
@@ -18,8 +18,9 @@ class Lemmas(Head):
     def label(self, words: Analysis, choice: None, decoding: Decoding) -> Analysis:
         if not decoding.lemmatize:
             return words
-        lexicon = self.labels.for_language(decoding.lang).conventions.plain_lexicon
-        lemmatize = lemmatizer_for(lexicon, decoding.lang or "xx").lemma
+        lang, known = decoding.lang or "xx", self.labels.conventions
+        general, own = (known[key].plain_lexicon if key in known else "" for key in (lang, OWN))
+        lemmatize = lemmatizer_for(general, lang, own).lemma
         # A multilingual parser fills the column in every language, at worst with the form.
         fill = bool(self.labels.languages)
         lemmas = [

@@ -40,7 +40,8 @@ class Names(Tags):
         return tags[:, 1:].tolist()
 
     def label(self, words: Analysis, choice: list[int], decoding: Decoding) -> Analysis:
-        if not self.labels.annotated:
+        """A sentence that was given any names keeps them as they are."""
+        if not self.labels.annotated or any(map(name_tag, words.misc)):
             return words
         tags = (self.labels.names[tag] for tag in choice)
         return words.but(misc=list(map(with_name_tag, words.misc, tags)))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import partial
 from typing import Any, cast
 
@@ -46,7 +47,8 @@ def torch_settings(thinc: Optimizer) -> tuple[NewOptimizer, float]:
 class TorchShim(Shim):
     """The module is None until its component, which also stores it, is initialised or loaded.
 
-    An encoder that is `stored` is built only once the module is asked for.
+    An encoder that is `stored` is built only once the module is asked for. So is a network copied
+    that is `shared` with other pipelines, as whoever asks may change it.
     """
 
     def __init__(self, rate_scale: float = 1.0) -> None:
@@ -58,12 +60,15 @@ class TorchShim(Shim):
         with _building:
             if self.stored:
                 self.module = self.stored.built()
+            elif self.shared:
+                self.module = deepcopy(self.shared)
         return self._module
 
     @module.setter
     def module(self, module: Any) -> None:
         self._module = module
         self.stored: StoredEncoder | None = None
+        self.shared: nn.Module | None = None
         self.updater: Updater | None = None
         self._driver: Optimizer | None = None
         # A resumed run's moments, which wait for its optimizer.

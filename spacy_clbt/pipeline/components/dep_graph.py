@@ -13,16 +13,18 @@ from thinc.api import Model, Optimizer, get_torch_default_device
 from torch import Tensor
 
 from ...batching import batch_by_length
-from ...core.network_io import dump_network, restore_network
+from ...core.network_io import dump_network, shared_network
 from ...core.parser import Parser, TrainingExample
 from ...core.sources import Encoded
 from ...decode.arcs import Decoding
 from ...decode.calibration import Calibration
+from ...decode.conventions import OWN
 from ...decode.labels import LabelSet
 from ...errors import ClbtError, warn
 from ...nn.encoder import WordEncoder
 from ...nn.parser import BUDGET, Targets, collect_labels
 from ...runtime.parser import RuntimeNetwork
+from ...segment.languages import MULTILINGUAL
 from ...segment.truecasing import in_written_spelling
 from ...ud import Analysis
 from ..architectures.ace_embedder import active_layers, core_sources
@@ -30,17 +32,18 @@ from ..architectures.networks import torch_module, torch_shim
 from ..architectures.sources import as_doc
 from ..chunks import noun_chunks
 from ..doc.handover import encoded_sentences, release, sentences_of
+from ..doc.names import write_names
 from ..doc.storage import Sentence, store_sentences
 from ..doc.trees import annotations_of, write_trees
 from .batched import BatchedPipe, Corpus, Examples
-from .scorer import score_examples
+from .scorer import score_examples, score_names
 from .serialization import StoredAsFiles
 
 
 class DepGraphParser(StoredAsFiles, BatchedPipe):
     """Gives tags, features, lemmas, the tree and the enhanced graph, with arcs' probabilities."""
 
-    FORMAT = 4
+    FORMAT = 5
 
     def __init__(
         self,
@@ -60,6 +63,8 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         # Shipped, or set by a transfer. It holds until the parser learns again.
         self.calibration: Calibration | None = None
+        # For the languages that `xx` finds.
+        self.calibrations: dict[str, Calibration] = {}
         # A warning to give whenever the component is loaded.
         self.notice: str | None = None
 
@@ -68,10 +73,19 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
         return torch_module(self.model)
 
     @property
+    def _network(self) -> Any:
+        """Only to be read, as other pipelines may have it too."""
+        return torch_shim(self.model).shared or self.network
+
+    @property
+    def _is_blank(self) -> bool:
+        return not (torch_shim(self.model).shared or torch_shim(self.model).module)
+
+    @property
     def labels(self) -> tuple[str, ...]:
-        if torch_shim(self.model).module is None:
+        if self._is_blank:
             return ()
-        names = self.network.labels["tree"].for_language(self.lang).relations.names
+        names = self._network.labels["tree"].for_language(self.lang).relations.names
         return tuple("ROOT" if label == "root" else label for label in names)
 
     @property
@@ -100,21 +114,25 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
     def core(
         self, encoders: Mapping[str, WordEncoder] = {}, maps: Mapping[str, Tensor] = {}
     ) -> Parser:
+        sources = core_sources(self.embedder, self.vocab)
+        return Parser(self.network, sources, self._decoding, encoders, maps)
+
+    @property
+    def _decoding(self) -> Decoding:
         settings = self.lang, self.lemmatize, self.reads_upos, self.ud_rules, self.calibration
-        decoding, sources = (
-            Decoding(*settings, self.case_labels),
-            core_sources(self.embedder, self.vocab),
-        )
-        return Parser(self.network, sources, decoding, encoders, maps)
+        return Decoding(*settings, self.case_labels)
 
     def set_network(self, network: RuntimeNetwork) -> None:
         torch_shim(self.model).module = network.to(get_torch_default_device())
+        self._add_strings()
+
+    def _add_strings(self) -> None:
         for label in self.labels:
             self.vocab.strings.add(label)
 
     def forget_language(self) -> None:
         """One language's conventions and calibration say nothing about another."""
-        self.calibration = None
+        self.calibration, self.calibrations = None, {}
         for head in self.network.heads.values():
             head.labels = head.labels.without_own_language()
 
@@ -126,7 +144,7 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Sentence]]:
         docs = list(docs)
-        found = iter(self.core().analyse([s for doc in docs for s in encoded_sentences(doc)]))
+        found = iter(self._analyse([s for doc in docs for s in encoded_sentences(doc)]))
         return [
             [
                 s._replace(analysis=in_written_spelling(next(found), s.analysis))
@@ -138,9 +156,12 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
     def set_annotations(self, docs: Iterable[Doc], scores: list[list[Sentence]]) -> None:
         # spaCy's tagger leaves a tag that is set, so one that comes later must find none.
         fill_tags = not any(type(pipe) is Tagger for _, pipe in self.nlp.pipeline)
+        as_entities = self._sets_entities
         for doc, sentences in zip(docs, scores, strict=True):
             store_sentences(doc, sentences)
             write_trees(doc, sentences, fill_tags)
+            if "names" in self._network.heads:
+                write_names(doc, sentences, as_entities)
             doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
             release(doc)
 
@@ -158,23 +179,28 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
             for batch in batch_by_length(lengths, BUDGET)
         )
         (loss := torch.stack(list(losses)).sum() / sum(lengths)).backward()
-        self.calibration = None
+        self.calibration, self.calibrations = None, {}
         if sgd:
             self.finish_update(sgd)
         return loss.item()
 
     def score(self, examples: Iterable[Example], **settings: object) -> dict[str, Any]:
-        return score_examples(examples)
+        examples = list(examples)
+        has_names = self._sets_entities and "names" in self._network.heads
+        return score_examples(examples) | (score_names(examples) if has_names else {})
 
     def dump_files(self) -> dict[str, bytes]:
-        if torch_shim(self.model).module is None:
+        if self._is_blank:
             return {}
         line = self.calibration and self.calibration._asdict()
-        files = dump_network(self.network, notice=self.notice, calibration=line)
+        files = dump_network(
+            self._network, notice=self.notice, calibration=line, calibrations=self.calibrations
+        )
         return files | {"tok2vec.msgpack": self.embedder.to_bytes()}
 
     def restore_files(self, files: Mapping[str, bytes]) -> None:
-        network, settings = restore_network(files, self.model.attrs["shape"])
+        network = shared_network(files, self.model.attrs["shape"])
+        settings, shim = network.notes, torch_shim(self.model)
         # A stored config that names no heads is of a parser that may have no features.
         heads = self.model.attrs["heads"]
         if list(network.heads) not in (heads, [head for head in heads if head != "features"]):
@@ -182,11 +208,40 @@ class DepGraphParser(StoredAsFiles, BatchedPipe):
                 f"{self.name} was trained with the heads {list(network.heads)}, and no others."
             )
         self.embedder.from_bytes(files["tok2vec.msgpack"])
-        self.set_network(network)
+        shim.module, shim.shared = None, network
+        self._add_strings()
         line = settings.get("calibration")
         self.calibration, self.notice = line and Calibration(**line), settings["notice"]
+        lines = settings.get("calibrations", {})
+        self.calibrations = {lang: Calibration(*line) for lang, line in lines.items()}
         if self.notice:
             warn(self.notice)
+
+    @property
+    def _sets_entities(self) -> bool:
+        """Names would keep spaCy's `ner` and `entity_ruler` from setting entities over them."""
+        return not any(
+            "doc.ents" in self.nlp.get_pipe_meta(name).assigns or getattr(pipe, "annotate_ents", 0)
+            for name, pipe in self.nlp.pipeline
+        )
+
+    def _analyse(self, sentences: list[Encoded]) -> list[Analysis]:
+        """`xx` keeps to each sentence's language, unless it has learned a language of its own."""
+        core = Parser(self._network, core_sources(self.embedder, self.vocab), self._decoding)
+        labels = self._network.labels
+        if self.lang != MULTILINGUAL or OWN in labels["tree"].conventions:
+            return core.analyse(sentences)
+        found, general = dict[int, Analysis](), core.decoding
+        for lang in {sentence.words.lang for sentence in sentences}:
+            own = {i: s for i, s in enumerate(sentences) if s.words.lang == lang}
+            core.decoding = general._replace(
+                lang=lang or MULTILINGUAL,
+                ud_rules=self.ud_rules
+                and ("graph" not in labels or labels["graph"].is_unseen(lang)),
+                calibration=self.calibrations.get(lang or MULTILINGUAL, self.calibration),
+            )
+            found.update(zip(own, core.analyse(list(own.values())), strict=True))
+        return [found[i] for i in range(len(sentences))]
 
     def _make_room(self, gold: list[Analysis], targets: list[Targets]) -> None:
         labels = self.network.labels

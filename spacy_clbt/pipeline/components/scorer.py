@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from spacy.scorer import Scorer
 from spacy.training import Example
 
 from ...evaluation.scoring import Comparison, Score, annotated_metrics
@@ -35,6 +36,13 @@ def score_examples(examples: Iterable[Example]) -> dict[str, Any]:
         "eulas": measured.get("EULAS"),
         "dep_las_per_type": {name: _prf(score) for name, score in rows.items()},
     }
+
+
+def score_names(examples: list[Example]) -> dict[str, Any]:
+    """If the corpus marks any entity, then a Doc with none is taken to have none."""
+    if not any(example.reference.ents for example in examples):
+        return {}
+    return Scorer.score_spans(examples, "ents")
 
 
 def _prf(score: Score) -> dict[str, float]:

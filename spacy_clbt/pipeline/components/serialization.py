@@ -11,6 +11,7 @@ from safetensors.torch import load, load_file
 from torch import Tensor
 
 from ...errors import ClbtError, check_format
+from ...files.cache import EXPORTED, bring_entries
 from ...process import collector_paused
 
 _MANIFEST = "manifest.json"
@@ -73,6 +74,7 @@ class StoredAsFiles:
             (Path(path) / name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        bring_entries(Path(path).parent / EXPORTED)
         return self._restore(_Folder(Path(path)), str(path), exclude)
 
     def _check(self, exclude: Iterable[str]) -> None:

@@ -12,6 +12,8 @@ from spacy.tokens import Doc, DocBin
 from ...errors import ClbtError
 from ...files import writing_bytes
 from ...ud import Analysis, Graph, has_tree, read_conllu, surface_tokens
+from ...ud.name_tags import name_tag
+from .names import write_names
 from .storage import Sentence, store_sentences
 from .trees import annotated_graphs, write_trees
 
@@ -42,6 +44,8 @@ def doc_from_graphs(vocab: Vocab, graphs: Sequence[Graph], **origin: Any) -> Doc
     store_sentences(doc, sentences)
     if all(map(has_tree, graphs)):
         write_trees(doc, sentences)
+        if any(name_tag(node.misc) for graph in graphs for node in graph.nodes):
+            write_names(doc, sentences, as_entities=True)
     return doc
 
 

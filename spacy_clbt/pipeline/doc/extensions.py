@@ -1,4 +1,4 @@
-"""`doc._.dep_graph`, `span._.dep_graph`, `doc._.conllu` and `token._.heads`."""
+"""The extensions, and the graphs that `._.dep_graph`, `._.conllu` and `._.heads` show."""
 
 from dataclasses import dataclass
 from itertools import repeat
@@ -11,6 +11,7 @@ from ...render.page import notebook_html
 from ...ud import Analysis, Arc, Graph, Node, id_order
 from ...ud.export import to_json, to_networkx
 from ...ud.numbering import format_valid_conllu
+from .language import confidence_of, give_language, language_of
 from .storage import Sentence, content_tokens, load_sentence, load_sentences
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def install_extensions() -> None:
     Graph._repr_html_ = GraphView._repr_html_  # type: ignore[attr-defined]
     Doc.set_extension("dep_graph", getter=_doc_graph, force=True)
     Doc.set_extension("conllu", getter=_doc_conllu, force=True)
+    Doc.set_extension("confidence", getter=confidence_of, force=True)
+    Doc.set_extension("language", getter=language_of, setter=give_language, force=True)
     Span.set_extension("dep_graph", getter=_span_graph, force=True)
     Token.set_extension("heads", getter=_token_heads, force=True)
 

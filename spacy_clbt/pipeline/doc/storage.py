@@ -104,6 +104,12 @@ def load_graphs(doc: Doc) -> list[Graph]:
     return [sentence.analysis.to_graph() for sentence in load_sentences(doc)]
 
 
+def stored_analyses(doc: Doc) -> list[Analysis]:
+    """As they were stored, and none if the Doc has none. No later change to a token shows."""
+    found = map(fitted_sentence, sentence_tokens(doc)) if stored_keys(doc) else ()
+    return [sentence.analysis for sentence in found if sentence]
+
+
 def stored_keys(doc: Doc) -> list[Any]:
     keys = (key for key in doc.user_data if isinstance(key, tuple) and len(key) == 4)
     return [key for key in keys if str(key[1]).startswith(_PREFIX)]

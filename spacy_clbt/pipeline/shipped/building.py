@@ -1,21 +1,25 @@
 """A pipeline for a language, from multilingual weights."""
 
-from typing import Any
+from typing import cast
 
 from spacy import Language
 
 from ...about import __version__
-from ...core.base_model import base_model, encoder_knows
+from ...core.base_model import base_model
 from ...errors import warn
 from ...pretrained.weights import Weights
 from ...segment.languages import MULTILINGUAL, SMALL, language_name
 from .. import ENCODER
 from ..blank import facts_code
-from ..components.segmenter import segmenter_of
+from ..components.segmenter import Segmenter, segmenter_of
 from ..components.word_encoder import encoders_of
+from ..loading import parser_of
 from ..meta import add_sources, record_scores
 from .cache import load_cached
-from .segmenting import learned_pipeline
+from .segmenting import learned_pipeline, load_segmenter
+
+# Below this LAS most arcs are wrong.
+_POOR = 50
 
 
 def build_pipeline(code: str, weights: Weights) -> Language:
@@ -23,22 +27,18 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     nlp, manifest = learned_pipeline(code), weights.manifest
     lang = facts_code(nlp)
     nlp.batch_size = manifest["batch_size"]
-    encoder: Any = nlp.add_pipe(ENCODER, config={"model": manifest["encoder"]})
-    decoding = weights.decoding(lang)
-    settings = {"model": manifest["parser"], "lang": lang, "ud_rules": decoding.ud_rules}
-    parser: Any = nlp.add_pipe("dep_graph", config=settings)
-    load_cached(parser, "parser", weights.digest, lambda: parser.set_network(weights.network()))
-    parser.calibration = decoding.calibration
-    load_cached(encoder, "encoder", weights.digest, lambda: _unpack_encoder(nlp, weights))
+    nlp.add_pipe(ENCODER, config={"model": manifest["encoder"]})
+    settings = {"lang": lang, "ud_rules": weights.decoding(lang).ud_rules}
+    nlp.add_pipe("dep_graph", config={"model": manifest["parser"], **settings})
+    _fill_networks(nlp, weights)
 
     zero_shot, name = lang not in manifest["languages"], language_name(code)
     description = f"A {'small ' * _is_small(weights)}Universal Dependencies parser for {name}."
     if zero_shot and lang != MULTILINGUAL:
-        description += " It is zero-shot: it has learned only from other languages' treebanks."
-        if not encoder_knows(lang):
-            warning = f"The encoder does not know {name}, so expect poor parses."
-            warn(f"{warning} Parallel text helps: see `clbt transfer`.")
-            description += f" {warning}"
+        description += f" It is zero-shot: it has learned from {weights.data_of(lang)} alone."
+    if warning := _warning(lang, name, weights):
+        warn(warning)
+        description += f" {warning}"
     nlp.meta.update(name=pipeline_name(weights), version=__version__, description=description)
     nlp.meta["zero_shot"] = zero_shot
     add_sources(nlp.meta, [*manifest["sources"], base_model()["credit"]])
@@ -46,8 +46,36 @@ def build_pipeline(code: str, weights: Weights) -> Language:
     return nlp
 
 
+def fill_pipeline(nlp: Language, weights: Weights) -> None:
+    """Give weights to a pipeline that was made from the config of a built one."""
+    load_segmenter(cast(Segmenter, segmenter_of(nlp)), nlp)
+    _fill_networks(nlp, weights)
+
+
+def _fill_networks(nlp: Language, weights: Weights) -> None:
+    parser, (encoder,) = parser_of(nlp), encoders_of(nlp)
+    load_cached(parser, "parser", weights.digest, lambda: parser.set_network(weights.network()))
+    parser.calibration = weights.calibration(parser.lang or MULTILINGUAL)
+    if parser.lang == MULTILINGUAL:
+        lines = {lang: weights.calibration(lang) for lang in weights.languages}
+        parser.calibrations = {lang: line for lang, line in lines.items() if line}
+    load_cached(encoder, "encoder", weights.digest, lambda: _unpack_encoder(nlp, weights))
+
+
 def pipeline_name(weights: Weights) -> str:
     return "clbt_dep" + SMALL * _is_small(weights)
+
+
+def _warning(lang: str, name: str, weights: Weights) -> str | None:
+    kind, las = weights.kind_of(lang), weights.expected_las(lang)
+    remedy = "Corrected trees help: see `clbt adapt`."
+    if kind not in ("source", "projected"):
+        remedy = "Parallel text helps: see `clbt transfer`."
+    if las is None and kind == "unknown":
+        return f"The encoder does not know {name}, so expect poor parses. {remedy}"
+    if las is not None and las < _POOR:
+        return f"Expect poor parses of {name}: its LAS is about {las:.0f}. {remedy}"
+    return None
 
 
 def _unpack_encoder(nlp: Language, weights: Weights) -> None:

@@ -1,10 +1,13 @@
 """What a PIPELINE names: a folder, else an installed pipeline, else a language."""
 
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from spacy import Language
-from spacy.util import get_installed_models
+from spacy.util import dict_to_dot, get_installed_models, load_model_from_config
+from thinc.api import Config
 
 from ...errors import ClbtError
 from ...pretrained.weights import Weights, shipped_weights
@@ -12,17 +15,44 @@ from ...process import collector_paused
 from ...segment.languages import SMALL, code_named, language_name, standard_code
 from ..folders import is_pipeline
 from ..loading import load_stored, use_gpu
-from .building import build_pipeline
+from .building import build_pipeline, fill_pipeline
 
 
 @collector_paused()
-def load(lang: str, size: str = "base") -> Language:
+def load(
+    lang: str,
+    size: str = "base",
+    *,
+    disable: str | Iterable[str] = (),
+    exclude: str | Iterable[str] = (),
+    config: Mapping[str, Any] | None = None,
+) -> Language:
     """The pipeline for a language code, such as "gl", from the weights in the package.
 
     `size="small"`, or a code such as "gl_sm", gives the faster and less accurate one. The first
-    use fetches the published encoders from Hugging Face. Later ones need no network.
+    use fetches the published encoders from Hugging Face. Later ones need no network. The other
+    arguments are those of `spacy.load`.
     """
-    return build_pipeline(checked_code(lang), weights_named(lang, size))
+    code, weights = checked_code(lang), weights_named(lang, size)
+    nlp = build_pipeline(code, weights)
+    if config:
+        nlp = _reconfigured(nlp, config, weights)
+    for name in filter(nlp.has_pipe, [exclude] if isinstance(exclude, str) else exclude):
+        nlp.remove_pipe(name)
+    for name in filter(nlp.has_pipe, [disable] if isinstance(disable, str) else disable):
+        nlp.disable_pipe(name)
+    return nlp
+
+
+def _reconfigured(nlp: Language, changes: Mapping[str, Any], weights: Weights) -> Language:
+    """A setting's only home is the config, so the components are made again."""
+    config = Config().from_str(
+        nlp.config.to_str(), overrides=dict_to_dot(dict(changes), for_overrides=True)
+    )
+    again = load_model_from_config(config, meta=nlp.meta)
+    again.meta = nlp.meta
+    fill_pipeline(again, weights)
+    return again
 
 
 def weights_named(name: str, size: str = "base") -> Weights:

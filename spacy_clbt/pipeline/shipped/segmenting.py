@@ -6,7 +6,9 @@ from typing import cast
 
 from spacy import Language
 
-from ...pretrained.segmenter import SHIPPED_SEGMENTER, learned_about, read_manifest, unpack_finder
+from ...pretrained.segmenter import SHIPPED_SEGMENTER, read_manifest, unpack_finder
+from ...segment.languages import MULTILINGUAL
+from ...segment.learned import Learned
 from ..blank import MissingTokenizerError, blank_pipeline, facts_code
 from ..components.segmenter import Segmenter, segmenter_of
 from ..learned_tokenizer import LEARNED_TOKENIZER
@@ -34,8 +36,9 @@ def load_segmenter(pipe: Segmenter, nlp: Language, folder: Path = SHIPPED_SEGMEN
         shared.finder = unpack_finder(folder, manifest)
 
     load_cached(shared, "segmenter", manifest["sha256"], unpack)
-    orthography, pipe.splitter.edits = learned_about(pipe.lang, manifest)
+    orthography, pipe.splitter.edits = Learned.about(pipe.lang, manifest["languages"])
     pipe.finder = shared.finder and replace(shared.finder, orthography=orthography)
+    pipe.languages = manifest["languages"] if pipe.lang == MULTILINGUAL else {}
     add_sources(nlp.meta, manifest["sources"])
 
 

@@ -66,7 +66,8 @@ def adapt_pipeline(
             segmenter.adapt(graphs, nlp)
         calibration, old = adapt(core_of(nlp), graphs, epochs, seed, state), parser_of(nlp)
     # A treebank is the authority on its language. Tamil's conjuncts, for one, point left.
-    parser = remake(nlp, nlp, old.name, ud_rules=False).from_bytes(old.to_bytes())
+    model = nlp.get_pipe_config(old.name)["model"] | {"heads": list(old.network.heads)}
+    parser = remake(nlp, nlp, old.name, ud_rules=False, model=model).from_bytes(old.to_bytes())
     nlp.meta["zero_shot"] = False
     if held_out:
         record["after"] = _scores(nlp, held_out)

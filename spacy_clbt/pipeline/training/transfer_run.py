@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from spacy import Language
 from spacy.util import get_model_meta
 
-from ...errors import ClbtError
-from ...segment.languages import usual_code
+from ...errors import ClbtError, warn
+from ...segment.languages import language_name, usual_code
 from ...transfer import Aligner, MapKind
 from ...transfer.align.links import check_pharaoh, read_pharaoh
 from ...transfer.bitext import Languages
@@ -103,7 +103,10 @@ def run_transfer(
     others = filter(None, [settings.unlabeled, settings.own.vectors, settings.map_file])
     credit_data(target, settings.credits, [*files, *others], in_memory)
     record: dict[str, Any] = {"report": []}
-    if bitext:
+    has_treebank = facts_code(target) in parser_of(source).network.labels["tree"].languages
+    if bitext and has_treebank and not (settings.kind or settings.own.encoder):
+        record = _keep(job, bitext)
+    elif bitext:
         record = _learn(job, bitext, plain, settings)
     else:
         job.import_map(weight)
@@ -157,6 +160,17 @@ def _read_plain(settings: Settings, has_pairs: bool) -> list[str]:
     if not (has_pairs and settings.self_train):
         raise ClbtError("--unlabeled adds to the training on parallel text, and there is none.")
     return first_paragraphs(settings.unlabeled, settings.encoding, settings.tokenized)
+
+
+def _keep(job: Transfer, bitext: Bitext) -> dict[str, Any]:
+    """A map and projected trees would only lead the parser away from what gold trees taught it."""
+    job.import_map(None)
+    line = (
+        f"The parser has learned {language_name(facts_code(job.target))} from a treebank, so it "
+        f"stays as it is, and {bitext.name} was not used. `clbt adapt` adds trees of your own."
+    )
+    warn(line)
+    return {"report": [line], "confidence": None}
 
 
 def _learn(job: Transfer, bitext: Bitext, plain: list[str], settings: Settings) -> dict[str, Any]:

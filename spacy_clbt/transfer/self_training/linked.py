@@ -10,6 +10,7 @@ from ..align.hmm import align_by_hmm
 from ..align.links import Links, links_for_fitting
 from ..align.reordering import align_reordered
 from ..parallel import Pair
+from .affixes import with_affixes_merged
 from .function_words import attach_function_words
 from .projection import ParsedPair, merge_links, project_trees
 
@@ -50,7 +51,7 @@ class LinkedText(NamedTuple):
         return _is_known(self.familiarity)
 
     def projected(self) -> list[Graph]:
-        trees = project_trees(self.pairs)
+        trees = project_trees(with_affixes_merged(self.pairs))
         return trees if self.is_known else attach_function_words(trees)
 
 

@@ -10,7 +10,7 @@ from ...ud.enhancer import enhance
 from ...ud.markers import remove_markers
 from ..align.links import Links, one_to_one
 
-_FUNCTION_WORDS = ("aux", "case", "cc", "cop", "det", "expl", "mark")
+FUNCTION_WORDS = ("aux", "case", "cc", "cop", "det", "expl", "mark")
 # Translations differ in how they build a noun phrase, but mostly keep who does what to whom.
 _KEPT = ("nsubj", "obj", "obl", "advcl", "ccomp", "xcomp", "acl", "conj", "cc", "aux", "mark")
 # A form lends its usual tag to its unlinked uses if it was linked this often, and this evenly.
@@ -33,7 +33,7 @@ class ParsedPair(NamedTuple):
 def merge_links(source: Graph, *alignments: Links) -> Links:
     """One-to-one links: first those that most aligners give, then those of content words."""
     votes = Counter(link for links in alignments for link in links)
-    is_minor = [relation_of(word) in _FUNCTION_WORDS for word in source.words]
+    is_minor = [relation_of(word) in FUNCTION_WORDS for word in source.words]
     return one_to_one(sorted(votes, key=lambda link: (-votes[link], is_minor[link[0]])))
 
 

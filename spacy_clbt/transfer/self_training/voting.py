@@ -1,7 +1,7 @@
 """What the projections from several languages agree on."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ def voted(projected: Sequence[Graph], own: Graph) -> Graph:
     by_word = list(zip(*(graph.words for graph in projected), sure, strict=True))
     kinds = (_agreed(name_kind(name_tag(w.misc)) for w in votes if w.deprel) for votes in by_word)
     names = tags_of_kinds(kind or OUTSIDE for kind in kinds)
-    return Graph(tuple(map(_voted_word, by_word, names)))
+    return Graph(tuple(_without_cycles(list(map(_voted_word, by_word, names)))))
 
 
 def with_features(parse: Graph, agreed: Graph) -> Graph:
@@ -45,6 +45,16 @@ def _voted_word(votes: Sequence[Node], name: str) -> Node:
     pairs = (_agreed(own.get(feature) for own in features) for feature in _TRANSLATED)
     word = Node(votes[0].id, votes[0].form, upos=tag, head=head, deprel=relation)
     return replace(word, feats=_column(filter(None, pairs)), misc=with_name_tag(None, name))
+
+
+def _without_cycles(words: list[Node]) -> Iterator[Node]:
+    """Each arc is voted on alone. It is not known which arc of a cycle is the wrong one."""
+    for number, word in enumerate(words, 1):
+        above, seen = word.head, set()
+        while above and above not in seen:
+            seen.add(above)
+            above = words[above - 1].head
+        yield replace(word, head=None) if number in seen else word
 
 
 def _agreed(votes: Iterable[_Value | None]) -> _Value | None:

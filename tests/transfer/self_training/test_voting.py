@@ -33,3 +33,9 @@ def test_names_and_the_features_that_translate_carry_over():
         ("Polarity=Neg", None),
         (None, None),
     ]
+
+
+def test_arcs_that_win_alone_but_form_a_cycle_are_dropped():
+    heads = [[2, 0, 2, 2], [2, 1, 2, 0], [4, 1, 2, 3]]
+    agreed = voted([ballot(head=own) for own in heads], ballot())
+    assert [word.head for word in agreed.words] == [None, None, 2, None]
