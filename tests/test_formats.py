@@ -158,10 +158,9 @@ def test_parser_of_format_5_keeps_each_languages_calibration(tmp_path):
     folder = shutil.copytree(V3 / "parser", tmp_path / "parser")
     shutil.copytree(V5 / "dep_graph", folder / "dep_graph", dirs_exist_ok=True)
     nlp = spacy.load(folder, config={"components.dep_graph.lang": "xx"})
-    with nlp.select_pipes(disable="clbt_segmenter"):
-        words = [graph_of_words(["Ana", "likes", "tea"])]
-        docs = nlp.pipe(doc_from_graphs(nlp.vocab, words, lang=lang) for lang in ("en", "fi"))
-        assert [doc._.confidence == 0.5 for doc in docs] == [False, True]
+    words = [graph_of_words(["Ana", "likes", "tea"])]
+    docs = nlp.pipe(doc_from_graphs(nlp.vocab, words, lang=lang) for lang in ("en", "fi"))
+    assert [doc._.confidence == 0.5 for doc in docs] == [False, True]
 
 
 def test_unfinished_runs_of_an_earlier_release_are_refused(clbt, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from ..errors import warn
 from ..process import collector_paused
 from ..segment.facts import language_facts
 from ..segment.languages import MULTILINGUAL
+from .doc.language import give_language
 from .tokenizer import rule_tokenizer, unsplit_cases
 
 LEARNED_TOKENIZER = "spacy_clbt.learned_tokenizer.v1"
@@ -37,7 +38,7 @@ class LearnedTokenizer(Tokenizer):
             warn(
                 f"{LEARNED_TOKENIZER} obeys special cases, but no prefix, suffix or infix pattern."
             )
-        lang = segmenter.language_of(text, lang)
+        is_given, lang = bool(lang and segmenter.languages), segmenter.language_of(text, lang)
         found, norms = segmenter.in_language(lang).finder(text), dict[int, str]()
         if found.is_guess:
             warn(
@@ -52,6 +53,8 @@ class LearnedTokenizer(Tokenizer):
         starts = {start for start, _ in spans}
         words = [word for word in found.words if word in starts]
         segmenter.found[doc] = lang, found._replace(words=words)
+        if is_given:
+            give_language(doc, lang)
         return doc
 
     def explain(self, text: str) -> list[tuple[str, str]]:

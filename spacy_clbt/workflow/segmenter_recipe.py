@@ -24,7 +24,7 @@ from ..ud import Graph
 from .assets import download, facts, parallel_file
 from .treebanks import listed_treebanks, source_sentences
 
-RECIPE = SegmenterSettings(steps=3600, rate=0.003, rows=32, anonymous=0.3)
+RECIPE = SegmenterSettings(steps=4800, rate=0.003, rows=32, anonymous=0.3)
 # A treebank is drawn by the square root of its size, times these where its words are hard to find.
 _CUTS_LETTERS, _SPACED_WORDS = 3.0, 2.0
 # The share of NTREX, which says nothing about tokens, but shows sentences in many more scripts.

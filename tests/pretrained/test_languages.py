@@ -18,6 +18,8 @@ from spacy_clbt.bulk import documents
 from spacy_clbt.pipeline.architectures.networks import torch_shim
 from spacy_clbt.pipeline.doc.conversion import doc_from_graphs
 from spacy_clbt.pretrained.identifier import read_identifier
+from spacy_clbt.pretrained.weights import shipped_weights
+from spacy_clbt.segment.languages import known_code
 from spacy_clbt.ud.graph import words_only
 
 TEXTS = {
@@ -50,7 +52,9 @@ def test_short_text_or_one_in_an_unknown_language_says_so(any_language, text):
 
 
 def test_identifier_knows_the_languages_that_ship():
-    assert len(set(read_identifier().languages)) == 144
+    languages = shipped_weights().languages
+    assert (len(languages), set(read_identifier().languages)) == (144, set(languages))
+    assert list(map(known_code, languages)) == languages
 
 
 def test_given_language_is_obeyed_and_outlasts_a_docbin(any_language):
