@@ -97,7 +97,12 @@ class Guesser:
     def choose(form: str, candidates: dict[str, Evidence]) -> str:
         odds = {lemma: exp(sum(map(mul, own, WEIGHTS))) for lemma, own in candidates.items()}
         least = _SURE * sum(odds.values())
-        allowed = (k for k, own in candidates.items() if _is_a_word(own) or odds[k] >= least)
+        # A Korean lemma parts the form into morphemes, and so invents nothing.
+        allowed = (
+            lemma
+            for lemma, own in candidates.items()
+            if _is_a_word(own) or odds[lemma] >= least or "+" in lemma
+        )
         return max(allowed, key=odds.__getitem__)
 
     def candidates(self, form: str, feats: str, elsewhere: str | None) -> dict[str, Evidence]:

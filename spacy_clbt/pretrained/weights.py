@@ -33,7 +33,7 @@ SHIPPED = Path(__file__).parent / "weights"
 SIZES = {"base": SHIPPED, "small": SHIPPED.with_name("small_weights")}
 # The encoder's difference gets as many bits a weight as fit in this many bytes.
 _ENCODER_BYTES = 18_500_000
-_SHIFT_BITS = 4
+_SHIFT_BITS = 3
 # Beside the name of a pruned layer, for its live units.
 _UNITS = ":units"
 # The pieces whose shifts are stored. The others have none.

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import warnings
 from dataclasses import replace
 from itertools import islice
 
@@ -24,6 +25,7 @@ from spacy_clbt.pretrained.weights import SHIPPED, shipped_weights
 from spacy_clbt.segment.languages import standard_code
 from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow.assets import facts
+from spacy_clbt.workflow.treebanks import listed_treebanks
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +47,16 @@ def lemmas(doc):
 
 
 def test_package_is_small_and_credits_all_that_it_learned_from(english):
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
-    credits = [
-        own for own in shipped_weights().manifest["sources"] if own["name"].startswith("UD ")
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 32e6
+    sources = shipped_weights().manifest["sources"]
+    credits = [own for own in sources if own["name"].startswith("UD ")]
+    others = [
+        *map(facts()["credits"].get, ("parallel", "names")),
+        base_model.base_model()["credit"],
     ]
-    assert len(credits) >= len(shipped_weights().manifest["languages"])
-    others = [facts()["credits"]["parallel"], base_model.base_model()["credit"]]
-    assert english.meta["sources"] == [*credits, *others]
+    assert [b.name for b in listed_treebanks() if b.learn and b.credit not in credits] == []
+    assert sources == [*credits, *others]
+    assert sorted(map(str, english.meta["sources"])) == sorted(map(str, sources))
     card = (SHIPPED.parent / "README.md").read_text(encoding="utf-8")
     assert [c["name"] for c in credits if c["url"] not in card or c["author"] not in card] == []
     assert english.meta["scores"] == shipped_weights().scores["en"]
@@ -129,12 +134,17 @@ def test_features_are_filled_only_in_sentences_that_have_none(english, gold):
     assert [word.feats for word in kept.words] == [word.feats for word in given.words]
 
 
-def test_language_that_the_encoder_does_not_know_gets_a_warning(english, clbt, tmp_path):
-    with pytest.warns(UserWarning, match="does not know Maltese.*Parallel text helps"):
-        assert clbt("build", "mt", "-o", tmp_path / "out").error is None
+def test_warning_at_loading_follows_the_languages_score(english, clbt, tmp_path):
+    with pytest.warns(UserWarning, match="poor parses of .*its LAS is about"):
+        assert clbt("build", "bxr", "-o", tmp_path / "out").error is None
     shown = info(str(tmp_path / "out"))
-    assert (shown["lang"], shown["name"], shown["zero_shot"]) == ("mt", "clbt_dep", True)
-    assert shown["scores"] == shipped_weights().scores["mt"]
+    assert (shown["lang"], shown["name"], shown["zero_shot"]) == ("bxr", "clbt_dep", False)
+    assert shown["scores"] == shipped_weights().scores["bxr"]
+    with pytest.warns(UserWarning, match="does not know Quechua.*Parallel text helps"):
+        spacy_clbt.load("qu")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        spacy_clbt.load("mt")  # XLM-R lacks it too.
 
 
 def test_script_with_no_spaces_needs_no_other_package(english, clbt, tmp_path):
@@ -219,11 +229,10 @@ def test_mistyped_pipeline_gets_the_nearest_name(clbt, tmp_path, monkeypatch, na
 
 def test_languages_are_listed_with_what_is_known_of_them(clbt):
     rows = {line.split()[0]: line.split()[1:] for line in clbt("languages").out.splitlines()[:-3]}
-    assert [rows[code][:3] for code in ("de", "es", "mt")] == [
-        ["German", "yes", "yes"],
-        ["Spanish", "no", "yes"],
-        ["Maltese", "no", "no"],
-    ]
+    assert len(rows) == 1 + 144
+    assert [rows[code][1:3] for code in ("es", "ha")] == [["parallel", "text"], ["treebank", "and"]]
+    assert rows["zu"][-1].startswith("~")
+    assert all(map(shipped_weights().expected_las, shipped_weights().languages))
     assert rows["es"][-1] == f"{shipped_weights().scores['es']['LAS']:.1f}"
     assert "Did you mean ne" in clbt("languages", "nepali").error
 
