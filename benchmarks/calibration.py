@@ -52,7 +52,8 @@ def main(weights: Path = SHIPPED) -> None:
     loaded, by_kind, lines = Weights(weights), dict[str, list[Arcs]](), {}
     for lang, banks in by_language("dev", "").items():
         arcs = partial(measure, banks, loaded, _WORDS[kind := loaded.calibrated_as(lang)])
-        by_kind.setdefault(kind, []).append(kept(f"calibration/{loaded.digest}/{lang}", arcs))
+        if judged := kept(f"calibration/{loaded.digest}/{lang}", arcs):
+            by_kind.setdefault(kind, []).append(judged)
     for kind, languages in by_kind.items():
         lines[kind] = fit(languages)._asdict()
         others = (fit([a for a in languages if a is not own]) for own in languages)

@@ -147,6 +147,8 @@ class Guesser:
         """The lemmas of the forms that begin most like it, and the number of letters they share."""
         place = bisect(self._forms, form)
         others = self._forms[max(place - 2, 0) : place + 2]
+        # The dictionary may cite a word by another of its forms than the treebank does.
+        others += filter(self._lemma_of.__contains__, [listed_lemma(form, self.lang) or ""])
         for shared, other in sorted((len(commonprefix([form, own])), own) for own in others):
             if shared > 1 and 2 * shared >= max(len(form), len(other)):
                 yield self._lemma_of[other], shared

@@ -23,7 +23,7 @@ def _joined(form: str, parts: list[str], upos: str | None) -> str:
     first, last, small = "".join(parts[:-1]), parts[-1], form.lower()
     if not first or "." in form or (form.isupper() and parts[2:]):  # An abbreviation is spelt out.
         return " ".join(parts)
-    if upos == "VERB":
+    if upos in ("VERB", "AUX"):
         return first + last if first.lower()[:-1] in small[: len(first)] else last
     start = small.find(last[:2].lower(), max(len(first) - 2, 1))
     return first[0] + form[1:start] + last if start > 0 else first + last

@@ -20,7 +20,7 @@ from ..segment.positions import Orthography
 from .compression import compress, decompress
 from .weights import checked_bytes
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED_SEGMENTER = Path(__file__).parent / "segmenter_weights"
 _NETWORK, _MANIFEST = "network.safetensors", "manifest.json.xz"
 

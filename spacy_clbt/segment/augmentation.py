@@ -170,7 +170,10 @@ class ParagraphSampler:
         if names and draw.random() < 0.5:
             initial = draw.choice([invented[0].upper(), words[names[0]].form[0]])
             title = draw.choice([*_TITLES, initial, initial, *draw.choices(self.titles, k=8)])
-            return [*words[: names[0]], *_dotted(title), *words[names[0] :]]
+            second = _dotted(draw.choice(ascii_uppercase)) * (
+                title == initial and draw.random() < 0.3
+            )
+            return [*words[: names[0]], *_dotted(title), *second, *words[names[0] :]]
         if draw.random() < 0.1:
             return self._inserted(words, [*_dotted(listed.upper()), *_dotted(listed.upper())])
         short = draw.choice([draw.choice(_NUMBERED), listed, invented, invented.title()])

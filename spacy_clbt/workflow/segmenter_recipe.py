@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 from thinc.api import fix_random_seed
 
@@ -24,9 +26,10 @@ from ..ud import Graph
 from .assets import download, facts, parallel_file
 from .treebanks import listed_treebanks, source_sentences
 
-RECIPE = SegmenterSettings(steps=4800, rate=0.003, rows=32, anonymous=0.3)
-# A treebank is drawn by the square root of its size, times these where its words are hard to find.
-_CUTS_LETTERS, _SPACED_WORDS = 3.0, 2.0
+RECIPE = SegmenterSettings(steps=5200, rate=0.003, rows=32, anonymous=0.3)
+# A treebank is drawn by the square root of its size, and up to so many times more often as no
+# space shows where its words end.
+_UNSPACED = 11.0
 # The share of NTREX, which says nothing about tokens, but shows sentences in many more scripts.
 _LINES = 0.15
 # A second stage gives English this share, with these parts of the first stage's steps and rate.
@@ -81,9 +84,13 @@ def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:
 
 
 def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> LanguageSentences:
-    weight = sum(len(graph.words) for graph in treebank) ** 0.5
-    weight *= _CUTS_LETTERS**orthography.cuts_letters * _SPACED_WORDS**orthography.spaced_words
     sentences = [from_graph(graph, orthography) for graph in treebank]
+    is_hidden = [
+        " " in word.form or (not word.gap and word.form[-1].isalpha() and after.form[0].isalpha())
+        for sentence in sentences
+        for word, after in pairwise(sentence.segments)
+    ]
+    weight = len(is_hidden) ** 0.5 * (1 + _UNSPACED * fmean(is_hidden) ** 0.75)
     return LanguageSentences(sentences, orthography, lang, weight)
 
 
