@@ -1,6 +1,6 @@
 """What the official validator (the `dev` extra) finds in the shipped parser's output.
 
-A source language is checked at level 4, beside its own treebank, and any other at level 3.
+Level 3 is promised. `--level 4` also holds a source language to its registered labels.
 """
 
 import io
@@ -34,14 +34,14 @@ def faults(gold: list[Graph], parsed: list[Graph], lang: str, level: int) -> dic
     return {"any": 0.0} | {kind: round(100 * n / len(gold), 2) for kind, n in counts.most_common()}
 
 
-def main(languages: str = "", split: str = "test", sentences: int = 100) -> None:
+def main(languages: str = "", split: str = "test", sentences: int = 100, level: int = 3) -> None:
     warnings.simplefilter("ignore")
     weights = shipped_weights()
     for lang, banks in by_language(split, languages).items():
-        gold, level = gold_graphs(banks, split)[:sentences], 4 if banks[0].learn else 3
+        gold = gold_graphs(banks, split)[:sentences]
         parsed = list(parse_gold_words(build_pipeline(lang, weights), gold))
         ours, theirs = (faults(gold, graphs, lang, level) for graphs in (parsed, gold))
-        print(f"{lang}, level {level}: {ours}. Its treebank: {theirs}", flush=True)
+        print(f"{lang}: {ours}. Its treebank: {theirs}", flush=True)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,8 @@ class Guesser:
         return max(allowed, key=odds.__getitem__)
 
     def candidates(self, form: str, feats: str, elsewhere: str | None) -> dict[str, Evidence]:
-        by_all, by_features = self._rules(None).chances(form), self._rules(feats).chances(form)
+        alike = feats if feats in self._pairs else ""  # Paradigms have no features.
+        by_all, by_features = self._rules(None).chances(form), self._rules(alike).chances(form)
         listed, near = self._listed(form), dict(self._near(form))
         edits = dict(_likeliest(form, by_all, by_features))
         found = {}

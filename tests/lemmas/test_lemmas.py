@@ -78,7 +78,7 @@ def test_word_with_too_little_evidence_keeps_its_form():
     ],
 )
 def test_noun_and_verb_that_are_spelled_alike_get_their_own_lemmas(lang, form, upos, wanted):
-    assert lemma("", lang, form, upos) == wanted
+    assert lemma("", lang, form, upos) == lemma("", lang, form, upos, "Number=Plur") == wanted
 
 
 def test_irregular_word_teaches_no_rule():

@@ -109,6 +109,39 @@ def test_enhanced_arcs(request, lang, text, arcs):
     assert found >= set(arcs.split(", "))
 
 
+@pytest.mark.parametrize(
+    ("lang", "text", "wanted"),
+    [
+        ("nl", "Ik fiets elke dag naar school.", {"fiets": "fietsen"}),
+        ("nl", "De raad heeft het plan goedgekeurd.", {"goedgekeurd": "goedkeuren"}),
+        ("hi", "अपना काम करो।", {"करो": "करना"}),
+        ("ar", "كتب الطالب الدرس.", {"الطالب": "طالب", "الدرس": "درس"}),
+        ("nb", "Han kom, men hun gikk.", {",": ",", ".": ".", "gikk": "gå"}),
+        ("fr", "Donne-moi le livre.", {"Donne": "donner", "-moi": "moi"}),
+    ],
+)
+def test_lemmas_are_plain_words(english, lang, text, wanted):
+    assert lemmas(spacy_clbt.load(lang)(text)).items() >= wanted.items()
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "agent"),
+    [
+        ("pl", "Umowa została podpisana przez ministra.", "ministra"),
+        ("zh", "小偷被警察逮捕了。", "警察"),
+    ],
+)
+def test_agent_of_a_passive_is_marked(english, lang, text, agent):
+    arcs = spacy_clbt.load(lang)(text)._.dep_graph.arcs
+    assert [arc.dependent.form for arc in arcs if arc.label.startswith("obl:agent")] == [agent]
+
+
+def test_names_in_a_language_that_taught_none(spanish):
+    doc = spanish("El presidente Pedro Sánchez recibió a Macron en Madrid.")
+    found = [(name.text, name.label_) for name in doc.ents]
+    assert found == [("Pedro Sánchez", "PER"), ("Macron", "PER"), ("Madrid", "LOC")]
+
+
 def test_name_that_opens_a_sentence_is_no_verb_but_a_verb_stays_one(spanish):
     docs = spanish.pipe(["Ana le prometió venir.", "Canta una canción."])
     found = [(doc[0].pos_, doc[0].lemma_, "VerbForm" in str(doc[0].morph)) for doc in docs]

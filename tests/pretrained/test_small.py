@@ -26,7 +26,7 @@ def english():
 def test_it_is_small_measured_and_credits_its_encoder(english):
     weights = shipped_weights("small")
     assert sum(path.stat().st_size for path in weights.folder.iterdir()) <= 12e6
-    assert weights.scores.keys() == shipped_weights().scores.keys()
+    assert weights.scores.keys() >= set(weights.languages) - {"lv"}  # It has no test set.
     assert weights.calibrations.keys() == shipped_weights().calibrations.keys()
     assert base_model()["small"]["credit"] in english.meta["sources"]
     assert (english.meta["name"], english.meta["scores"]) == ("clbt_dep_sm", weights.scores["en"])
@@ -69,7 +69,7 @@ def test_commands_take_it_by_name_and_by_size(english, clbt, tmp_path, monkeypat
 
 
 def test_later_process_neither_exports_nor_imports_transformers(english):
-    english(TEXT)
     code = f"import sys, spacy_clbt; spacy_clbt.load('en_sm')({TEXT!a}); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    for _ in ("first", "later"):
+        modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"transformers", "onnx", "onnxruntime"} & set(modules) == {"onnxruntime"}
