@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..nn.boundaries import BoundaryNetwork
 from ..nn.unigram import AnyTokenizer
 from ..segment.clusters import Kind, Paragraph, is_gap, paragraphs
-from ..segment.fixed_tokens import fixed_tokens, inner_dashes, references, sure_cuts
+from ..segment.fixed_tokens import fixed_tokens, inner_dashes, sure_cuts
 from ..segment.line_breaks import unwrapped
 from ..segment.positions import NOTHING, SENTENCE, TOKEN, WORD, Orthography, read_positions
 from ..segment.sentences import Boundaries
@@ -41,9 +41,6 @@ class BoundaryFinder:
             cuts[first:after][1:] = NOTHING
             for edge in (cuts[first : first + 1], cuts[after : after + 1]):
                 edge[edge < TOKEN] = TOKEN
-        for places in map(starts.searchsorted, references(text)):
-            if cuts[places[1]] == SENTENCE:  # The number was taken for that of a list's item.
-                cuts[places] = [NOTHING, TOKEN, TOKEN, SENTENCE][: len(places)]
         starts, ends = origins[starts], origins[ends]
         cuts[1:][starts[1:] == starts[:-1]] = NOTHING  # Nothing starts inside a ligature.
         firsts = np.flatnonzero(cuts > NOTHING)

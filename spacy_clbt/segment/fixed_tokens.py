@@ -23,10 +23,6 @@ _ADDRESS = regex.compile(
     rf"|[a-zA-Z0-9_.+-]{{1,64}}@{_NAME}(?:\.{_NAME}){{1,4}}(?<!-))"
 )
 _LETTER = r"[\p{L}\p{M}]"
-# These abbreviations are no words, so the number after one cannot open a list or a sentence.
-_REFERENCE = regex.compile(
-    r"\b(?:Figs?|Eqs?|Sec|Ch|Abb|Nr|pp|[Vv]ol)(\.)[ \u00a0](\d)(?:\d*(\.)\s+(\p{Lu}))?"
-)
 _LINE_END = r"[-\u00ad\u2010][ \t]*(?:(?:\r\n?|\n)\f?|\f)[ \t]*"
 # A capital starts a word of its own, as in Anglo-Saxon, unless both parts are in capitals.
 _HYPHENATION = regex.compile(
@@ -71,12 +67,6 @@ def sure_cuts(paragraph: Paragraph, text: str) -> NDArray[np.int64]:
         if text.endswith(_SEPARATORS, 0, paragraph.starts[i + 1]):
             cuts[i + 1] = TOKEN
     return cuts
-
-
-def references(text: str) -> Iterator[list[int]]:
-    """In `Fig. 3. Then`, where the stop and the number start, and any next stop and capital."""
-    for found in _REFERENCE.finditer(text):
-        yield [start for start, _ in found.regs[1:] if start >= 0]
 
 
 def inner_dashes(paragraph: Paragraph, every: bool) -> list[int]:
