@@ -21,7 +21,7 @@ from spacy_clbt.pipeline.components.segmenter import segmenter_of
 from spacy_clbt.pipeline.doc.storage import load_graphs
 from spacy_clbt.pipeline.learned_tokenizer import LEARNED_TOKENIZER
 from spacy_clbt.pipeline.shipped.segmenting import load_segmenter
-from spacy_clbt.pretrained.weights import SHIPPED
+from spacy_clbt.pretrained.segmenter import SHIPPED_SEGMENTER
 from spacy_clbt.workflow.assets import parallel_file
 
 from .data import asset, by_language, gold_graphs, own_paragraphs, paragraphs, print_means
@@ -42,7 +42,7 @@ def measure(nlp: Language, gold: list[Graph], texts: list[str]) -> list[float]:
 
 
 def main(
-    segmenter: Path = SHIPPED,
+    segmenter: Path = SHIPPED_SEGMENTER,
     languages: str = "",
     split: str = "test",
     rules: bool = False,

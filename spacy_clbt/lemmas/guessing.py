@@ -87,6 +87,7 @@ class Guesser:
         for entry, pair in zip(entries, pairs, strict=True):
             self._pairs[entry.feats].append(pair)
         self._endings = Counter(lemma[-n:] for lemma in self._lemmas for n in (1, 2, 3))
+        self._has_features = any(entry.feats for entry in entries)  # Paradigms have none.
         self._rules = cache(self._learn_rules)
 
     def guess(self, form: str, feats: str, elsewhere: str | None) -> str:
@@ -106,7 +107,7 @@ class Guesser:
         return max(allowed, key=odds.__getitem__)
 
     def candidates(self, form: str, feats: str, elsewhere: str | None) -> dict[str, Evidence]:
-        alike = feats if feats in self._pairs else ""  # Paradigms have no features.
+        alike = feats if self._has_features else ""
         by_all, by_features = self._rules(None).chances(form), self._rules(alike).chances(form)
         listed, near = self._listed(form), dict(self._near(form))
         edits = dict(_likeliest(form, by_all, by_features))
