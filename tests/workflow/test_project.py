@@ -18,6 +18,7 @@ from tiny import ROOT
 from spacy_clbt import read_conllu
 from spacy_clbt.evaluation.scoring import Comparison
 from spacy_clbt.pipeline.loading import parse_gold_words
+from spacy_clbt.pretrained.weights import shipped_weights
 
 # A script outside the checkout, in which any attempt to reach the network fails.
 LOAD = """
@@ -95,7 +96,9 @@ def test_run_with_no_treebank_gives_a_real_parser_and_no_scores(project):
     assert "DEMONSTRATION" not in first.stdout + first.stderr
     assert "no scores" in json.loads((folder / "metrics/es_clbt_dep.json").read_text())["notice"]
     meta = json.loads((folder / "pipelines/es_clbt_dep/meta.json").read_text())
-    assert (meta["zero_shot"], "scores" in meta, len(meta["sources"])) == (True, False, 49)
+    added = [own for own in meta["sources"] if own not in shipped_weights().manifest["sources"]]
+    assert (meta["zero_shot"], "scores" in meta, len(added)) == (True, False, 1)
+    assert len(meta["sources"]) == len(shipped_weights().manifest["sources"]) + 1
     assert las(folder, "es_clbt_dep") > 0.8
 
 
