@@ -5,7 +5,7 @@ links that they agree on (Liang, Taskar and Klein 2006).
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
@@ -20,7 +20,6 @@ from .links import Links
 _Floats = NDArray[Any]
 
 # Checked on the XL-WA development sets.
-_STEM = 4
 _ROUNDS_WITHOUT_ORDER, _ROUNDS = 4, 5
 _UNLINKED = 0.2
 _THRESHOLD = 0.3
@@ -29,6 +28,10 @@ _SAME, _HINTED = 20.0, 4.0
 _FARTHEST = 6
 _SMOOTHING = 1e-4
 _WORDS_AT_ONCE = 1500
+# So little text cannot teach each inflected form apart. These letters of a word are its stem, in a
+# language that inflects by suffixes, and in one that does so by prefixes, as Zulu.
+FIRST_LETTERS, LAST_LETTERS = (0, 4), (-5, None)
+Stem = tuple[int, int | None]
 
 
 class _Grid(NamedTuple):
@@ -42,12 +45,20 @@ class _Grid(NamedTuple):
         return _Grid(self.stems[::-1], self.couples.swapaxes(1, 2), self.prior.swapaxes(1, 2))
 
 
-def align_by_hmm(pairs: Sequence[Pair], hints: Sequence[Links] | None = None) -> list[Links]:
+def align_by_best_stem(pairs: Sequence[Pair]) -> tuple[list[Links], Stem]:
+    """The target's stems are at that end of its words which gives more links."""
+    tried = [(align_by_hmm(pairs, stem=stem), stem) for stem in (FIRST_LETTERS, LAST_LETTERS)]
+    return max(tried, key=lambda found: sum(map(len, found[0])))
+
+
+def align_by_hmm(
+    pairs: Sequence[Pair], hints: Sequence[Links] | None = None, stem: Stem = FIRST_LETTERS
+) -> list[Links]:
     """One-to-one links for pairs with no empty side. `hints` are links that may well be wrong."""
     if not pairs:
         return []
     batches = list(batch_by_length([max(map(len, pair)) for pair in pairs], _WORDS_AT_ONCE))
-    grids, couples = _grids(pairs, hints or [[]] * len(pairs), batches)
+    grids, couples = _grids(pairs, hints or [[]] * len(pairs), batches, stem)
     cells = np.concatenate([grid.couples.ravel() for grid in grids])
     forward, backward = _Direction(couples[0]), _Direction(couples[1])
     for done in range(_ROUNDS_WITHOUT_ORDER + _ROUNDS):
@@ -127,22 +138,26 @@ def _jumps(length: int) -> NDArray[np.intp]:
 
 
 def _grids(
-    pairs: Sequence[Pair], hints: Sequence[Links], batches: list[list[int]]
+    pairs: Sequence[Pair], hints: Sequence[Links], batches: list[list[int]], stem: Stem
 ) -> tuple[list[_Grid], NDArray[np.intp]]:
     """Also [2, couples]: the source's and the target's stem in each couple that occurs."""
     numbers = {"": 0}  # for padding
 
-    def number(sentences: Iterable[list[str]]) -> NDArray[np.intp]:
-        rows = ([numbers.setdefault(_stem(word), len(numbers)) for word in s] for s in sentences)
+    def number(batch: list[int], side: int, stem: Stem) -> NDArray[np.intp]:
+        stems = ([_stem(word, stem) for word in pairs[i][side]] for i in batch)
+        rows = ([numbers.setdefault(own, len(numbers)) for own in row] for row in stems)
         return np.array(list(zip_longest(*rows, fillvalue=0))).T
 
-    stems = [[number(pairs[i][side] for i in batch) for side in (0, 1)] for batch in batches]
+    stems = [[number(batch, 0, FIRST_LETTERS), number(batch, 1, stem)] for batch in batches]
+    cut_alike = [number(batch, 0, stem) for batch in batches]
     keys = [source[..., None] * len(numbers) + target[:, None] for source, target in stems]
     distinct, cells = np.unique(np.concatenate([key.ravel() for key in keys]), return_inverse=True)
     by_batch = np.split(cells, np.cumsum([key.size for key in keys])[:-1])
     grids = []
-    for (source, target), couples, batch in zip(stems, by_batch, batches, strict=True):
-        rows, columns = source[..., None], target[:, None]
+    for (source, target), alike, couples, batch in zip(
+        stems, cut_alike, by_batch, batches, strict=True
+    ):
+        rows, columns = alike[..., None], target[:, None]
         prior = np.where(rows == columns, _SAME, 1.0) * (rows > 0) * (columns > 0)
         for own, i in zip(prior, batch, strict=True):
             for link in hints[i]:
@@ -152,9 +167,8 @@ def _grids(
 
 
 @lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    """So little text cannot teach each inflected form apart."""
-    return unicodedata.normalize("NFC", word).casefold()[:_STEM]
+def _stem(word: str, stem: Stem) -> str:
+    return unicodedata.normalize("NFC", word).casefold()[slice(*stem)]
 
 
 def _best(probability: _Floats) -> Links:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from ...ud import Graph
 from ..parallel import Pair
-from .hmm import align_by_hmm
+from .hmm import FIRST_LETTERS, Stem, align_by_hmm
 from .links import Links
 
 # A relation, and whether its dependent stands before its head in the source.
@@ -20,7 +20,10 @@ _LEAST_ARCS, _LEAST_SHARE = 20, 0.35
 
 
 def align_reordered(
-    sources: Sequence[Graph], pairs: Sequence[Pair], hints: Sequence[Links]
+    sources: Sequence[Graph],
+    pairs: Sequence[Pair],
+    hints: Sequence[Links],
+    stem: Stem = FIRST_LETTERS,
 ) -> list[Links]:
     """As `align_by_hmm`, given the parses of the sources. Their words are read as lemmas."""
     lemmas = [[word.lemma or word.form for word in source.words] for source in sources]
@@ -30,7 +33,7 @@ def align_reordered(
         for order, own, pair, links in zip(orders, lemmas, pairs, hints, strict=True):
             moved.append(Pair([own[i] for i in order], pair.target))
             moved_hints.append([(order.index(i), j) for i, j in links])
-        found = zip(orders, align_by_hmm(moved, moved_hints), strict=True)
+        found = zip(orders, align_by_hmm(moved, moved_hints, stem), strict=True)
         return [sorted((order[i], j) for i, j in links) for order, links in found]
 
     flipped = flipped_sides(sources, align([list(range(len(own))) for own in lemmas]))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from ...ud import Graph
 from ...ud.analysis import graph_of_words
-from ..align.hmm import align_by_hmm
+from ..align.hmm import align_by_best_stem
 from ..align.links import Links, links_for_fitting
 from ..align.reordering import align_reordered
 from ..parallel import Pair
@@ -36,12 +36,12 @@ class LinkedText(NamedTuple):
         """`by_vectors` is empty unless one encoder reads both sides. It may skip some pairs."""
         alignments, familiarity = [given], None
         if by_vectors and len(words) >= _LEAST_PAIRS:
-            by_statistics = align_by_hmm(words)
+            by_statistics, stem = align_by_best_stem(words)
             familiarity = _share_found(words, by_statistics, by_vectors)
             if _is_known(familiarity):
                 alignments += [by_vectors, by_statistics]
             else:
-                alignments = [align_reordered(sources, words, given)]
+                alignments = [align_reordered(sources, words, given, stem)]
         links = map(links_for_fitting, map(merge_links, sources, *alignments), words)
         targets = (graph_of_words(pair.target) for pair in words)
         return cls(list(map(ParsedPair, sources, targets, links)), familiarity)

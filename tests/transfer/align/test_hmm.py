@@ -5,7 +5,12 @@ import numpy as np
 import pytest
 
 from spacy_clbt.transfer.align import hmm
-from spacy_clbt.transfer.align.hmm import align_by_hmm
+from spacy_clbt.transfer.align.hmm import (
+    FIRST_LETTERS,
+    LAST_LETTERS,
+    align_by_best_stem,
+    align_by_hmm,
+)
 from spacy_clbt.transfer.parallel import Pair
 
 
@@ -40,6 +45,26 @@ def test_it_finds_the_links_of_a_language_with_endings_a_particle_and_the_opposi
         wanted.append([(i, len(meanings) - 1 - i) for i in range(len(meanings))])
     found = align_by_hmm(pairs)
     assert sum(links == right for links, right in zip(found, wanted, strict=True)) >= 295
+
+
+@pytest.mark.parametrize(("spell", "stem"), [("{0}{1}", FIRST_LETTERS), ("{1}{0}", LAST_LETTERS)])
+def test_it_finds_the_end_of_the_words_at_which_their_stems_are(spell, stem):
+    draw, pairs, wanted = Random(0), [], []
+    roots = ["".join(draw.choices("bdklmnrst", k=5)) for _ in range(80)]
+    for _ in range(300):
+        meanings = draw.sample(range(80), draw.randint(2, 9))
+        order = draw.sample(meanings, len(meanings))
+        target = [spell.format(roots[own], draw.choice(["ai", "uo", "eia"]) * 2) for own in order]
+        pairs.append(Pair([f"s{own}" for own in meanings], target))
+        wanted.append([(i, order.index(own)) for i, own in enumerate(meanings)])
+    found, chosen = align_by_best_stem(pairs)
+    assert chosen == stem
+    assert sum(links == right for links, right in zip(found, wanted, strict=True)) >= 285
+
+
+def test_a_name_is_known_again_under_a_prefix():
+    pairs = [Pair([f"a{i}", f"Name{i}x"], [f"uName{i}x", f"b{i}"]) for i in range(1000, 1200)]
+    assert align_by_hmm(pairs, stem=LAST_LETTERS) == [[(0, 1), (1, 0)]] * 200
 
 
 def test_spelling_and_hints_decide_what_statistics_cannot():
