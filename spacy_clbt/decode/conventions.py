@@ -16,6 +16,8 @@ from ..ud.markers import MARKER
 OWN = ""
 # A language with no treebank gets the subtypes and features that this share of the others has.
 _SHARED_BY = 1 / 4
+# And a tag can have the features that it has in this share of them.
+_PAIRED_BY = 1 / 10
 # One relation of a label such as `conj>obj+nsubj`.
 _RELATION = re.compile(f"[^{PARALLEL}{STEP}]+")
 
@@ -60,6 +62,13 @@ def shared_labels(languages: Collection[Conventions]) -> list[str]:
     kinds = Counter(kind for own in languages for kind in set(map(_kind, own.labels)))
     labels = {label for own in languages for label in own.labels}
     return sorted(label for label in labels if kinds[_kind(label)] >= _SHARED_BY * len(languages))
+
+
+def shared_pairings(languages: Collection[Conventions]) -> list[str]:
+    """The features that a tag has in some number of languages, each with all of its values."""
+    kinds = Counter(kind for own in languages for kind in set(map(_kind, own.tagged)))
+    pairings = {pairing for own in languages for pairing in own.tagged}
+    return sorted(own for own in pairings if kinds[_kind(own)] >= _PAIRED_BY * len(languages))
 
 
 def in_conventions(labels: Sequence[str], allowed: Collection[str]) -> list[str]:

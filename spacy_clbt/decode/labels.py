@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..ud import universal
 from ..ud.collapsing import PARALLEL, STEP
 from .constraints import TreeRules
-from .conventions import OWN, Conventions, in_conventions, shared_labels
+from .conventions import OWN, Conventions, in_conventions, shared_labels, shared_pairings
 from .spanning_trees import Scores
 
 UNKNOWN = -100
@@ -106,7 +106,7 @@ class LabelSet:
         if lang in self.languages:
             general = self.conventions[lang]
         elif others:
-            general = Conventions(shared_labels(others))
+            general = Conventions(shared_labels(others), tagged=shared_pairings(others))
         else:
             general = Conventions(self.names, self.annotated)
         return general.extended(self.conventions[OWN]) if OWN in self.conventions else general

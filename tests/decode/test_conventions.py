@@ -52,6 +52,17 @@ def test_each_language_has_its_own_subtypes_and_an_unseen_one_the_shared():
     assert subtypes(adapted.without_own_language(), "gl") == ["nsubj:pass"]
 
 
+def test_language_with_no_treebank_gives_a_tag_only_the_features_that_it_has_in_several_others():
+    names = ["Person=1", "Person=3"]
+    used = {f"l{n}": Conventions(names, True, tagged=["VERB Person=3"]) for n in range(11)}
+    used["odd"] = Conventions(names, True, tagged=["CCONJ Person=3", "VERB Person=1"])
+    unseen = LabelSet(names, True, used).for_language("gl")
+    assert (unseen.fitting("VERB", "Person=1"), unseen.fitting("CCONJ", "Person=3")) == (
+        "Person=1",
+        None,
+    )
+
+
 def test_source_language_has_only_its_own_labels_scored_until_it_is_adapted():
     assert [RELATIONS.names[i] for i in RELATIONS.for_language("ja").scored] == [
         "nsubj",
