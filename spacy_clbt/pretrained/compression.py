@@ -21,7 +21,10 @@ def compress(weights: Mapping[str, Tensor], bits: int) -> dict[str, Tensor]:
         rows, middle = weight.float().flatten(1), (2**bits - 1) / 2
         spread = rows.square().mean(1).sqrt()
         step = spread * _SPACING[bits] if bits in _SPACING else rows.abs().amax(1) / middle
-        levels = (rows / step.clamp(min=1e-12)[:, None] + middle).round().clamp(0, 2 * middle)
+        step = step.half()
+        levels = (
+            (rows / step.float().clamp(min=1e-12)[:, None] + middle).round().clamp(0, 2 * middle)
+        )
         planes = np.unpackbits(levels.byte().numpy()[None], 0, bits, "little")  # [bit, row, column]
         stored[f"{name}:levels"] = torch.from_numpy(np.packbits(planes, -1).copy())
         stored[f"{name}:step"] = step

@@ -36,7 +36,7 @@ _ENCODER_BYTES = 18_500_000
 _SHIFT_BITS = 3
 # Beside the name of a pruned layer, for its live units.
 _UNITS = ":units"
-# The pieces whose shifts are stored. The others have none.
+# Which pieces have their shifts stored. The others have none.
 _SHIFTED = f"{SHIFTS}:pieces"
 
 
@@ -56,7 +56,7 @@ def write_weights(
         changes = _changes(tuned, published.state_dict())
     apart = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
     if (shifts := changes.pop(SHIFTS, None)) is not None:
-        apart[_SHIFTED] = shifts.any(1).nonzero()[:, 0].int()
+        apart[_SHIFTED] = shifts.any(1)
         apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, _SHIFT_BITS)
     count = sum(change.numel() for change in changes.values())
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))

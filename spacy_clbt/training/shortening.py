@@ -37,6 +37,7 @@ def short_sentences(treebank: Sequence[Analysis], draw: Random) -> Iterator[Anal
             names.setdefault(_agreement(words, row), []).append(words.take([row]))
     for words, row in clauses:
         dropped = {i for i, label in enumerate(words.deprel) if _is_dropped(label, draw)}
+        dropped |= {i for i, head in enumerate(words.head) if head is None}
         dropped -= {len(words) - 1} if words.upos[-1] == "PUNCT" else set()
         fitting = words.upos[row] in ("NOUN", "PROPN") and names.get(_agreement(words, row))
         if fitting and draw.random() < _RENAMED:
@@ -50,7 +51,11 @@ def short_sentences(treebank: Sequence[Analysis], draw: Random) -> Iterator[Anal
 
 def _subject(words: Analysis) -> int | None:
     """Its row. A sentence with an empty node has parts that lean on each other, so it has none."""
-    if words.words is not words or None in words.head:
+    if words.words is not words or 0 not in words.head or words.head[-1] is None:
+        return None
+    # A projected tree may lack some arcs, if the clause can do without those words.
+    loose = (own for own, head in zip(words.deprel, words.head, strict=True) if head is None)
+    if not all(own == "punct" or universal(own or "") in _OPTIONAL for own in loose):
         return None
     root = words.head.index(0) + 1
     arcs = enumerate(zip(words.head, words.deprel, strict=True))

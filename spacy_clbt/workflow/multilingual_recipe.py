@@ -3,7 +3,7 @@
 It goes on from compressed weights and writes such weights, so a long run is several stages.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
@@ -21,6 +21,7 @@ from ..pretrained.weights import Weights, write_weights
 from ..training.batches import by_length, mixture
 from ..training.checkpoint import Checkpoint, run_digest
 from ..training.fit import Schedule, fit, ramp
+from ..training.respelling import can_be_romanized, respelled, romanized
 from ..training.shortening import short_sentences
 from ..ud import Analysis, Graph
 from .assets import facts
@@ -31,19 +32,20 @@ from .treebanks import listed_treebanks, own_sentences, source_sentences
 _ByLanguage = Mapping[str, Sequence[Analysis]]
 
 # The shares of the words. Within each, a language is drawn by the square root of its size.
-_GOLD, _SHORT, _PROJECTED, _NAMES = 0.74, 0.05, 0.16, 0.05
-_BOOSTS = {"en": 3.0}
+_GOLD, _PROJECTED, _NAMES, _SHORT, _RESPELLED, _ROMANIZED = 0.56, 0.25, 0.08, 0.05, 0.04, 0.02
+_BOOSTS = {"en": 6.0}
+_MOST_RESPELLED = 300  # sentences of a language
 # The multiples of the parser's rate for the encoder, the pieces' shifts, and the maps beside those.
 _ENCODER, _SHIFTS, _FORMING = 0.08, 5.0, 0.15
 _WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
 
 
 class Stage(NamedTuple):
-    steps: int = 6000
-    words: int = 700  # in a batch
+    steps: int = 5400
+    words: int = 1000  # in a batch
     rate: float = 0.002
     masked: float = 0.05
-    lines: int = 500  # of NTREX, for each language that learns from it
+    lines: int = 1000  # of NTREX, for each language that learns from it
     # For weights that do not form words yet. The layers below the shifts never learn.
     forming: FormingShape = FormingShape(rank=64, shifted=3, narrowed=3)
 
@@ -121,21 +123,29 @@ def _relabel(parser: Parser, data: TrainingData) -> None:
 def _pools(
     parser: Parser, data: TrainingData, draw: Random
 ) -> Iterator[tuple[list[TrainingExample], float]]:
-    def where_tagged(words: Analysis) -> TrainingExample:
-        """Nothing is known of the features and the name of a word that got no tag."""
-        is_tagged = list(map(bool, words.upos))
-        return parser.example(words, features=is_tagged, names=is_tagged)
+    def example(words: Analysis) -> TrainingExample:
+        """Nothing is known of the features and the name of a word that projection left untagged."""
+        is_tagged = list(map(bool, words.words.upos))
+        weights = {"features": is_tagged, "names": is_tagged} if any(is_tagged) else {}
+        return parser.example(words, **weights)
+
+    def varied(respell: Callable[[Analysis], Sequence[str]], treebanks: _ByLanguage) -> _ByLanguage:
+        drawn = {k: draw.sample(v, min(len(v), _MOST_RESPELLED)) for k, v in treebanks.items()}
+        return {k: [own.but(form=respell(own)) for own in v] for k, v in drawn.items()}
 
     whole = {**data.projected, **data.gold}
-    short = {lang: list(short_sentences(own, draw)) for lang, own in whole.items()}
+    cyrillic = {k: [own for own in v if can_be_romanized(own.form)] for k, v in whole.items()}
     kinds = [
         (data.gold, _GOLD),
-        (short, _SHORT),
         (data.projected, _PROJECTED),
         (data.names, _NAMES),
+        ({lang: list(short_sentences(own, draw)) for lang, own in whole.items()}, _SHORT),
+        (varied(lambda own: respelled(own.form, draw), whole), _RESPELLED),
+        (varied(lambda own: respelled(romanized(own.form), draw), cyrillic), _ROMANIZED),
     ]
     for by_language, share in kinds:
-        sizes = {k: _BOOSTS.get(k, 1) * sum(map(len, own)) ** 0.5 for k, own in by_language.items()}
-        example = where_tagged if by_language is data.projected else parser.example
-        for lang in filter(sizes.get, sizes):
-            yield list(map(example, by_language[lang])), share * sizes[lang] / sum(sizes.values())
+        sizes = {k: sum(map(len, own)) ** 0.5 for k, own in by_language.items() if own}
+        if by_language is data.gold:
+            sizes = {k: _BOOSTS.get(k, 1) * size for k, size in sizes.items()}
+        for lang, size in sizes.items():
+            yield list(map(example, by_language[lang])), share * size / sum(sizes.values())

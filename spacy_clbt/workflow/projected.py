@@ -21,7 +21,7 @@ from ..transfer.self_training.projection import hints_from
 from ..transfer.self_training.rounds import TRUST, graphs_of, sure_arcs
 from ..transfer.self_training.sample import MAX_SENTENCE
 from ..transfer.self_training.voting import voted, with_features
-from ..ud import Analysis, Graph, format_conllu, read_conllu
+from ..ud import Analysis, Graph, Node, format_conllu, read_conllu
 from .assets import download, facts, parallel_file
 
 # These lines are never learned, so they can show how sure the parser is of new text.
@@ -86,7 +86,8 @@ class _Projection:
         hints = (hints_from(tree, in_full=True) for tree in agreed)
         hinted = [s._replace(words=hint) for s, hint in zip(chosen.values(), hints, strict=True)]
         parses = graphs_of(self.parser, hinted, TRUST)
-        yield from map(with_features, map(_where_sure, parses), agreed)
+        for parse, tree in zip(parses, agreed, strict=True):
+            yield with_features(_where_sure(parse, parse if is_known else tree), tree)
 
     def _words(self, lang: str) -> list[list[str]]:
         lines = read_lines(download(parallel_file(lang), self.assets / "downloads"))
@@ -122,11 +123,12 @@ def _vectors(sentence: Encoded) -> Tensor:
     return vectors
 
 
-def _where_sure(parse: Graph) -> Graph:
-    words = Analysis.of(parse).words
-    heads = [
-        head if sure else None for head, sure in zip(words.head, sure_arcs(parse), strict=True)
-    ]
-    return Analysis.of_words(
-        words.form, upos=words.upos, feats=words.feats, head=heads, deprel=words.deprel
-    ).to_graph()
+def _where_sure(parse: Graph, otherwise: Graph) -> Graph:
+    """A word whose arc is not sure has none, and gets its tag from the other analysis."""
+
+    def kept(word: Node, other: Node, is_sure: bool) -> Node:
+        tag = word.upos if is_sure else other.upos
+        feats, head = word.feats if tag == word.upos else None, word.head if is_sure else None
+        return Node(word.id, word.form, upos=tag, feats=feats, head=head, deprel=word.deprel)
+
+    return Graph(tuple(map(kept, parse.words, otherwise.words, sure_arcs(parse))))

@@ -51,3 +51,14 @@ def test_short_sentences_of_a_real_treebank_are_trees(mirror):
         (root,) = (word for word in graph.words if word.head == 0)
         assert 3 <= len(graph.words) <= 10
         assert any((word.head, word.deprel) == (int(root.id), "nsubj") for word in graph.words)
+
+
+def test_a_projected_tree_loses_the_words_that_have_no_head_unless_the_clause_needs_them():
+    def found(deprel):
+        columns = {"upos": ["PROPN", "VERB", "NOUN", "PUNCT"], "head": [2, 0, None, 2]}
+        words = Analysis.of_words(
+            ["Ana", "read", "Monday", "."], deprel=["nsubj", "root", deprel, "punct"], **columns
+        )
+        return {" ".join(s.form) for n in range(30) for s in short_sentences([words], Random(n))}
+
+    assert (found("obl"), found("obj")) == ({"Ana read ."}, set())
