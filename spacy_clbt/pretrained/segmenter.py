@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import safetensors.torch
+from torch import Tensor
 
 from ..core.boundaries import BoundaryFinder
 from ..core.encoder_io import load_pretrained
@@ -52,11 +53,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def stored_weights(folder: Path, manifest: dict[str, Any]) -> dict[str, Tensor]:
+    return decompress(safetensors.torch.load(checked_bytes(folder / _NETWORK, manifest["sha256"])))
+
+
 def unpack_finder(folder: Path, manifest: dict[str, Any]) -> BoundaryFinder:
     """For no language in particular."""
-    weights = decompress(
-        safetensors.torch.load(checked_bytes(folder / _NETWORK, manifest["sha256"]))
-    )
+    weights = stored_weights(folder, manifest)
     network, published = new_network(manifest["encoder"], len(weights["languages"]))
     network.eval().load_state_dict(weights)
     network.pieces = cast(ProjectedTable, network.pieces).computed()

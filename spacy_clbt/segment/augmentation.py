@@ -49,6 +49,7 @@ class ParagraphSampler:
             self._ending_in_reference: 0.01,
             self._with_title: 0.015,
             self._with_other_stop: 0.025,
+            self._without_stop: 0.035,
             self._with_citation: 0.02,
             self._with_abbreviation: 0.05,
             self._with_initials: 0.025,
@@ -151,6 +152,14 @@ class ParagraphSampler:
             return words
         opening, stop = self.draw.choice(["¿?", "¡!", " ?", " !", " …", " …", (" ", "...")])
         return [*_marks(opening.strip()), *words[:-1], words[-1]._replace(form=stop)]
+
+    def _without_stop(self, words: _Words) -> _Words:
+        """As a heading that runs into the text. Only the next word's capital shows where it ends."""
+        if words[-1].form != "." or not words[0].form.istitle():
+            return words
+        end = self.draw.choice([len(words) - 1, self.draw.randrange(2, len(words))])
+        is_whole = words[end - 1].roles[0] in _OPEN_CLASSES and words[end].cut != WORD
+        return _then(words[:end], " ") if is_whole and _is_word(words[end - 1].form) else words
 
     def _with_citation(self, words: _Words) -> _Words:
         year = Segment(str(self.draw.randint(1950, 2030)))

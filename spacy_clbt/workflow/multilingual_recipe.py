@@ -41,7 +41,7 @@ _WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
 
 
 class Stage(NamedTuple):
-    steps: int = 5400
+    steps: int = 4600
     words: int = 1000  # in a batch
     rate: float = 0.002
     masked: float = 0.05

@@ -11,6 +11,7 @@ from ..errors import ClbtError
 from ..pipeline.loading import use_gpu
 from ..pipeline.saving import save_pipeline
 from ..pipeline.shipped.building import build_pipeline
+from ..pretrained.segmenter import SHIPPED_SEGMENTER
 from ..pretrained.weights import shipped_weights
 from . import IDENTIFIER, MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
 from .identifier_recipe import train_identifier
@@ -42,7 +43,7 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
         raise ClbtError(f"Only the recipe {MULTILINGUAL} learns from {own_treebanks}.")
     output.mkdir(parents=True, exist_ok=True)
     if name == SEGMENTER:
-        train_segmenter(folders.assets, output / "segmenter_weights")
+        train_segmenter(folders.assets, output / "segmenter_weights", SHIPPED_SEGMENTER)
     elif name == IDENTIFIER:
         train_identifier(folders.assets, output / "identifier_weights")
     elif name == SMALL:

@@ -13,7 +13,7 @@ from ..files import read_lines
 from ..nn.boundaries import BoundaryNetwork
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
-from ..pretrained.segmenter import new_network, write_segmenter
+from ..pretrained.segmenter import new_network, read_manifest, stored_weights, write_segmenter
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
 from ..segment.languages import listed_abbreviations
@@ -26,7 +26,7 @@ from ..ud import Graph
 from .assets import download, facts, parallel_file
 from .treebanks import listed_treebanks, source_sentences
 
-RECIPE = SegmenterSettings(steps=5200, rate=0.003, rows=32, anonymous=0.3)
+RECIPE = SegmenterSettings(steps=4400, rate=0.002, rows=32, anonymous=0.3)
 # A treebank is drawn by the square root of its size, and up to so many times more often as no
 # space shows where its words end.
 _UNSPACED = 11.0
@@ -38,7 +38,10 @@ _ENGLISH, _STEPS, _RATE = 0.6, 0.3, 0.6
 _UNDONE = 1 / 3
 
 
-def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECIPE) -> None:
+def train_segmenter(
+    assets: Path, folder: Path, start: Path | None, recipe: SegmenterSettings = RECIPE
+) -> None:
+    """It goes on from the weights in `start`, if there are any."""
     treebanks = source_sentences(assets)
     languages = {
         lang: _learn(lang, row, own) for row, (lang, own) in enumerate(treebanks.items(), 1)
@@ -51,11 +54,20 @@ def train_segmenter(assets: Path, folder: Path, recipe: SegmenterSettings = RECI
 
     fix_random_seed(0)
     network, encoder = new_network(DEFAULT_ENCODER, 1 + len(languages))
+    if start:
+        _take_weights(network, list(languages), start)
     train_network(network, encoder.pieces.tokenizer, corpora, recipe)
     _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
     credits = [bank.credit for bank in listed_treebanks() if bank.learn]
     credits += [facts()["credits"]["parallel"], base_model()["credit"]]
     write_segmenter(network, DEFAULT_ENCODER, languages, credits, folder)
+
+
+def _take_weights(network: BoundaryNetwork, languages: list[str], start: Path) -> None:
+    """A language that is new to them begins as any other does."""
+    weights = stored_weights(start, manifest := read_manifest(start))
+    rows = (Learned.about(lang, manifest["languages"]).orthography.row for lang in languages)
+    network.load_state_dict(weights | {"languages": weights["languages"][[0, *rows]]})
 
 
 def _add_english(

@@ -23,7 +23,10 @@ def test_its_weights_split_new_text_of_the_language(encoder, tmp_path, monkeypat
     for name, value in patches.items():
         monkeypatch.setattr(segmenter_recipe, name, value)
     recipe = segmenter_recipe.RECIPE._replace(steps=50, rows=6, rate=0.01, anonymous=0.1)
-    segmenter_recipe.train_segmenter(tmp_path, tmp_path / "weights", recipe)
+    segmenter_recipe.train_segmenter(tmp_path, tmp_path / "first", None, recipe)
+    # One step teaches nothing, so all that the second weights know is from the first.
+    again = recipe._replace(steps=1, rate=1e-5)
+    segmenter_recipe.train_segmenter(tmp_path, tmp_path / "weights", tmp_path / "first", again)
     nlp = blank_pipeline("en", "spacy_clbt.learned_tokenizer.v1")
     load_segmenter(nlp.get_pipe("clbt_segmenter"), nlp, tmp_path / "weights")
     gold = tiny.invented_treebank(60, seed=1)
