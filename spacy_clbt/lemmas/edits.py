@@ -11,6 +11,8 @@ _LONGEST_ENDING = 7
 _CHANGES_PER_ENDING = 12
 # So many examples of an ending count as much as all that the shorter endings say.
 _SMOOTHING = 1.5
+# Where so many examples agree, longer endings have nothing to add.
+_ENOUGH = 20
 
 Change = tuple[str, str]  # the old letters and the new
 
@@ -24,6 +26,8 @@ class Edit(NamedTuple):
     @classmethod
     def between(cls, form: str, lemma: str) -> "Edit":
         """It keeps the longest part that they share."""
+        if form == lemma:
+            return _NO_EDIT
         start, other, size = 0, 0, len(commonprefix([form, lemma]))
         if 2 * size < len(lemma) and size < len(form):
             start, other, size = SequenceMatcher(None, form, lemma).find_longest_match()
@@ -35,6 +39,9 @@ class Edit(NamedTuple):
         if start < end and form.startswith(old_start) and form.endswith(old_end):
             return new_start + form[start:end] + new_end
         return None
+
+
+_NO_EDIT = Edit(("", ""), ("", ""))
 
 
 class Chances(NamedTuple):
@@ -87,13 +94,17 @@ class _Ending:
         """This empty ending, and each longer one that the form shares with some example."""
         yield (ending := self)
         for letter in reversed(form[-_LONGEST_ENDING:]):
-            if letter not in ending.longer:
+            if ending.is_settled or letter not in ending.longer:
                 return
             yield (ending := ending.longer[letter])
 
     @cached_property
     def commonest(self) -> list[tuple[Change, int]]:
         return Counter([change for _, change in self.examples]).most_common(_CHANGES_PER_ENDING)
+
+    @cached_property
+    def is_settled(self) -> bool:
+        return len(self.examples) >= _ENOUGH and len(self.commonest) == 1
 
     @cached_property
     def longer(self) -> dict[str, "_Ending"]:

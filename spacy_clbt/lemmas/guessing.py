@@ -28,6 +28,7 @@ _VERBAL = ("VERB", "AUX")
 _SAMPLE = 80
 # A lemma that is neither the form nor any known word needs this probability.
 _SURE = 0.7
+_UNINFLECTED = 0.96  # of the forms
 
 
 class Evidence(NamedTuple):
@@ -88,10 +89,12 @@ class Guesser:
             self._pairs[entry.feats].append(pair)
         self._endings = Counter(lemma[-n:] for lemma in self._lemmas for n in (1, 2, 3))
         self._has_features = any(entry.feats for entry in entries)  # Paradigms have none.
-        self._rules = cache(self._learn_rules)
+        self._rules, self._is_uninflected = cache(self._learn_rules), cache(self._are_lemmas)
 
     def guess(self, form: str, feats: str, elsewhere: str | None) -> str:
         """`elsewhere` is the form's lemma in another part of speech."""
+        if self._is_uninflected(feats) and self._listed(form) in (None, form):
+            return form
         return self.choose(form, self.candidates(form, feats, elsewhere))
 
     @staticmethod
@@ -135,6 +138,11 @@ class Guesser:
                 is_new=has_dictionary(self.lang) and not (own_entry or is_known or lemma == form),
             )
         return found
+
+    def _are_lemmas(self, feats: str) -> bool:
+        """Whether forms with these features are their own lemmas, as English singulars are."""
+        pairs = self._pairs[feats]
+        return sum(form == lemma for form, lemma in pairs) >= _UNINFLECTED * (len(pairs) + 1)
 
     def _learn_rules(self, feats: str | None) -> EditRules:
         """A form that shares little with its lemma, as `is` with `zijn`, teaches no rule."""

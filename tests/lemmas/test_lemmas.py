@@ -143,3 +143,11 @@ def test_dictionary_is_indexed_once_and_again_if_that_is_damaged(tmp_path, monke
     look_up()
     monkeypatch.setenv("CLBT_CACHE", str(index / "cannot be written"))
     look_up()
+
+
+def test_features_that_never_inflect_keep_a_form_that_looks_inflected():
+    stems = [a + b + "on" for a in "bdklmt" for b in "aeiou"]
+    rows = [f"{stem} NOUN Number=Sing {stem}" for stem in stems]
+    text = lexicon(*rows, *(f"{stem}s NOUN Number=Plur {stem}" for stem in stems))
+    found = [lemma(text, "xx", "zarons", "NOUN", f"Number={own}") for own in ("Sing", "Plur")]
+    assert found == ["zarons", "zaron"]
