@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 
 from ..errors import ClbtError, warn
 from ..ud import Graph, Node
-from ..ud.rules import as_morph
+from ..ud.rules import as_morph, feature_values
 
 # What only a token has, and so all of its words share. Every other attribute is the word's own.
 _OF_TOKENS = ("_", "ENT_", "IS_SENT_START", "SENT_START", "SPACY")
@@ -121,7 +121,7 @@ def _feature_test(name: str, wanted: Any) -> Callable[[str | None], bool]:
     accepts = label_test(wanted, name)
 
     def fits(feats: str | None) -> bool:
-        value = dict(pair.split("=") for pair in as_morph(feats).split("|") if pair).get(name, "_")
+        value = feature_values(feats).get(name, "_")
         return how_many(map(accepts, {value, *value.split(",")}))
 
     return fits

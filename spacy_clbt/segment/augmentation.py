@@ -154,7 +154,7 @@ class ParagraphSampler:
         return [*_marks(opening.strip()), *words[:-1], words[-1]._replace(form=stop)]
 
     def _without_stop(self, words: _Words) -> _Words:
-        """As a heading that runs into the text. Only the next word's capital shows where it ends."""
+        """As a heading that runs into the text. Only the next capital shows where it ends."""
         if words[-1].form != "." or not words[0].form.istitle():
             return words
         end = self.draw.choice([len(words) - 1, self.draw.randrange(2, len(words))])

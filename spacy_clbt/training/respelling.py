@@ -14,10 +14,8 @@ _CHANGED = 0.35  # of the words
 _VOWELS, _ACCENTS = "aeiouy", "\u0300\u0301\u0301\u0308"
 _CYRILLIC = regex.compile(r"\p{Cyrillic}")
 # The letters of other Slavic languages that Serbian lacks.
-_LATIN = dict(
-    zip("йыэёюящъіїєґўѓќѕ", "j y e jo ju ja št a i ji je g w gj kj dz".split(), strict=True)
-)
-_LATIN |= {"ь": ""}
+_LATIN = dict(zip("йыэъіґў", "jyeaigw", strict=True)) | {"ь": "", "щ": "št", "ѕ": "dz"}
+_LATIN |= {"ё": "jo", "ю": "ju", "я": "ja", "ї": "ji", "є": "je", "ѓ": "gj", "ќ": "kj"}
 _TO_LATIN = str.maketrans(_LATIN | {k.upper(): v.title() for k, v in _LATIN.items()})
 
 

@@ -5,6 +5,7 @@ from random import Random
 
 from ..segment.spelling import capitalized
 from ..ud import Analysis, Dep, universal
+from ..ud.rules import feature_values
 
 _OPTIONAL = frozenset(
     [
@@ -63,7 +64,7 @@ def _subject(words: Analysis) -> int | None:
 
 
 def _agreement(words: Analysis, row: int) -> tuple[str | None, ...]:
-    feats = dict(pair.split("=", 1) for pair in (words.feats[row] or "").split("|") if pair)
+    feats = feature_values(words.feats[row])
     return feats.get("Case"), feats.get("Gender"), feats.get("Number", "Sing")
 
 

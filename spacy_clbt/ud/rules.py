@@ -67,3 +67,7 @@ def as_morph(feats: str | None) -> str:
     values = {pair[0]: pair[1].split(",") for pair in pairs if len(pair) == 2 and all(pair)}
     ordered = (f"{name}={','.join(sorted(values[name], key=str.lower))}" for name in values)
     return "|".join(sorted(ordered, key=str.lower))
+
+
+def feature_values(feats: str | None) -> dict[str, str]:
+    return dict(pair.split("=") for pair in as_morph(feats).split("|") if pair)

@@ -17,6 +17,7 @@ import pooch
 import requests
 
 from ..errors import ClbtError
+from ..files import read_lines
 
 HOST = "https://raw.githubusercontent.com"
 MIRROR_VARIABLE = "CLBT_ASSET_MIRROR"
@@ -57,6 +58,10 @@ def parallel_file(lang: str) -> str:
         )
     (path,) = find_assets(f"MicrosoftTranslator/*.{known[lang]}.txt")
     return path
+
+
+def parallel_lines(lang: str, assets: Path) -> list[str]:
+    return list(read_lines(download(parallel_file(lang), assets / "downloads")))
 
 
 class HostUnreachableError(ClbtError):

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import langcodes
 
-from ..files import read_lines
 from ..pretrained.identifier import SHIPPED_IDENTIFIER, write_identifier
 from ..segment.identifier import Identifier, Profile
 from ..ud import Graph
-from .assets import download, facts, parallel_file
+from .assets import facts, parallel_lines
 from .treebanks import source_sentences
 
 # NTREX's variants that are written in another script than their language's treebanks.
@@ -29,11 +28,9 @@ def train_identifier(assets: Path, folder: Path) -> None:
 def _profiles(treebanks: Mapping[str, list[Graph]], assets: Path) -> Iterator[Profile]:
     texts = defaultdict(list, {k: [graph.text for graph in own] for k, own in treebanks.items()})
     for code in sorted({*treebanks, *facts()["projected"], *_APART} & facts()["ntrex"].keys()):
-        lines = list(read_lines(download(parallel_file(code), assets / "downloads")))
         # A treebank in another spelling would only blur the language's usual one.
-        texts[f"{code}_news" if code in treebanks and code in facts()["projected"] else code] += (
-            lines
-        )
+        is_apart = code in treebanks and code in facts()["projected"]
+        texts[f"{code}_news" if is_apart else code] += parallel_lines(code, assets)
     for code, own in texts.items():
         writers = langcodes.get(lang := code.partition("_")[0]).writing_population()
         yield Profile(lang, own, _POWER * log(max(writers, _FEWEST_WRITERS)))

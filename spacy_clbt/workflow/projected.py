@@ -1,7 +1,7 @@
 """Trees for the languages that have no treebank, from NTREX's translations into several others."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from typing import NamedTuple
 from torch import Tensor
 from tqdm import tqdm
 
+from ..core.parser import Parser
 from ..core.sources import Encoded
-from ..files import read_lines, replacing
+from ..files import replacing
 from ..pipeline.blank import word_splitter
 from ..pipeline.shipped.segmenting import learned_pipeline
 from ..pretrained.weights import Weights
@@ -22,7 +23,7 @@ from ..transfer.self_training.rounds import TRUST, graphs_of, sure_arcs
 from ..transfer.self_training.sample import MAX_SENTENCE
 from ..transfer.self_training.voting import voted, with_features
 from ..ud import Analysis, Graph, Node, format_conllu, read_conllu
-from .assets import download, facts, parallel_file
+from .assets import facts, parallel_lines
 
 # These lines are never learned, so they can show how sure the parser is of new text.
 HELD_OUT_EVERY = 15
@@ -59,8 +60,12 @@ class _Projection:
     """It parses each voter's translation once, whatever the number of languages that ask."""
 
     def __init__(self, weights: Weights, assets: Path) -> None:
-        self.weights, self.parser, self.assets = weights, weights.parser(), assets
+        self.weights, self.assets = weights, assets
         self._voter = cache(self._read_voter)
+
+    @cached_property
+    def parser(self) -> Parser:
+        return self.weights.parser()
 
     def trees(self, lang: str, count: int, draw: Random) -> Iterator[Graph]:
         """Those of `count` lines. A word has only the columns that are likely to be right."""
@@ -90,7 +95,7 @@ class _Projection:
             yield with_features(_where_sure(parse, parse if is_known else tree), tree)
 
     def _words(self, lang: str) -> list[list[str]]:
-        lines = read_lines(download(parallel_file(lang), self.assets / "downloads"))
+        lines = parallel_lines(lang, self.assets)
         return list(map(word_splitter(learned_pipeline(lang), False), lines))
 
     def _encoded(self, lang: str, sentences: Sequence[list[str]]) -> list[Encoded]:

@@ -9,7 +9,6 @@ from statistics import fmean
 from thinc.api import fix_random_seed
 
 from ..core.base_model import base_model
-from ..files import read_lines
 from ..nn.boundaries import BoundaryNetwork
 from ..nn.unigram import AnyTokenizer
 from ..pipeline import DEFAULT_ENCODER
@@ -23,7 +22,7 @@ from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter
 from ..training.segmenter import LanguageSentences, SegmenterSettings, train_network
 from ..ud import Graph
-from .assets import download, facts, parallel_file
+from .assets import facts, parallel_file, parallel_lines
 from .treebanks import listed_treebanks, source_sentences
 
 RECIPE = SegmenterSettings(steps=4400, rate=0.002, rows=32, anonymous=0.3)
@@ -109,10 +108,10 @@ def _corpus(treebank: list[Graph], orthography: Orthography, lang: str) -> Langu
 def _lines(assets: Path, languages: Mapping[str, Learned]) -> Iterator[LanguageSentences]:
     """The languages that measure the segmenter stay out, as if there were no text in them."""
     held_out = {bank.lang for bank in listed_treebanks()} - languages.keys()
-    codes = {parallel_file(code): code.partition("_")[0] for code in facts()["ntrex"]}
-    for path, lang in codes.items():
-        if lang not in held_out:
-            lines = filter(str.strip, read_lines(download(path, assets / "downloads")))
+    codes = {parallel_file(code): code for code in facts()["ntrex"]}  # Some codes share a file.
+    for code in codes.values():
+        if (lang := code.partition("_")[0]) not in held_out:
+            lines = filter(str.strip, parallel_lines(code, assets))
             unknown = Orthography(abbreviations=listed_abbreviations(lang))
             orthography = languages[lang].orthography if lang in languages else unknown
             yield LanguageSentences(list(map(from_line, lines)), orthography, lang)

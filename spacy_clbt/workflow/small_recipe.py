@@ -16,7 +16,6 @@ from ..batching import bounded_batches
 from ..core.base_model import base_model, encoder_credit, encoder_knows
 from ..core.encoder_io import load_pretrained
 from ..core.parser import Parser
-from ..files import read_lines
 from ..nn.parser import ParserNetwork
 from ..nn.pieces import Words
 from ..nn.pruning import prune
@@ -28,7 +27,7 @@ from ..training.batches import by_length, mixture
 from ..training.checkpoint import Checkpoint, run_digest
 from ..training.distillation import StudentSettings, Teacher, distill
 from ..ud import Analysis
-from .assets import download, facts, parallel_file
+from .assets import facts, parallel_lines
 from .treebanks import source_sentences
 
 # The words of NTREX that are read in English, in a language with a treebank, and in any other.
@@ -94,7 +93,7 @@ def _pools(assets: Path) -> Iterator[Pool]:
         yield gold, _ENGLISH if lang == "en" else 1
     sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
     for lang in filter(encoder_knows, facts()["ntrex"]):
-        lines = list(read_lines(download(parallel_file(lang), assets / "downloads")))
+        lines = parallel_lines(lang, assets)
         Random(lang).shuffle(lines)  # Each language gets other news.
         sentences = filter(None, map(word_splitter(learned_pipeline(lang), False), lines))
         first = next(bounded_batches(sentences, len(lines), sizes.get(lang, _OTHER_TEXT), len))

@@ -11,14 +11,13 @@ from spacy_clbt.workflow.treebanks import listed_treebanks
 
 
 def test_its_weights_split_new_text_of_the_language(encoder, tmp_path, monkeypatch):
-    (lines := tmp_path / "lines.txt").write_text("Ana likes tea.\nLuis left!\n", encoding="utf-8")
     # English comes after as many languages as the real recipe has.
     others = {bank.lang: tiny.invented_treebank(1) for bank in listed_treebanks() if bank.learn}
     del others["en"]
     patches = {
         "DEFAULT_ENCODER": encoder,
         "source_sentences": lambda assets: others | {"en": tiny.invented_treebank(300)},
-        "download": lambda asset, folder: lines,
+        "parallel_lines": lambda lang, assets: ["Ana likes tea.", "Luis left!"],
     }
     for name, value in patches.items():
         monkeypatch.setattr(segmenter_recipe, name, value)

@@ -1,13 +1,13 @@
 """What the projections from several languages agree on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from ...ud import Graph, Node, relation_of
 from ...ud.name_tags import OUTSIDE, name_kind, name_tag, tags_of_kinds, with_name_tag
-from ...ud.rules import as_morph
+from ...ud.rules import as_morph, feature_values
 
 _Value = TypeVar("_Value")
 
@@ -31,9 +31,9 @@ def with_features(parse: Graph, agreed: Graph) -> Graph:
     """The parse, where each word also has the features and the name that were agreed on."""
 
     def joined(word: Node, other: Node) -> Node:
-        pairs = _features(word) | (_features(other) if word.upos == other.upos else {})
-        pairs |= {name: pair for name, pair in _features(other).items() if name == "Polarity"}
-        return replace(word, feats=_column(pairs.values()), misc=other.misc)
+        values = feature_values(other.feats).items()
+        kept = {k: v for k, v in values if k == "Polarity" or word.upos == other.upos}
+        return replace(word, feats=_column(feature_values(word.feats) | kept), misc=other.misc)
 
     return Graph(tuple(map(joined, parse.words, agreed.words)))
 
@@ -41,10 +41,10 @@ def with_features(parse: Graph, agreed: Graph) -> Graph:
 def _voted_word(votes: Sequence[Node], name: str) -> Node:
     tag, head = _agreed(word.upos for word in votes), _agreed(word.head for word in votes)
     relation = _agreed(relation_of(word) for word in votes if word.deprel)
-    features = [_features(word) for word in votes]
-    pairs = (_agreed(own.get(feature) for own in features) for feature in _TRANSLATED)
+    features = [feature_values(word.feats) for word in votes]
+    values = {name: _agreed(own.get(name) for own in features) for name in _TRANSLATED}
     word = Node(votes[0].id, votes[0].form, upos=tag, head=head, deprel=relation)
-    return replace(word, feats=_column(filter(None, pairs)), misc=with_name_tag(None, name))
+    return replace(word, feats=_column(values), misc=with_name_tag(None, name))
 
 
 def _without_cycles(words: list[Node]) -> Iterator[Node]:
@@ -62,9 +62,5 @@ def _agreed(votes: Iterable[_Value | None]) -> _Value | None:
     return next((value for value, count in counts.most_common(1) if count >= _QUORUM), None)
 
 
-def _features(word: Node) -> dict[str, str]:
-    return {pair.partition("=")[0]: pair for pair in (word.feats or "").split("|") if pair}
-
-
-def _column(pairs: Iterable[str]) -> str | None:
-    return as_morph("|".join(pairs)) or None
+def _column(values: Mapping[str, str | None]) -> str | None:
+    return as_morph("|".join(f"{name}={value}" for name, value in values.items() if value)) or None
