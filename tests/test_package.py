@@ -79,7 +79,7 @@ def test_core_needs_no_framework_and_knows_no_doc():
 
 
 def test_network_imports_no_rule():
-    rules = ("validity", "majority", "prepositions", "enhancer", "punctuation", "names", "rules")
+    rules = ("validity", "majority", "prepositions", "enhancer", "punctuation", "rules")
     assert [name for name in used_by("nn") if name.rpartition(".")[2] in rules] == []
 
 

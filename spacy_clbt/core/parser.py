@@ -5,7 +5,6 @@ words ─▶ plain spelling ─▶ vectors ─▶ map ─▶ scores ─▶ decod
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from operator import mul
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +15,6 @@ from torch import Tensor, nn
 
 from ..batching import bounded_batches
 from ..decode.arcs import Decoding, Scored
-from ..decode.names import with_opening_names
 from ..errors import ClbtError
 from ..nn.encoder import WordEncoder
 from ..nn.feature_cache import FeatureCache
@@ -24,7 +22,6 @@ from ..nn.heads.base import Gold, States
 from ..nn.parser import ParserNetwork, Targets
 from ..nn.pieces import Pieces, Words
 from ..nn.precision import on_device
-from ..segment.dictionary import is_only_a_name
 from ..segment.truecasing import in_plain_spelling, in_written_spelling
 from ..ud import Analysis, Graph
 from ..ud.graph import words_only
@@ -123,9 +120,6 @@ class Parser(nn.Module):
                     "The parser's scores are not numbers. Its weights or its input vectors are "
                     "damaged, or training has diverged."
                 )
-            if labels["tree"].is_unseen(decoding.lang) and not decoding.keep_tags:
-                is_name = partial(is_only_a_name, lang=decoding.lang or "xx")
-                scores = with_opening_names(scores, given, labels, is_name)
             for name, head in self.network.heads.items():
                 scored = head.favour(scores[name], given, trust) if trust else scores[name]
                 for i, choice in zip(batch, head.decode(scored, decoding), strict=True):

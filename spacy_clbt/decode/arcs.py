@@ -65,8 +65,7 @@ def labelled_trees(scored: Scored, labels: LabelSet, decoding: Decoding) -> list
     option, label = np.zeros_like(options[..., 0]), joint[:, :, 0].argmax(-1)
     if decoding.ud_rules:
         option, label = labels.rules.decode(options, joint, lengths)
-    positions = np.arange(scores.shape[1])
-    words = ((positions > 0) & (positions <= lengths[:, None])).nonzero()
+    words = scored.is_word.nonzero()
     chosen = (*words, option[words])
     sure = np.exp(joint[*chosen, label[words]])
     return _by_sentence(np.stack([*words, options[chosen], label[words]]), sure, labels, decoding)

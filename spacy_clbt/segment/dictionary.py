@@ -90,11 +90,6 @@ def guessed_lemma(form: str, lang: str) -> str | None:
     return _guess(form, _CODES.get(lang, lang)) if len(form) <= MAX_LENGTH else None
 
 
-def is_only_a_name(form: str, lang: str) -> bool:
-    """Whether the dictionary has the form with its capital, and as no word in lower case."""
-    return form.istitle() and listed_lemma(lower(form, lang), lang) == form
-
-
 def find_lemma(form: str, upos: str | None, lang: str) -> str | None:
     """A word's lemma by the dictionary alone, or None if the language has none."""
     if not has_dictionary(lang):

@@ -31,13 +31,23 @@ from .treebanks import listed_treebanks, own_sentences, source_sentences
 
 _ByLanguage = Mapping[str, Sequence[Analysis]]
 
-# The shares of the words. Within each, a language is drawn by the square root of its size.
-_GOLD, _PROJECTED, _NAMES, _SHORT, _RESPELLED, _ROMANIZED = 0.56, 0.25, 0.08, 0.05, 0.04, 0.02
-_BOOSTS = {"en": 6.0}
+# So many times as often as by their size: the workflow's source and its target.
+_GOLD_BOOSTS, _SHORT_BOOSTS = {"en": 6}, {"en": 2, "es": 12}
 _MOST_RESPELLED = 300  # sentences of a language
 # The multiples of the parser's rate for the encoder, the pieces' shifts, and the maps beside those.
 _ENCODER, _SHIFTS, _FORMING = 0.08, 5.0, 0.15
 _WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
+
+
+class Shares(NamedTuple):
+    """Of the words. Within each, a language is drawn by the square root of its size."""
+
+    gold: float = 0.56
+    projected: float = 0.25
+    names: float = 0.08
+    short: float = 0.05
+    respelled: float = 0.04
+    romanized: float = 0.02
 
 
 class Stage(NamedTuple):
@@ -48,6 +58,11 @@ class Stage(NamedTuple):
     lines: int = 1000  # of NTREX, for each language that learns from it
     # For weights that do not form words yet. The layers below the shifts never learn.
     forming: FormingShape = FormingShape(rank=64, shifted=3, narrowed=3)
+    shares: Shares = Shares()
+
+
+# After the long part of a stage, a brief one for everyday sentences.
+_CLOSING = Stage(560, rate=0.0007, shares=Shares(0.4, 0.18, 0.06, 0.32, 0.025, 0.015))
 
 
 class TrainingData(NamedTuple):
@@ -71,12 +86,16 @@ def train_multilingual(weights: Weights, assets: Path, own: Path | None, output:
     credits = [bank.credit for bank in listed_treebanks() if bank.learn] + unknown
     credits += [facts()["credits"]["parallel"], facts()["credits"]["names"], base_model()["credit"]]
     data = TrainingData(_analyses(gold), _analyses(projected), names, credits)
-    return run_stage(weights, data, stage, output)
+    long = output / f"long-{weights.digest}"
+    if not (long / "weights").exists():
+        run_stage(weights, data, stage, long)
+    return run_stage(Weights(long / "weights"), data, _CLOSING, output)
 
 
 def run_stage(weights: Weights, data: TrainingData, stage: Stage, output: Path) -> Weights:
     """Write `weights` into the folder, where an interrupted stage also keeps its state."""
     fix_random_seed(0)
+    output.mkdir(parents=True, exist_ok=True)
     parser, draw = weights.parser(), Random(weights.digest)  # Each stage reads other sentences.
     _relabel(parser, data)
     (encoder,) = parser.encoders.values()
@@ -84,7 +103,7 @@ def run_stage(weights: Weights, data: TrainingData, stage: Stage, output: Path) 
         add_forming(encoder.transformer, stage.forming)
     forming: Any = forming_of(encoder.transformer)
 
-    pools, shares = zip(*_pools(parser, data, draw), strict=True)
+    pools, shares = zip(*_pools(parser, data, stage.shares, draw), strict=True)
     batches = map(parser.batch, by_length(mixture(pools, shares, draw), stage.words, draw))
     rate = ramp(stage.rate, stage.steps, min(_WARM_UP, stage.steps / 10), _DECAY * stage.steps)
     scales = {forming.shifts: _SHIFTS, forming: _FORMING, encoder: _ENCODER}
@@ -121,7 +140,7 @@ def _relabel(parser: Parser, data: TrainingData) -> None:
 
 
 def _pools(
-    parser: Parser, data: TrainingData, draw: Random
+    parser: Parser, data: TrainingData, shares: Shares, draw: Random
 ) -> Iterator[tuple[list[TrainingExample], float]]:
     def example(words: Analysis) -> TrainingExample:
         """Nothing is known of the features and the name of a word that projection left untagged."""
@@ -135,17 +154,19 @@ def _pools(
 
     whole = {**data.projected, **data.gold}
     cyrillic = {k: [own for own in v if can_be_romanized(own.form)] for k, v in whole.items()}
+    short = {
+        lang: [s for _ in range(_SHORT_BOOSTS.get(lang, 1)) for s in short_sentences(own, draw)]
+        for lang, own in whole.items()
+    }
     kinds = [
-        (data.gold, _GOLD),
-        (data.projected, _PROJECTED),
-        (data.names, _NAMES),
-        ({lang: list(short_sentences(own, draw)) for lang, own in whole.items()}, _SHORT),
-        (varied(lambda own: respelled(own.form, draw), whole), _RESPELLED),
-        (varied(lambda own: respelled(romanized(own.form), draw), cyrillic), _ROMANIZED),
+        (data.gold, _GOLD_BOOSTS),
+        (data.projected, {}),
+        (data.names, {}),
+        (short, {lang: boost**0.5 for lang, boost in _SHORT_BOOSTS.items()}),
+        (varied(lambda own: respelled(own.form, draw), whole), {}),
+        (varied(lambda own: respelled(romanized(own.form), draw), cyrillic), {}),
     ]
-    for by_language, share in kinds:
-        sizes = {k: sum(map(len, own)) ** 0.5 for k, own in by_language.items() if own}
-        if by_language is data.gold:
-            sizes = {k: _BOOSTS.get(k, 1) * size for k, size in sizes.items()}
+    for (by_language, boosts), share in zip(kinds, shares, strict=True):
+        sizes = {k: boosts.get(k, 1) * sum(map(len, v)) ** 0.5 for k, v in by_language.items() if v}
         for lang, size in sizes.items():
             yield list(map(example, by_language[lang])), share * size / sum(sizes.values())

@@ -1,3 +1,4 @@
+from collections import Counter
 from random import Random
 
 from spacy_clbt import format_conllu, read_conllu
@@ -5,13 +6,13 @@ from spacy_clbt.training.shortening import short_sentences
 from spacy_clbt.ud import Analysis, parse_conllu
 
 TREEBANK = """\
-1 Yesterday _ NOUN _ _ 5 obl 5:obl _
+1 Yesterday _ ADV _ _ 5 advmod 5:advmod _
 2 , _ PUNCT _ _ 1 punct 1:punct _
 3 the _ DET _ _ 4 det 4:det _
 4 nurse _ NOUN _ Number=Sing 5 nsubj 5:nsubj|7:nsubj _
-5 came _ VERB _ _ 0 root 0:root _
+5 came _ VERB _ Tense=Past 0 root 0:root _
 6 and _ CCONJ _ _ 7 cc 7:cc _
-7 stayed _ VERB _ _ 5 conj 5:conj _
+7 stayed _ VERB _ Aspect=Imp 5 conj 5:conj _
 8 . _ PUNCT _ _ 5 punct 5:punct _
 
 1 Ana _ PROPN _ Number=Sing 2 nsubj 2:nsubj _
@@ -40,6 +41,33 @@ def test_phrases_are_dropped_whole_and_a_name_that_agrees_takes_the_subjects_pla
     )
     assert [dep.head for dep in found["Ana came ."].deps[0]] == ["2"]
     assert [dep.head for dep in found["Ana came and stayed ."].deps[0]] == ["2", "4"]
+
+
+def clause(forms, tags, heads, relations, **columns):
+    columns |= {"upos": tags.split(), "head": heads, "deprel": relations.split()}
+    return Analysis.of_words(forms.split(), **columns)
+
+
+def texts(treebank):
+    drawn = (own for seed in range(200) for own in short_sentences(treebank, Random(seed)))
+    return Counter(" ".join(own.form) for own in drawn)
+
+
+def test_a_verb_gives_way_only_to_one_with_the_same_complements():
+    treebank = [
+        clause("we came , .", "PRON VERB PUNCT PUNCT", [2, 0, 2, 2], "nsubj root punct punct"),
+        clause("slept", "VERB", [0], "root"),
+        clause("took it", "VERB PRON", [0, 1], "root obj"),
+    ]
+    assert texts(treebank).keys() == {"we came .", "we slept ."}
+
+
+def test_negation_is_never_dropped_and_a_negative_verb_is_drawn_more_often():
+    shape = "PRON PART VERB PUNCT PUNCT", [3, 3, 0, 3, 3], "nsubj advmod root punct punct"
+    by_particle = clause("we not came , .", *shape, feats=[None, "Polarity=Neg", *[None] * 3])
+    assert texts([by_particle]) == {"we not came .": 200}
+    by_affix = clause("we so uncame , .", *shape, feats=[None, None, "Polarity=Neg", None, None])
+    assert texts([by_affix]).total() == 6 * 200
 
 
 def test_short_sentences_of_a_real_treebank_are_trees(mirror):
