@@ -136,6 +136,12 @@ def test_agent_of_a_passive_is_marked(english, lang, text, agent):
     assert [arc.dependent.form for arc in arcs if arc.label.startswith("obl:agent")] == [agent]
 
 
+def test_spanish_function_words_are_not_read_as_portuguese(spanish):
+    marker, negator = spanish("Rusia atacó a Ucrania.")[2], spanish("El ministro no firmó.")[2]
+    assert (marker.pos_, marker.dep_) == ("ADP", "case")
+    assert negator.morph.get("Polarity") == ["Neg"]
+
+
 def test_names_in_a_language_that_taught_none(spanish):
     doc = spanish("El presidente Pedro Sánchez recibió a Macron en Madrid.")
     found = [(name.text, name.label_) for name in doc.ents]
