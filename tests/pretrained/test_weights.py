@@ -123,11 +123,9 @@ def test_next_stage_goes_on_from_the_weights_and_drops_a_treebank_that_is_gone(w
 def test_translations_vote_on_the_trees_of_a_language(weights, tmp_path, monkeypatch, is_known):
     """Each voter is English, and the language is English in capitals or in a cipher."""
     lines = (tiny.SAMPLE / "en.txt").read_text(encoding="utf-8")
-    (tmp_path / "en").write_text(lines)
-    (tmp_path / "gl").write_text(lines.upper() if is_known else codecs.encode(lines, "rot13"))
+    texts = {"en": lines, "gl": lines.upper() if is_known else codecs.encode(lines, "rot13")}
     monkeypatch.setattr(projected, "facts", lambda: {"projected": {"gl": "en"}})
-    monkeypatch.setattr(projected, "parallel_file", str)
-    monkeypatch.setattr(projected, "download", lambda name, folder: tmp_path / name)
+    monkeypatch.setattr(projected, "parallel_lines", lambda lang, _: texts[lang].splitlines())
     monkeypatch.setattr(projected, "learned_pipeline", lambda lang: blank_pipeline("en"))
     trees = projected.projected_trees(weights, tmp_path, 40, tmp_path / "out")["gl"]
     back = str.lower if is_known else partial(codecs.encode, encoding="rot13")
@@ -151,11 +149,11 @@ def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_pat
     assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Sing", ""]
 
 
-def test_source_language_gives_a_feature_only_to_the_tags_that_have_it(weights):
+def test_feature_goes_only_to_the_tags_that_have_it_in_the_treebanks(weights):
     head = build_pipeline("en", weights).get_pipe("dep_graph").network.heads["features"]
     words = Analysis.of_words(["Ana", "tea"], upos=["PROPN", "NOUN"])
     feats = [head.label(words, ["Number=Sing"] * 2, Decoding(lang)).feats for lang in ("en", "gl")]
-    assert feats == [["Number=Sing", None], ["Number=Sing"] * 2]
+    assert feats == [["Number=Sing", None]] * 2
 
 
 def test_calibration_goes_by_the_kind_of_language(weights):

@@ -1,5 +1,7 @@
+import copy
 import gc
 import lzma
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -39,9 +41,12 @@ def test_it_gives_torchs_probabilities(finder, text):
 
 
 def test_session_goes_with_its_network(finder):
-    own = random_finder()
-    own("Ana likes tea.")
-    count = len(process.sessions)
-    del own
+    network = copy.deepcopy(finder.network)
+    network.cuts.bias.data += 1  # Networks with the same weights share a session.
     gc.collect()
-    assert len(process.sessions) < count
+    count = len(process.sessions)
+    replace(finder, network=network)("Ana likes tea.")
+    assert len(process.sessions) == count + 1
+    del network
+    gc.collect()
+    assert len(process.sessions) == count
