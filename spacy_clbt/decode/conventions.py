@@ -59,16 +59,18 @@ class Conventions:
 
 def shared_labels(languages: Collection[Conventions]) -> list[str]:
     """The labels that many languages use. A feature that many use keeps all of its values."""
-    kinds = Counter(kind for own in languages for kind in set(map(_kind, own.labels)))
-    labels = {label for own in languages for label in own.labels}
-    return sorted(label for label in labels if kinds[_kind(label)] >= _SHARED_BY * len(languages))
+    return _shared([own.labels for own in languages], _SHARED_BY)
 
 
 def shared_pairings(languages: Collection[Conventions]) -> list[str]:
     """The features that a tag has in some number of languages, each with all of its values."""
-    kinds = Counter(kind for own in languages for kind in set(map(_kind, own.tagged)))
-    pairings = {pairing for own in languages for pairing in own.tagged}
-    return sorted(own for own in pairings if kinds[_kind(own)] >= _PAIRED_BY * len(languages))
+    return _shared([own.tagged for own in languages], _PAIRED_BY)
+
+
+def _shared(by_language: Collection[Sequence[str]], share: float) -> list[str]:
+    kinds = Counter(kind for own in by_language for kind in set(map(_kind, own)))
+    labels = {label for own in by_language for label in own}
+    return sorted(label for label in labels if kinds[_kind(label)] >= share * len(by_language))
 
 
 def in_conventions(labels: Sequence[str], allowed: Collection[str]) -> list[str]:
