@@ -1,7 +1,6 @@
 """What several languages cost in one process: memory for each, and the time that `xx` adds."""
 
 from collections import deque
-from pathlib import Path
 from time import process_time
 
 import typer
@@ -10,6 +9,7 @@ from spacy.language import Language
 import spacy_clbt
 
 from .data import by_language, gold_graphs, paragraphs
+from .timed_run import memory_of
 
 _ROUNDS = 3
 
@@ -22,7 +22,8 @@ def main(languages: str = "en,es,de,fi,ru,tr,ar,hi,zh,id,pl,fr", texts: int = 4)
     for lang, own in by_code.items():
         pipelines[lang] = spacy_clbt.load(lang)
         _seconds(pipelines[lang], own)
-        memory.append(_private_memory())
+        # Pages of mapped files are left out, as the system can take those back.
+        memory.append(memory_of("RssAnon"))
     print(f"Each further language: {(memory[-1] - memory[0]) / len(memory[1:]):.1f} MiB")
 
     mixed = spacy_clbt.load("xx")
@@ -37,12 +38,6 @@ def _seconds(nlp: Language, texts: list[str]) -> float:
     start = process_time()
     deque(nlp.pipe(texts), 0)
     return process_time() - start
-
-
-def _private_memory() -> float:
-    """In MiB. Pages of mapped files are left out, as the system can take those back."""
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["RssAnon"].split()[0]) / 1024
 
 
 if __name__ == "__main__":

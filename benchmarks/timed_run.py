@@ -67,8 +67,13 @@ def _seconds(job: Callable[[], object]) -> float:
 
 def _peak_memory() -> float:
     """In MiB. `ru_maxrss` would start from that of the process that launched this one."""
+    return memory_of("VmHWM")
+
+
+def memory_of(field: str) -> float:
+    """One of Linux's figures for this process, in MiB."""
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) / 1024
+    return int(status[field].split()[0]) / 1024
 
 
 if __name__ == "__main__":
