@@ -1,9 +1,10 @@
 """Short, everyday sentences, cut out of the trees of long ones. Treebanks have few of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 from random import Random
-from typing import Any
+from typing import cast
 
 import regex
 
@@ -30,57 +31,66 @@ _OPTIONAL = frozenset(
 )
 # The chances that an optional phrase is kept, an adverb is, a name takes the place of an argument,
 # and another word takes that of a verb or an adverb.
-_KEPT, _KEPT_ADVERB, _RENAMED, _SWAPPED = 0.25, 0.5, 0.5, 0.3
+_KEPT, _KEPT_ADVERB, _RENAMED, _SWAPPED = 0.25, 0.5, 0.4, 0.3
 _FEWEST, _MOST = 3, 10  # words
-_NEGATED_TIMES = 6  # A negative verb is rare, and changes what is said.
+_HOMOGRAPH_TIMES = 40  # Forms of two lemmas, as `lay` and `saw`, have the most to teach.
 
 _COMPLEMENTS = frozenset(["ccomp", "obj", "xcomp"])
+_QUOTED = frozenset(["ccomp", "parataxis"])
+# Verbs that differ only in these can swap, if this share of their forms is the same for both.
+_AGREEMENT, _SAME_FORMS = ("Gender", "Number", "Person"), 0.25
 
 _is_stop = regex.compile(r"[\p{Sentence_Terminal}…]+").fullmatch
 
+_Place = tuple[Analysis, int]  # a sentence and a row
 _Kind = tuple[object, ...]
 
 
 def short_sentences(treebank: Sequence[Analysis], draw: Random) -> Iterator[Analysis]:
-    """About one of each sentence whose root has a subject. They are of one language."""
-    clauses, others = [words for words in treebank if _is_clause(words)], _Others(treebank, draw)
-    for whole in clauses:
-        is_negated = "Polarity=Neg" in (whole.feats[whole.head.index(0)] or "")
-        for _ in range(_NEGATED_TIMES if is_negated else 1):
-            words, dropped = others.swapped_into(whole)
-            dropped |= {i for i in range(len(words)) if _is_dropped(words, i, draw)}
-            kept = [i for i in range(len(words)) if dropped.isdisjoint(_path_up(words, i))]
-            if _FEWEST <= len(kept) <= min(_MOST, len(words) - 1):
-                yield _cut(words, kept, whole.form[0][0].isupper())
+    """At most one of each clause that can stand alone. They are of one language."""
+    # A sentence with an empty node has parts that lean on each other.
+    plain = (words for words in treebank if words.words is words)
+    clauses = (own for words in plain for own in [*_quotations(words)] or [words])
+    others = _Others(treebank, draw)
+    for whole in filter(_stands_alone, clauses):
+        words, dropped = others.swapped_into(whole)
+        dropped |= {i for i in range(len(words)) if _is_dropped(words, i, draw)}
+        kept = [i for i in range(len(words)) if dropped.isdisjoint(_path_up(words, i))]
+        if _FEWEST <= len(kept) <= _MOST:
+            yield _cut(words, kept, whole.form[0][0].isupper())
+
+
+def has_negative_verb(words: Analysis) -> bool:
+    columns = zip(words.upos, words.feats, strict=True)
+    return any(tag == "VERB" and "Polarity=Neg" in (feats or "") for tag, feats in columns)
 
 
 class _Others:
-    """Words that can stand in for each other. Each is as likely, however rare it is in text."""
+    """Words that can stand in for each other. A rare one is as likely as a common one."""
 
     def __init__(self, treebank: Sequence[Analysis], draw: Random) -> None:
-        found, lemmas = defaultdict[_Kind, dict[str, Any]](dict), defaultdict(set)
+        found, lemmas = defaultdict[_Kind, dict[str, _Place]](dict), defaultdict(set)
         for words in (sentence.words for sentence in treebank):
             for row, (form, tag) in enumerate(zip(words.form, words.upos, strict=True)):
-                if (form.islower() or tag == "PROPN") and tag != "NOUN":
-                    lemmas[form].add(words.lemma[row])
-                    if kind := _kind(words, row):
-                        found[kind][form] = words, row
-        self.draw, self.options = draw, {kind: [*own.values()] for kind, own in found.items()}
-        # Forms of two lemmas, as `lay` and `saw`, have the most to teach.
-        self.homographs = {
-            kind: [place for form, place in own.items() if len(lemmas[form]) > 1]
-            for kind, own in found.items()
-        }
+                if (
+                    (form.islower() or tag == "PROPN")
+                    and tag != "NOUN"
+                    and (kind := _kind(words, row))
+                ):
+                    found[kind][form] = words, row
+                    lemmas[form, tag].add(words.lemma[row])
+        self.draw, self.options = draw, dict[_Kind, list[_Place]]()
+        for kind, own in _with_syncretism(found).items():
+            homographs = [own[form] for form in own if len(lemmas.get((form, kind[0]), ())) > 1]
+            self.options[kind] = [*own.values(), *homographs * (_HOMOGRAPH_TIMES - 1)]
 
     def swapped_into(self, words: Analysis) -> tuple[Analysis, set[int]]:
         """The clause with some other words, and the rows that a name leaves no place for."""
         draw, root, dropped = self.draw, words.head.index(0) + 1, set[int]()
         for row in (i for i, head in enumerate(words.head) if head in (0, root)):
             is_nominal = words.upos[row] in ("NOUN", "PROPN")
-            options = self.options.get(kind := _kind(words, row))
+            options = self.options.get(_kind(words, row))
             if options and draw.random() < (_RENAMED if is_nominal else _SWAPPED):
-                homographs = [] if is_nominal else self.homographs[kind]
-                options = draw.choice([options, homographs or options])
                 words = _with_word(words, row, *draw.choice(options))
                 below = (i for i, head in enumerate(words.head) if head == row + 1 and is_nominal)
                 dropped |= {i for i in below if words.deprel[i] != "case"}
@@ -90,25 +100,56 @@ class _Others:
 def _kind(words: Analysis, row: int) -> _Kind:
     """What a word must share with one that takes its place. It is empty if none may."""
     tag, relation = words.upos[row], words.deprel[row]
-    if tag in ("NOUN", "PROPN") and relation in ("nsubj", "obj", "obl"):
+    below = {label for head, label in zip(words.head, words.deprel, strict=True) if head == row + 1}
+    # With no adposition, an oblique mostly says when, which no name does.
+    is_argument = relation in ("nsubj", "obj") or (relation == "obl" and "case" in below)
+    if tag in ("NOUN", "PROPN") and is_argument:
         feats = feature_values(words.feats[row])
         return feats.get("Case"), feats.get("Gender"), feats.get("Number", "Sing")
     if tag == "VERB":
-        below = (
-            label for head, label in zip(words.head, words.deprel, strict=True) if head == row + 1
-        )
-        return tag, words.feats[row], *sorted(_COMPLEMENTS.intersection(below))
+        return tag, words.feats[row], _COMPLEMENTS & below
     return (tag, words.feats[row]) if (tag, relation) == ("ADV", "advmod") else ()
 
 
-def _is_clause(words: Analysis) -> bool:
-    """A sentence with an empty node has parts that lean on each other, so it is none."""
-    if words.words is not words or 0 not in words.head:
+def _with_syncretism(found: Mapping[_Kind, dict[str, _Place]]) -> dict[_Kind, dict[str, _Place]]:
+    """A kind of verb also gets those that are spelled as it is, as any English past tense."""
+    related, merged = defaultdict(list), dict(found)
+    for kind in (kind for kind in found if kind[0] == "VERB"):
+        feats = feature_values(cast(str, kind[1])).items()
+        related[kind[2], *(pair for pair in feats if pair[0] not in _AGREEMENT)].append(kind)
+    for kind, other in (pair for kinds in related.values() for pair in permutations(kinds, 2)):
+        own, theirs = found[kind], found[other]
+        if len(own.keys() & theirs.keys()) > 1 + _SAME_FORMS * min(len(own), len(theirs)):
+            merged[kind] = theirs | merged[kind]
+    return merged
+
+
+def _quotations(words: Analysis) -> Iterator[Analysis]:
+    """Each as a sentence of its own. In news, these are the everyday ones."""
+    marked = {head for head, label in zip(words.head, words.deprel, strict=True) if label == "mark"}
+    last = len(words) - 1
+    for row, label in enumerate(words.deprel):
+        if label not in _QUOTED or row + 1 in marked or not _is_stop(words.form[last]):
+            continue
+        if row < last and feature_values(words.feats[row]).get("VerbForm", "Fin") == "Fin":
+            whole = _attached(_attached(words, row, 0, "root"), last, row + 1, "punct")
+            rows = [i for i in range(len(words)) if row in _path_up(whole, i)]
+            yield _cut(whole, rows, words.form[0][0].isupper())
+
+
+def _stands_alone(words: Analysis) -> bool:
+    if 0 not in words.head:
         return False
-    arcs = list(zip(words.head, words.deprel, strict=True))
+    arcs, root = list(zip(words.head, words.deprel, strict=True)), words.head.index(0)
     # A projected tree may lack some arcs, if the clause can do without those words.
     loose = {universal(label or "") for head, label in arcs if head is None}
-    return loose <= {*_OPTIONAL, "punct"} and (words.head.index(0) + 1, "nsubj") in arcs
+    is_clause = words.upos[root] == "VERB" or (root + 1, "nsubj") in arcs
+    return is_clause and loose <= {*_OPTIONAL, "punct"}
+
+
+def _attached(words: Analysis, row: int, head: int, relation: str) -> Analysis:
+    deps = (Dep(str(head), relation),) if words.deps[row] else ()
+    return _with_values(words, row, head=head, deprel=relation, deps=deps)
 
 
 def _is_dropped(words: Analysis, row: int, draw: Random) -> bool:
@@ -122,10 +163,14 @@ def _is_dropped(words: Analysis, row: int, draw: Random) -> bool:
 
 
 def _with_word(words: Analysis, row: int, other: Analysis, other_row: int) -> Analysis:
-    columns = {name: [*getattr(words, name)] for name in ("form", "lemma", "upos", "feats", "misc")}
-    for name, column in columns.items():
-        column[row] = getattr(other, name)[other_row]
-    return words.but(**columns)
+    """A verb's features are those of its place."""
+    columns = ["form", "lemma", "upos", "misc"] + ["feats"] * (words.upos[row] != "VERB")
+    return _with_values(words, row, **{name: getattr(other, name)[other_row] for name in columns})
+
+
+def _with_values(words: Analysis, row: int, **values: object) -> Analysis:
+    old = {name: getattr(words, name) for name in values}
+    return words.but(**{k: [*old[k][:row], v, *old[k][row + 1 :]] for k, v in values.items()})
 
 
 def _path_up(words: Analysis, row: int) -> Iterator[int]:

@@ -2,7 +2,7 @@ from collections import Counter
 from random import Random
 
 from spacy_clbt import format_conllu, read_conllu
-from spacy_clbt.training.shortening import short_sentences
+from spacy_clbt.training.shortening import has_negative_verb, short_sentences
 from spacy_clbt.ud import Analysis, parse_conllu
 
 TREEBANK = """\
@@ -62,12 +62,30 @@ def test_a_verb_gives_way_only_to_one_with_the_same_complements():
     assert texts(treebank).keys() == {"we came .", "we slept ."}
 
 
-def test_negation_is_never_dropped_and_a_negative_verb_is_drawn_more_often():
+def test_verbs_swap_across_number_only_where_their_forms_do_not_show_it():
+    def verbs(forms, number):
+        return [clause(v, "VERB", [0], "root", feats=[f"Number={number}"]) for v in forms.split()]
+
+    shape = "PRON VERB PUNCT", [2, 0, 2], "nsubj root punct"
+    plural = [clause("we sat .", *shape, feats=[None, "Number=Plur", None])]
+    alike = plural + verbs("ran hid won", "Plur") + verbs("ran hid won fell", "Sing")
+    drawn = [own for seed in range(200) for own in short_sentences(alike, Random(seed))]
+    assert {own.feats[1] for own in drawn if own.form[1] == "fell"} == {"Number=Plur"}
+    assert "we falls ." not in texts(plural + verbs("runs hides wins falls", "Sing"))
+
+
+def test_a_quotation_becomes_a_sentence_and_needs_no_subject():
+    tags, relations = "VERB NOUN PUNCT VERB PROPN PUNCT", "ccomp obj punct root nsubj punct"
+    quoting = clause("Tengo sed , dijo Ana .", tags, [4, 1, 1, 0, 4, 4], relations)
+    assert texts([quoting]).keys() == {"Tengo sed .", "Tengo Ana ."}
+
+
+def test_negation_is_never_dropped():
     shape = "PRON PART VERB PUNCT PUNCT", [3, 3, 0, 3, 3], "nsubj advmod root punct punct"
     by_particle = clause("we not came , .", *shape, feats=[None, "Polarity=Neg", *[None] * 3])
     assert texts([by_particle]) == {"we not came .": 200}
     by_affix = clause("we so uncame , .", *shape, feats=[None, None, "Polarity=Neg", None, None])
-    assert texts([by_affix]).total() == 6 * 200
+    assert (has_negative_verb(by_particle), has_negative_verb(by_affix)) == (False, True)
 
 
 def test_short_sentences_of_a_real_treebank_are_trees(mirror):
@@ -78,7 +96,8 @@ def test_short_sentences_of_a_real_treebank_are_trees(mirror):
         (graph,) = parse_conllu(format_conllu(words.to_graph()))
         (root,) = (word for word in graph.words if word.head == 0)
         assert 3 <= len(graph.words) <= 10
-        assert any((word.head, word.deprel) == (int(root.id), "nsubj") for word in graph.words)
+        arcs = [(word.head, word.deprel) for word in graph.words]
+        assert root.upos == "VERB" or (int(root.id), "nsubj") in arcs
 
 
 def test_a_projected_tree_loses_the_words_that_have_no_head_unless_the_clause_needs_them():
