@@ -20,8 +20,9 @@ from ..nn.encoder import WordEncoder
 from ..nn.feature_cache import FeatureCache
 from ..nn.heads.base import Gold, States
 from ..nn.parser import ParserNetwork, Targets
-from ..nn.pieces import Pieces, Words
+from ..nn.pieces import InLanguage, Pieces, Words, told_language
 from ..nn.precision import on_device
+from ..segment.languages import MULTILINGUAL
 from ..segment.truecasing import in_plain_spelling, in_written_spelling
 from ..ud import Analysis, Graph
 from ..ud.graph import words_only
@@ -39,6 +40,11 @@ class TrainingExample:
 
     def __len__(self) -> int:
         return len(self.sentence.words)
+
+    def untold(self) -> "TrainingExample":
+        """The same, but the encoder is not told its language."""
+        words, vectors = self.sentence
+        return TrainingExample(Encoded(words.but(lang=MULTILINGUAL), vectors), self.targets)
 
 
 class TrainingBatch(NamedTuple):
@@ -94,7 +100,11 @@ class Parser(nn.Module):
 
     def plain(self, sentence: Analysis) -> Analysis:
         """A sentence's own language goes before the parser's."""
-        return in_plain_spelling(sentence, self.decoding.lang or "xx")
+        return in_plain_spelling(sentence, self.decoding.lang or MULTILINGUAL)
+
+    def told(self, sentences: Iterable[Encoded]) -> list[Words]:
+        """What the encoders read."""
+        return [InLanguage(s.words.form, s.words.lang or self.decoding.lang) for s in sentences]
 
     def inputs(self, sentences: Sequence[Encoded]) -> list[Tensor]:
         """What the network reads: the vectors of all sources side by side, after the maps."""
@@ -134,7 +144,9 @@ class Parser(nn.Module):
 
     def read(self, sentences: Iterable[Words]) -> list[Tensor]:
         """The network's inputs for sentences of words alone."""
-        return self.eval_inputs(self.encode(map(Analysis.of_words, sentences)))
+        return self.eval_inputs(
+            self.encode(Analysis.of_words(own, lang=told_language(own)) for own in sentences)
+        )
 
     def example(self, gold: Analysis, **weights: Sequence[float]) -> TrainingExample:
         """What `gold` lacks costs no loss. `weights` scale each word's loss, by head."""
@@ -143,12 +155,12 @@ class Parser(nn.Module):
             scaled = list(map(mul, targets[head].weights, weights[head]))
             targets[head] = targets[head]._replace(weights=scaled)
         tags = {"upos": gold.words.upos} if self.decoding.keep_tags else {}
-        words = Analysis.of_words(self.plain(gold).form, **tags)
+        words = Analysis.of_words(self.plain(gold).form, lang=gold.lang, **tags)
         return TrainingExample(Encoded(words, {}), targets)
 
     def batch(self, examples: Sequence[TrainingExample]) -> TrainingBatch:
         sentences = [example.sentence for example in examples]
-        forms = [sentence.words.form for sentence in sentences]
+        forms = self.told(sentences)
         pieces = {
             k: own.pieces.split(forms) for k, own in self.encoders.items() if not own.is_frozen
         }
@@ -165,7 +177,7 @@ class Parser(nn.Module):
 
     def fill_caches(self, root: Path, sentences: Iterable[Analysis]) -> None:
         """From now on its frozen encoders read each sentence once, and these at once."""
-        forms = [self.plain(words).form for words in sentences]
+        forms = self.told(Encoded(self.plain(words), {}) for words in sentences)
         for name, encoder in self.encoders.items():
             if encoder.is_frozen:
                 self.caches[name] = encoder.cached_in(root)
@@ -174,7 +186,7 @@ class Parser(nn.Module):
     def _with_vectors(
         self, sentences: list[Encoded], learning: Mapping[str, list[Pieces]]
     ) -> list[Encoded]:
-        forms, found = [sentence.words.form for sentence in sentences], {}
+        forms, found = self.told(sentences), {}
         for name, encoder in self.encoders.items():
             read = self.caches[name].read if name in self.caches else encoder.predict
             found[name] = encoder(learning[name]) if name in learning else read(forms)

@@ -13,7 +13,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..files import is_intact, sealing
-from .pieces import Words
+from .pieces import Words, told_language
 
 # Part of the folder's name. A change to how words become vectors starts a new cache.
 _VERSION = 2
@@ -70,4 +70,5 @@ class FeatureCache:
 
 
 def _key(words: Words) -> bytes:
-    return hashlib.blake2b("\t".join(words).encode(), digest_size=16).digest()
+    text = "\n".join(filter(None, ["\t".join(words), told_language(words)]))
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

@@ -1,8 +1,8 @@
 """From words to the pieces that a transformer reads."""
 
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import torch
 from tokenizers import Tokenizer
@@ -16,15 +16,31 @@ Pieces = list[list[int]]  # of each word of a sentence
 MAX_PIECES_PER_WORD = 24
 
 
+_Word = TypeVar("_Word")
+
+
+class InLanguage(list[_Word]):
+    """A sentence's words, or their pieces, for an encoder that can be told their language."""
+
+    def __init__(self, words: Iterable[_Word], lang: str | None) -> None:
+        super().__init__(words)
+        self.lang = lang
+
+
+def told_language(sentence: Sequence[object]) -> str | None:
+    return sentence.lang if isinstance(sentence, InLanguage) else None
+
+
 class Window(NamedTuple):
     """One input of the transformer, and the positions in it whose vectors are read."""
 
     pieces: list[int]
     read: list[int]
+    lang: str | None = None
 
     def whole(self) -> "Window":
         """Read at every piece, the special ones too."""
-        return Window(self.pieces, list(range(len(self.pieces))))
+        return self._replace(read=list(range(len(self.pieces))))
 
 
 class PieceTokenizer:
@@ -49,14 +65,17 @@ class PieceTokenizer:
         forms = list({word for words in sentences for word in words})
         normal = [unicodedata.normalize("NFC", form) for form in forms]
         known = dict(zip(forms, map(self._tidy, normal, self._encode(normal)), strict=True))
-        return [[known[word] for word in words] for words in sentences]
+        return [InLanguage(map(known.__getitem__, own), told_language(own)) for own in sentences]
 
     def masked(self, sentences: list[Pieces], share: float) -> list[Pieces]:
         """With a random `share` of the words hidden. A checkpoint holds torch's random numbers."""
         masks = map(self.tokenizer.token_to_id, ("<mask>", "[MASK]"))
         hidden = [next((piece for piece in masks if piece is not None), self.unknown)]
         chances = iter(torch.rand(sum(map(len, sentences))).tolist())
-        return [[hidden if next(chances) < share else w for w in words] for words in sentences]
+        return [
+            InLanguage([hidden if next(chances) < share else w for w in own], told_language(own))
+            for own in sentences
+        ]
 
     def windows(self, words: Pieces, every_piece: bool = False) -> list[Window]:
         """Cover a sentence so that each word's first piece is read once, in order.
@@ -75,7 +94,8 @@ class PieceTokenizer:
             end = start + room
             until = end if end >= len(pieces) else end - room // 8
             read = [i - start + len(self._prefix) for i in wanted if done <= i < until]
-            windows.append(Window(self._prefix + pieces[start:end] + self._suffix, read))
+            framed = self._prefix + pieces[start:end] + self._suffix
+            windows.append(Window(framed, read, told_language(words)))
             start, done = until - room // 8, until
         return windows
 

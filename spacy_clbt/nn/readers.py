@@ -141,7 +141,7 @@ class PackedReader(PaddedReader):
             if depth in self.layers:
                 found[depth] = states.index_select(0, batch.read)
             if forming and depth == forming.shape.shifted:
-                states = forming.shifted(states, batch.pieces.flatten()[batch.places])
+                states = forming.shifted(states, batch.pieces.flatten()[batch.places], windows)
             layer, places = stack[depth], batch.places
             context = _attend(layer.attention.self, states, batch)
             if forming and depth == forming.shape.narrowed:

@@ -2,17 +2,22 @@
 
 A language that the published model never saw has three or four pieces to a word, and their
 embeddings say little. So each piece gets a learned shift, and costs only the lower layers.
+Each language has a shift too, for all its pieces: a short sentence does not show its language.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from .pieces import Window
+from .precision import on_device
 
-# The name of the shifts among a transformer's weights.
-SHIFTS = "forming.shifts.weight"
+# The names of the pieces' and the languages' shifts among a transformer's weights.
+SHIFTS, LANGUAGES = "forming.shifts.weight", "forming.languages.weight"
 _LIFT_SPREAD = 0.06
 
 
@@ -22,6 +27,7 @@ class FormingShape(NamedTuple):
     shifted: int
     # After this one's attention, each word goes on as a blend of its first and last pieces.
     narrowed: int
+    languages: Sequence[str] = ()  # that it can be told
 
 
 class WordForming(nn.Module):
@@ -35,9 +41,15 @@ class WordForming(nn.Module):
         self.tail = nn.Linear(width, width, bias=False)
         nn.init.normal_(self.lift.weight, std=_LIFT_SPREAD)
         nn.init.zeros_(self.tail.weight)
+        self.languages = _new_languages(shape)
 
-    def shifted(self, states: Tensor, pieces: Tensor) -> Tensor:
-        return states + self.lift(self.shifts(pieces).float())
+    def shifted(self, states: Tensor, pieces: Tensor, windows: Sequence[Window]) -> Tensor:
+        """`pieces` are those of the windows, one after the other."""
+        shifts = self.shifts(pieces).float()
+        if self.languages:
+            rows = on_device(language_rows(windows, self.shape.languages), pieces.device)
+            shifts = shifts + self.languages(rows)
+        return states + self.lift(shifts)
 
     def words(self, states: Tensor, firsts: Tensor) -> Tensor:
         """A word ends before the next begins. A window's special pieces count as words."""
@@ -59,9 +71,38 @@ def add_forming(transformer: Any, shape: FormingShape) -> None:
     transformer.forming = forming.to(next(transformer.parameters()).device)
 
 
+def add_languages(transformer: Any, languages: Sequence[str]) -> None:
+    """Those that it lacks get a shift of zero."""
+    forming, old = transformer.forming, transformer.forming.languages
+    known = dict.fromkeys([*forming.shape.languages, *languages])
+    forming.shape = forming.shape._replace(languages=list(known))
+    transformer.config.word_forming = forming.shape._asdict()
+    forming.languages = _new_languages(forming.shape)
+    if old:
+        forming.languages.weight.data[: len(old.weight)] = old.weight.data
+    forming.to(forming.lift.weight.device)
+
+
+def language_rows(windows: Sequence[Window], languages: Sequence[str]) -> NDArray[np.intp]:
+    """For each piece, its language's row of shifts. Row 0 is for all others, and is zero.
+
+    So is that of a window's first piece, which the 8-bit graph takes for a constant.
+    """
+    numbers = {
+        lang: languages.index(lang) + 1 for lang in {w.lang for w in windows} if lang in languages
+    }
+    rows = [row for window in windows for row in (0, numbers.get(window.lang, 0))]
+    return np.repeat(rows, [count for window in windows for count in (1, len(window.pieces) - 1)])
+
+
+def _new_languages(shape: FormingShape) -> nn.Embedding | None:
+    zeros = torch.zeros(1 + len(shape.languages), shape.rank)
+    return nn.Embedding.from_pretrained(zeros, False, padding_idx=0) if shape.languages else None
+
+
 def word_starts(window: Window) -> Window:
     """The window as the lower layers read it: at each word, and at the special pieces."""
-    return Window(window.pieces, sorted({0, *window.read, len(window.pieces) - 1}))
+    return window._replace(read=sorted({0, *window.read, len(window.pieces) - 1}))
 
 
 def as_words(window: Window) -> Window:

@@ -10,6 +10,7 @@ from spacy.util import get_lang_class
 
 from ..errors import ClbtError
 from ..files.reading import given_words
+from ..nn.pieces import InLanguage
 from ..segment.languages import spacy_code
 from ..segment.truecasing import plain_words
 from .components.segmenter import Segmenter, segmenter_of
@@ -70,10 +71,10 @@ def facts_code(nlp: Language) -> str:
 
 
 def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
-    """Split a line into words just as the pipeline will, in the spelling that its networks read."""
+    """Split a line into words just as the pipeline will, as its networks read them."""
     segmenter, lang = segmenter_of(nlp), facts_code(nlp)
     if tokenized:
-        return lambda line: plain_words(given_words(line), lang)
+        return lambda line: InLanguage(plain_words(given_words(line), lang), lang)
     splitter = segmenter.splitter if segmenter else None
 
     def split(line: str) -> list[str]:
@@ -81,7 +82,8 @@ def word_splitter(nlp: Language, tokenized: bool) -> Callable[[str], list[str]]:
             if not (tokens := content_tokens((doc := nlp.make_doc(line))[:])):
                 return []
             found = segmenter.boundaries(doc) if segmenter else None
-            return plain_words(split_words(tokens, splitter, found).analysis.form, lang)
+            words = split_words(tokens, splitter, found).analysis.form
+            return InLanguage(plain_words(words, lang), lang)
 
     return split
 

@@ -26,7 +26,7 @@ from ..nn.word_forming import SHIFTS
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
 from ..runtime.sessions import PerProcess, kept_session
-from ..runtime.tables import DiskRows, table_of, with_shifts
+from ..runtime.tables import DiskRows, Shifts, table_of
 from .components.serialization import path_in, tensors_in
 
 TABLE = "embeddings.word_embeddings"
@@ -123,9 +123,8 @@ class StoredEncoder:
         digest = self.settings["fingerprint"]
         parts = {name: part.numpy() for name, part in _table_parts(self.weights).items()}
         table = table_of(parts | self._on_disk)
-        if (shifts := self.weights.get(SHIFTS)) is not None:
-            table = with_shifts(table, shifts.numpy())
-        reader = Int8Reader(partial(kept_session, digest), table)
+        shifts = Shifts.of(self.config, self.weights)
+        reader = Int8Reader(partial(kept_session, digest), table, shifts)
         if reader.session(torch.get_num_threads()):
             return reader
         transformer = self._built(self.weights).transformer

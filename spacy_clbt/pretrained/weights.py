@@ -23,7 +23,7 @@ from ..files import replacing
 from ..nn.encoder import WordEncoder
 from ..nn.heads.base import ParserShape
 from ..nn.pruning import narrowed, pruned_layers
-from ..nn.word_forming import SHIFTS, FormingShape, add_forming, forming_of
+from ..nn.word_forming import LANGUAGES, SHIFTS, FormingShape, add_forming, forming_of
 from ..runtime.parser import RuntimeNetwork
 from ..segment.languages import MULTILINGUAL
 from .compression import compress, decompress
@@ -58,6 +58,8 @@ def write_weights(
     if (shifts := changes.pop(SHIFTS, None)) is not None:
         apart[_SHIFTED] = shifts.any(1)
         apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, _SHIFT_BITS)
+    if LANGUAGES in changes:  # An error here would be the same in all of a language's pieces.
+        apart[LANGUAGES] = changes.pop(LANGUAGES).half()
     count = sum(change.numel() for change in changes.values())
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
     stored = dump_network(parser.network)

@@ -17,7 +17,7 @@ from ..nn.word_forming import as_words, forming_of, word_starts
 from ..process import one_thread
 from .encoder_graph import WORDS, build_graph
 from .sessions import PerProcess, keep_graph, open_session
-from .tables import Table, live_table, with_shifts
+from .tables import Shifts, Table, live_table
 
 # Any ordinary text shows which features are large. They are the same in all languages.
 SAMPLE = (
@@ -48,9 +48,10 @@ def fits(config: Mapping[str, Any], layers: Sequence[int]) -> bool:
 
 
 class Int8Reader:
-    def __init__(self, opener: Callable[[int], Any], table: Table) -> None:
+    def __init__(self, opener: Callable[[int], Any], table: Table, shifts: Shifts | None) -> None:
         """`opener` gives a session with so many threads, or None if the graph is gone."""
-        self.opener, self.table, self._sessions, self._last = opener, table, PerProcess(), None
+        self.opener, self.table, self.shifts = opener, table, shifts
+        self._sessions, self._last = PerProcess(), None
 
     def session(self, threads: int) -> Any:
         """If the cache has dropped the graph meanwhile, a session with other threads serves."""
@@ -86,9 +87,8 @@ class Int8Reader:
                     opening = [] if _errors(rough, wanted).max() > _HARMLESS else constant
                 graph = build_graph(transformer, layers, inputs, opening)
             table = live_table(transformer.get_input_embeddings())
-            if forming := forming_of(transformer):
-                table = with_shifts(table, forming.shifts.weight.detach().half().numpy())
-            fast = cls(partial(open_session, graph), table)
+            shifts = Shifts.of(transformer.config.to_dict(), transformer.state_dict())
+            fast = cls(partial(open_session, graph), table, shifts)
             error = _errors(fast.read(trials), wanted).square().mean().sqrt()
         if not error <= _MAX_ERROR:
             return None
@@ -120,7 +120,9 @@ class Int8Reader:
         longest = max(len(window.pieces) for window in windows)
         session, length = self.session(threads), longest + -longest % _LENGTH_STEP
         arrays, wanted = _arrays(windows, length), [given.name for given in session.get_inputs()]
-        arrays |= self.table(arrays["pieces"][arrays["mask"]])
+        arrays |= self.table(pieces := arrays["pieces"][arrays["mask"]])
+        if self.shifts and "shifts" in wanted:
+            arrays["shifts"] = self.shifts.rows(pieces, windows)
         if "firsts" in wanted:
             arrays["firsts"] = _arrays(list(map(word_starts, windows)), length)["read"]
             words = _arrays(list(map(as_words, windows)), length)

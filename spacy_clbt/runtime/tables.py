@@ -2,18 +2,20 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import finalize
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..nn.pieces import Window
 from ..nn.quantization import Int8Embedding
 from ..nn.split_table import SplitTable
+from ..nn.word_forming import LANGUAGES, SHIFTS, FormingShape, language_rows
 
 # From some pieces' numbers to their `table`, and their `scales` if it is in 8 bits.
 Table = Callable[[Any], dict[str, Any]]
@@ -27,9 +29,23 @@ def table_of(parts: Mapping[str, Any]) -> Table:
     return lambda pieces: {"table": rows(pieces), "scales": parts["scale"][pieces]}
 
 
-def with_shifts(table: Table, shifts: Any) -> Table:
-    """Also the pieces' `shifts`, for a transformer that forms words."""
-    return lambda pieces: table(pieces) | {"shifts": shifts[pieces]}
+class Shifts(NamedTuple):
+    """Those of a transformer that forms words."""
+
+    of_pieces: Any
+    of_languages: Any
+    languages: Sequence[str]
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> "Shifts | None":
+        if not (shape := config.get("word_forming")):
+            return None
+        told = weights.get(LANGUAGES, torch.zeros(1, 1))
+        arrays = (own.detach().half().numpy() for own in (weights[SHIFTS], told))
+        return cls(next(arrays), next(arrays), FormingShape(**shape).languages)
+
+    def rows(self, pieces: Any, windows: Sequence[Window]) -> Any:
+        return self.of_pieces[pieces] + self.of_languages[language_rows(windows, self.languages)]
 
 
 def live_table(module: nn.Module) -> Table:

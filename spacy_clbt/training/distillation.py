@@ -10,7 +10,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..batching import batch_by_length
 from ..core.parser import Parser, TrainingBatch, TrainingExample
-from ..core.sources import Encoded
 from ..nn.feature_cache import FeatureCache
 from ..nn.parser import BUDGET
 from ..nn.pieces import Words
@@ -43,7 +42,7 @@ class Teacher:
     """A network, and the states that its heads read in each sentence, which `folder` keeps."""
 
     def __init__(self, parser: Parser, examples: Sequence[TrainingExample], folder: Path) -> None:
-        self.parser, sentences = parser, _forms(example.sentence for example in examples)
+        self.parser, sentences = parser, parser.told(example.sentence for example in examples)
         self.states = FeatureCache(folder, weights_digest(parser.network), self._states)
         self.states.fill(sentences)
         some = self.states.read(sentences[:: len(sentences) // 1000 + 1])
@@ -70,7 +69,9 @@ class _Student(nn.Module):
     def loss(self, batch: TrainingBatch) -> Tensor:
         """For each word."""
         (states, scores), network, teacher = self.parser(batch), self.parser.network, self.teacher
-        values = pad_sequence(teacher.states.read(_forms(batch.sentences)), batch_first=True)
+        values = pad_sequence(
+            teacher.states.read(teacher.parser.told(batch.sentences)), batch_first=True
+        )
         taught = states._replace(values=on_device(values, network.root.device))
         loss = imitation_loss(network, states, scores, teacher.parser.network.eval(), taught)
         loss = loss + _GOLD_WEIGHT * network.loss(states, scores, batch.gold)
@@ -96,7 +97,3 @@ def distill(
         for name, weight in encoder.named_parameters():
             weight.requires_grad |= name.endswith("position_embeddings.weight")
         fit(_Student(student, teacher), map(student.batch, batches), schedule, checkpoint)
-
-
-def _forms(sentences: Iterable[Encoded]) -> list[Words]:
-    return [sentence.words.form for sentence in sentences]

@@ -1,10 +1,11 @@
 """Noticing that an encoder hardly knows a language's script."""
 
 import unicodedata
+from collections.abc import Sequence
 from statistics import mode
 
 from ..errors import warn
-from ..nn.pieces import PieceTokenizer
+from ..nn.pieces import PieceTokenizer, Words
 
 _MAX_UNKNOWN = 0.1
 _MAX_SPELLED_OUT = 0.7
@@ -19,7 +20,7 @@ def warn_if_unfamiliar(pieces: PieceTokenizer, sentences: list[list[str]]) -> No
         )
 
 
-def unfamiliar_script(pieces: PieceTokenizer, sentences: list[list[str]]) -> tuple[str, str] | None:
+def unfamiliar_script(pieces: PieceTokenizer, sentences: Sequence[Words]) -> tuple[str, str] | None:
     """The script and the evidence, if many words have unknown pieces or most are spelled out."""
     words = [word for sentence in sentences for word in sentence if any(map(str.isalpha, word))]
     if not words:

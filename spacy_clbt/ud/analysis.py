@@ -33,7 +33,7 @@ class Analysis:
     head_probability: Sequence[float | None]
     ranges: tuple[Range, ...] = ()
     comments: tuple[str, ...] = ()
-    # The network is never told these. The language decides how the spelling is folded.
+    # The language decides how the spelling is folded, and the encoder may be told it.
     lang: str | None = None
     treebank: str | None = None
 

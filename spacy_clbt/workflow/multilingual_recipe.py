@@ -16,13 +16,13 @@ from thinc.api import fix_random_seed
 from ..core.base_model import base_model
 from ..core.parser import Parser, TrainingExample
 from ..nn.parser import collect_labels
-from ..nn.word_forming import FormingShape, add_forming, forming_of
+from ..nn.word_forming import FormingShape, add_forming, add_languages, forming_of
 from ..pretrained.weights import Weights, write_weights
 from ..training.batches import by_length, mixture
 from ..training.checkpoint import Checkpoint, run_digest
 from ..training.fit import Schedule, fit, ramp
 from ..training.respelling import can_be_romanized, respelled, romanized
-from ..training.shortening import short_sentences
+from ..training.shortening import has_negative_verb, short_sentences
 from ..ud import Analysis, Graph
 from .assets import facts
 from .names import sentences_with_names
@@ -32,37 +32,37 @@ from .treebanks import listed_treebanks, own_sentences, source_sentences
 _ByLanguage = Mapping[str, Sequence[Analysis]]
 
 # So many times as often as by their size: the workflow's source and its target.
-_GOLD_BOOSTS, _SHORT_BOOSTS = {"en": 6}, {"en": 2, "es": 12}
+_GOLD_BOOSTS, _PROJECTED_BOOSTS, _SHORT_BOOSTS = {"en": 6}, {"es": 3}, {"en": 4, "es": 6}
+_NEGATED_TIMES = 5  # that a sentence with a negative verb is cut
+# The share of sentences whose language is not told, so that any other language still parses.
+_UNTOLD = 0.15
 _MOST_RESPELLED = 300  # sentences of a language
-# The multiples of the parser's rate for the encoder, the pieces' shifts, and the maps beside those.
-_ENCODER, _SHIFTS, _FORMING = 0.08, 5.0, 0.15
+# The multiples of the parser's rate for the encoder, the pieces' and the languages' shifts, and the
+# maps beside those.
+_ENCODER, _SHIFTS, _LANGUAGES, _FORMING = 0.08, 5.0, 2.5, 0.15
 _WARM_UP, _DECAY = 50, 0.7  # steps, and a share of them
 
 
 class Shares(NamedTuple):
     """Of the words. Within each, a language is drawn by the square root of its size."""
 
-    gold: float = 0.56
-    projected: float = 0.25
-    names: float = 0.08
-    short: float = 0.05
-    respelled: float = 0.04
-    romanized: float = 0.02
+    gold: float = 0.51
+    projected: float = 0.24
+    names: float = 0.065
+    short: float = 0.115
+    negated: float = 0.02  # short sentences with a negative verb
+    respelled: float = 0.032
+    romanized: float = 0.018
 
 
 class Stage(NamedTuple):
-    steps: int = 4600
+    steps: int = 6400
     words: int = 1000  # in a batch
     rate: float = 0.002
     masked: float = 0.05
-    lines: int = 1000  # of NTREX, for each language that learns from it
     # For weights that do not form words yet. The layers below the shifts never learn.
     forming: FormingShape = FormingShape(rank=64, shifted=3, narrowed=3)
     shares: Shares = Shares()
-
-
-# After the long part of a stage, a brief one for everyday sentences.
-_CLOSING = Stage(560, rate=0.0007, shares=Shares(0.4, 0.18, 0.06, 0.32, 0.025, 0.015))
 
 
 class TrainingData(NamedTuple):
@@ -78,18 +78,13 @@ def train_multilingual(weights: Weights, assets: Path, own: Path | None, output:
     gold = source_sentences(assets)
     for lang, treebank in added.items():
         gold.setdefault(lang, []).extend(treebank)
-    projected = projected_trees(
-        weights, assets, stage.lines, output / f"projected-{weights.digest}"
-    )
+    projected = projected_trees(weights, assets, output / f"projected-{weights.digest}")
     # Where there is no training file, the development file stands in.
     names = sentences_with_names(assets, "dev") | sentences_with_names(assets, "train")
     credits = [bank.credit for bank in listed_treebanks() if bank.learn] + unknown
     credits += [facts()["credits"]["parallel"], facts()["credits"]["names"], base_model()["credit"]]
     data = TrainingData(_analyses(gold), _analyses(projected), names, credits)
-    long = output / f"long-{weights.digest}"
-    if not (long / "weights").exists():
-        run_stage(weights, data, stage, long)
-    return run_stage(Weights(long / "weights"), data, _CLOSING, output)
+    return run_stage(weights, data, stage, output)
 
 
 def run_stage(weights: Weights, data: TrainingData, stage: Stage, output: Path) -> Weights:
@@ -101,12 +96,19 @@ def run_stage(weights: Weights, data: TrainingData, stage: Stage, output: Path) 
     (encoder,) = parser.encoders.values()
     if not forming_of(encoder.transformer):
         add_forming(encoder.transformer, stage.forming)
+    add_languages(encoder.transformer, sorted({*data.gold, *data.projected}))
     forming: Any = forming_of(encoder.transformer)
 
     pools, shares = zip(*_pools(parser, data, stage.shares, draw), strict=True)
-    batches = map(parser.batch, by_length(mixture(pools, shares, draw), stage.words, draw))
+    stream = (eg.untold() if draw.random() < _UNTOLD else eg for eg in mixture(pools, shares, draw))
+    batches = map(parser.batch, by_length(stream, stage.words, draw))
     rate = ramp(stage.rate, stage.steps, min(_WARM_UP, stage.steps / 10), _DECAY * stage.steps)
-    scales = {forming.shifts: _SHIFTS, forming: _FORMING, encoder: _ENCODER}
+    scales = {
+        forming.shifts: _SHIFTS,
+        forming.languages: _LANGUAGES,
+        forming: _FORMING,
+        encoder: _ENCODER,
+    }
     texts = (run_digest(own) for by_language in data[:3] for own in by_language.values())
     checkpoint = Checkpoint(
         output / "state.safetensors", run_digest([weights.digest, stage, *texts])
@@ -149,20 +151,23 @@ def _pools(
         return parser.example(words, **weights)
 
     def varied(respell: Callable[[Analysis], Sequence[str]], treebanks: _ByLanguage) -> _ByLanguage:
+        """They stand for the languages that it has not seen, and so are in none."""
         drawn = {k: draw.sample(v, min(len(v), _MOST_RESPELLED)) for k, v in treebanks.items()}
-        return {k: [own.but(form=respell(own)) for own in v] for k, v in drawn.items()}
+        return {k: [own.but(form=respell(own), lang=None) for own in v] for k, v in drawn.items()}
+
+    def negated(treebank: Sequence[Analysis]) -> list[Analysis]:
+        long = [*filter(has_negative_verb, treebank)] * _NEGATED_TIMES
+        return list(filter(has_negative_verb, short_sentences(long, draw)))
 
     whole = {**data.projected, **data.gold}
     cyrillic = {k: [own for own in v if can_be_romanized(own.form)] for k, v in whole.items()}
-    short = {
-        lang: [s for _ in range(_SHORT_BOOSTS.get(lang, 1)) for s in short_sentences(own, draw)]
-        for lang, own in whole.items()
-    }
+    short = {lang: list(short_sentences(own, draw)) for lang, own in whole.items()}
     kinds = [
         (data.gold, _GOLD_BOOSTS),
-        (data.projected, {}),
+        (data.projected, _PROJECTED_BOOSTS),
         (data.names, {}),
-        (short, {lang: boost**0.5 for lang, boost in _SHORT_BOOSTS.items()}),
+        (short, _SHORT_BOOSTS),
+        ({lang: negated(own) for lang, own in whole.items()}, {}),
         (varied(lambda own: respelled(own.form, draw), whole), {}),
         (varied(lambda own: respelled(romanized(own.form), draw), cyrillic), {}),
     ]

@@ -1,9 +1,8 @@
 """Trees for the languages that have no treebank, from NTREX's translations into several others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from random import Random
 from typing import NamedTuple
 
 from torch import Tensor
@@ -36,19 +35,20 @@ class _Voter(NamedTuple):
     vectors: list[Tensor]
 
 
-def projected_trees(
-    weights: Weights, assets: Path, lines: int, folder: Path
-) -> dict[str, list[Graph]]:
+def projected_trees(weights: Weights, assets: Path, folder: Path) -> dict[str, list[Graph]]:
     """By language. The folder keeps them as CoNLL-U, for a run that resumes and for reading."""
     projection = _Projection(weights, assets)
-    paths = {lang: folder / f"{lang}.conllu" for lang in facts()["projected"]}
+    # A language may have a second translation, such as es_mx.
+    codes = [code for code in facts()["ntrex"] if _language(code) in facts()["projected"]]
     folder.mkdir(parents=True, exist_ok=True)
-    for lang, path in tqdm(paths.items(), "Projecting"):
-        if not path.exists():
-            trees = projection.trees(lang, lines, Random(weights.digest + lang))
+    found: dict[str, list[Graph]] = {}
+    for code in tqdm(codes, "Projecting"):
+        if not (path := folder / f"{code}.conllu").exists():
+            text = "".join(map(format_conllu, projection.trees(code)))
             with replacing(path) as scratch:
-                scratch.write_text("".join(map(format_conllu, trees)), encoding="utf-8")
-    return {lang: list(read_conllu(path)) for lang, path in paths.items()}
+                scratch.write_text(text, encoding="utf-8")
+        found.setdefault(_language(code), []).extend(read_conllu(path))
+    return found
 
 
 def voters_of(lang: str) -> list[str]:
@@ -67,38 +67,36 @@ class _Projection:
     def parser(self) -> Parser:
         return self.weights.parser()
 
-    def trees(self, lang: str, count: int, draw: Random) -> Iterator[Graph]:
-        """Those of `count` lines. A word has only the columns that are likely to be right."""
-        voters, lines = list(map(self._voter, voters_of(lang))), self._words(lang)
-        usable = [
-            i
+    def trees(self, code: str) -> Iterator[Graph]:
+        """A word has only the columns that are likely to be right."""
+        lang = _language(code)
+        voters, lines = list(map(self._voter, voters_of(lang))), self._words(code)
+        usable = {
+            i: words
             for i, words in enumerate(lines)
-            if words and max(len(words), *(len(v.vectors[i]) for v in voters)) <= MAX_SENTENCE
-        ]
-        learned = [i for i in usable if i % HELD_OUT_EVERY]
-        drawn = draw.sample(learned, min(count, len(learned)))
-        chosen = dict(zip(drawn, self._encoded(lang, [lines[i] for i in drawn]), strict=True))
-        linked = [_linked(voter, lines, usable, chosen) for voter in voters]
-        by_line = dict(
-            zip(usable, zip(*(text.projected() for text in linked), strict=True), strict=True)
-        )
-        own = graphs_of(self.parser, list(chosen.values()))
-        agreed = list(map(voted, map(by_line.__getitem__, drawn), own))
+            if i % HELD_OUT_EVERY
+            and words
+            and max(len(words), *(len(v.vectors[i]) for v in voters)) <= MAX_SENTENCE
+        }
+        sentences = self._encoded(lang, usable.values())
+        linked = [_linked(voter, usable, sentences) for voter in voters]
+        votes = zip(*(text.projected() for text in linked), strict=True)
+        agreed = list(map(voted, votes, graphs_of(self.parser, sentences)))
         is_known = any(text.is_known for text in linked)
         if not (is_known or lang in self.weights.manifest.get("projected", ())):
             yield from agreed  # The parser's scores say nothing yet.
             return
         hints = (hints_from(tree, in_full=True) for tree in agreed)
-        hinted = [s._replace(words=hint) for s, hint in zip(chosen.values(), hints, strict=True)]
+        hinted = [s._replace(words=hint) for s, hint in zip(sentences, hints, strict=True)]
         parses = graphs_of(self.parser, hinted, TRUST)
         for parse, tree in zip(parses, agreed, strict=True):
             yield with_features(_where_sure(parse, parse if is_known else tree), tree)
 
-    def _words(self, lang: str) -> list[list[str]]:
-        lines = parallel_lines(lang, self.assets)
-        return list(map(word_splitter(learned_pipeline(lang), False), lines))
+    def _words(self, code: str) -> list[list[str]]:
+        lines = parallel_lines(code, self.assets)
+        return list(map(word_splitter(learned_pipeline(_language(code)), False), lines))
 
-    def _encoded(self, lang: str, sentences: Sequence[list[str]]) -> list[Encoded]:
+    def _encoded(self, lang: str, sentences: Iterable[list[str]]) -> list[Encoded]:
         """From now on the parser keeps to this language's conventions."""
         self.parser.decoding = self.weights.decoding(lang)._replace(calibration=None)
         return self.parser.encode(map(Analysis.of_words, sentences))
@@ -110,15 +108,16 @@ class _Projection:
         )
 
 
-def _linked(
-    voter: _Voter, lines: list[list[str]], usable: list[int], chosen: dict[int, Encoded]
-) -> LinkedText:
-    """The statistics count all lines, and only the chosen ones have vectors."""
-    sources = [voter.parses[i] for i in usable]
-    words = [Pair([word.form for word in voter.parses[i].words], lines[i]) for i in usable]
+def _language(code: str) -> str:
+    return code.partition("_")[0]
+
+
+def _linked(voter: _Voter, lines: dict[int, list[str]], sentences: list[Encoded]) -> LinkedText:
+    sources = [voter.parses[i] for i in lines]
+    words = [Pair([word.form for word in voter.parses[i].words], own) for i, own in lines.items()]
     links = [
-        align_vectors(voter.vectors[i].float(), _vectors(chosen[i])) if i in chosen else []
-        for i in usable
+        align_vectors(voter.vectors[i].float(), _vectors(own))
+        for i, own in zip(lines, sentences, strict=True)
     ]
     return LinkedText.of(sources, words, links, links)
 

@@ -105,6 +105,9 @@ def test_stage_learns_names_and_shifts_only_the_pieces_that_it_read(weights):
     (encoder,) = parser.encoders.values()
     pieces = list(map(encoder.pieces.tokenizer.token_to_id, ["ana", "##9"]))
     assert encoder.transformer.forming.shifts.weight[pieces].any(1).tolist() == [True, False]
+    forming = encoder.transformer.forming
+    assert forming.shape.languages == ["ca", "en", "fi"]
+    assert forming.languages.weight.any(1).tolist() == [False, True, True, True]
     assert (weights.manifest["languages"], weights.manifest["projected"]) == (["en", "fi"], ["ca"])
 
 
@@ -124,10 +127,10 @@ def test_translations_vote_on_the_trees_of_a_language(weights, tmp_path, monkeyp
     """Each voter is English, and the language is English in capitals or in a cipher."""
     lines = (tiny.SAMPLE / "en.txt").read_text(encoding="utf-8")
     texts = {"en": lines, "gl": lines.upper() if is_known else codecs.encode(lines, "rot13")}
-    monkeypatch.setattr(projected, "facts", lambda: {"projected": {"gl": "en"}})
+    monkeypatch.setattr(projected, "facts", lambda: {"projected": {"gl": "en"}, "ntrex": texts})
     monkeypatch.setattr(projected, "parallel_lines", lambda lang, _: texts[lang].splitlines())
     monkeypatch.setattr(projected, "learned_pipeline", lambda lang: blank_pipeline("en"))
-    trees = projected.projected_trees(weights, tmp_path, 40, tmp_path / "out")["gl"]
+    trees = projected.projected_trees(weights, tmp_path, tmp_path / "out")["gl"]
     back = str.lower if is_known else partial(codecs.encode, encoding="rot13")
     originals = {line.lower().replace(" ", ""): line for line in lines.splitlines()}
     split, pairs = word_splitter(blank_pipeline("en"), False), []
@@ -137,7 +140,7 @@ def test_translations_vote_on_the_trees_of_a_language(weights, tmp_path, monkeyp
             (wanted,) = weights.parser("en").parse([graph_of_words(words)])
             pairs += zip(tree.words, wanted.words, strict=True)
     agree = [own.head == wanted.head for own, wanted in pairs if own.head is not None]
-    assert len(trees) == 40
+    assert len(trees) == 280  # Of 300 lines, each fifteenth is held out.
     assert sum(agree) > 0.8 * len(agree) > 0.4 * len(pairs)
 
 

@@ -13,8 +13,9 @@ from tiny import SAMPLE
 
 from spacy_clbt.core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from spacy_clbt.files import cache
+from spacy_clbt.nn.pieces import InLanguage
 from spacy_clbt.nn.quantization import quantize_linear
-from spacy_clbt.nn.word_forming import FormingShape, add_forming
+from spacy_clbt.nn.word_forming import FormingShape, add_forming, add_languages
 from spacy_clbt.pipeline import stored_encoder
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 from spacy_clbt.runtime import int8, sessions
@@ -193,9 +194,10 @@ def test_quantized_table_is_stored_as_it_is(encoder, omit_frozen):
 def with_forming(name, layers, shifted, narrowed):
     model = load_pretrained(name, layers)
     torch.manual_seed(0)
-    add_forming(model.transformer, FormingShape(4, shifted, narrowed))
+    add_forming(model.transformer, FormingShape(4, shifted, narrowed, ["en", "es"]))
     forming = model.transformer.forming
     forming.shifts.weight.normal_()
+    forming.languages.weight.data[1:].normal_()
     forming.tail.weight.data.normal_(std=0.5 * len(forming.tail.weight) ** -0.5)
     return model
 
@@ -207,7 +209,7 @@ def test_upper_layers_see_words_as_the_published_layers_would(encoder):
     transformer, wanted = model.transformer.eval(), []
     forming, (first, second, third) = transformer.forming, transformer.encoder.layer
     for words in model.pieces.split(sentences):
-        ((pieces, read),) = model.pieces.windows(words)
+        ((pieces, read, _),) = model.pieces.windows(words)
         pieces, starts = torch.tensor([pieces]), [0, *read, len(pieces) - 1]
         ends = [0, *(i + len(word) - 1 for i, word in zip(read, words, strict=True)), -1]
         states = first(
@@ -247,6 +249,30 @@ def test_words_are_formed_alike_above_frozen_layers(encoder, learning):
         module.p = 0
     with model.tuning(learning, masked=0):
         assert 0 < error(model(model.pieces.split(sentences)), exact(model, sentences)) < 0.02
+
+
+@pytest.mark.parametrize("learning", [1, 3])
+def test_every_reader_is_told_each_sentences_own_language(encoder, learning, tmp_path):
+    model, langs = with_forming(encoder, [3], 0, 1), ["es", "en", "oc", None]
+    for module in model.modules():
+        module.p = 0
+    sentences = [InLanguage(SENTENCES[0], lang) for lang in langs]
+    es, en, unknown, untold = wanted = [exact(model, [words])[0] for words in sentences]
+    assert torch.equal(unknown, untold)
+    assert min(error([es], [en]), error([es], [untold])) > 0.1
+    stored = StoredEncoder(dump_encoder(model, omit_frozen=False), False)
+    for read in (model.predict, stored.predict, model.cached_in(tmp_path).read):
+        assert error(read(sentences), wanted) < 0.02
+    with model.tuning(learning, masked=1e-9):
+        assert error(model(model.pieces.split(sentences)), wanted) < 0.02
+
+
+def test_a_language_keeps_its_shift_when_others_are_added(encoder):
+    model, sentences = with_forming(encoder, [3], 0, 1), [InLanguage(SENTENCES[0], "es")]
+    before, untold = exact(model, sentences), exact(model, SENTENCES[:1])
+    add_languages(model.transformer, ["ca", "es"])
+    assert torch.equal(exact(model, sentences)[0], before[0])
+    assert torch.equal(exact(model, [InLanguage(SENTENCES[0], "ca")])[0], untold[0])
 
 
 def test_stored_encoder_forms_words_as_it_did(encoder):

@@ -18,7 +18,7 @@ from ...core.encoder_io import dump_encoder, load_pretrained, restore_checkpoint
 from ...errors import ClbtError
 from ...nn.encoder import WordEncoder
 from ...nn.feature_cache import Encode, FeatureCache
-from ...nn.pieces import Words
+from ...nn.pieces import InLanguage, Words
 from ...nn.precision import on_device
 from ..architectures.networks import torch_module, torch_shim
 from ..doc.handover import plain_sentences, vectors_of
@@ -144,4 +144,4 @@ def encoders_of(nlp: Language) -> list[WordEncoderPipe]:
 
 
 def _words(doc: Doc) -> list[Words]:
-    return [words.form for words in plain_sentences(doc)]
+    return [InLanguage(words.form, words.lang or doc.lang_) for words in plain_sentences(doc)]

@@ -10,6 +10,7 @@ from spacy.pipeline import TrainablePipe
 from ...errors import ClbtError
 from ...nn.encoder import WordEncoder
 from ...nn.least_squares import Sums, fit_ridge
+from ...nn.pieces import InLanguage, Words
 from ...segment.truecasing import plain_forms
 from ...ud import Graph
 from .. import ENCODER
@@ -78,6 +79,9 @@ def swap_encoder(
         drop_unread_vectors(nlp)
 
 
-def sample_words(treebank: Sequence[Graph], lang: str) -> list[list[str]]:
+def sample_words(treebank: Sequence[Graph], lang: str) -> list[Words]:
     """Enough to fit a map between two encoders."""
-    return [plain_forms(graph, lang) for graph in treebank[:: len(treebank) // _SAMPLE + 1]]
+    return [
+        InLanguage(plain_forms(graph, lang), lang)
+        for graph in treebank[:: len(treebank) // _SAMPLE + 1]
+    ]

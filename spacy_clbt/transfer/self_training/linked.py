@@ -33,7 +33,7 @@ class LinkedText(NamedTuple):
         given: Sequence[Links],
         by_vectors: Sequence[Links],
     ) -> Self:
-        """`by_vectors` is empty unless one encoder reads both sides. It may skip some pairs."""
+        """`by_vectors` is empty unless one encoder reads both sides."""
         alignments, familiarity = [given], None
         if by_vectors and len(words) >= _LEAST_PAIRS:
             by_statistics, stem = align_by_best_stem(words)
