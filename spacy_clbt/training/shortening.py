@@ -81,7 +81,7 @@ class _Others:
                     lemmas[form, tag].add(words.lemma[row])
         self.draw, self.options = draw, dict[_Kind, list[_Place]]()
         for kind, own in _with_syncretism(found).items():
-            homographs = [own[form] for form in own if len(lemmas.get((form, kind[0]), ())) > 1]
+            homographs = [own[form] for form in own if len(lemmas[form, str(kind[0])]) > 1]
             self.options[kind] = [*own.values(), *homographs * (_HOMOGRAPH_TIMES - 1)]
 
     def swapped_into(self, words: Analysis) -> tuple[Analysis, set[int]]:
