@@ -35,9 +35,12 @@ class BoundaryFinder:
         if not text.strip():
             return Boundaries([], [], set())
         cuts, starts, ends, kinds = self._read(text)
-        self._split_terms_alike(text, cuts, starts, kinds)
-        for span in fixed_tokens(text, self.lang, self.orthography.has_treebank):
-            first, after = starts.searchsorted(span)
+        spans = fixed_tokens(text, self.lang, self.orthography.has_treebank)
+        fixed, is_free = [starts.searchsorted(span) for span in spans], np.ones(len(cuts), bool)
+        for first, after in fixed:
+            is_free[first + 1 : after] = False
+        self._split_terms_alike(text, cuts, starts, kinds, is_free)
+        for first, after in fixed:
             cuts[first:after][1:] = NOTHING
             for edge in (cuts[first : first + 1], cuts[after : after + 1]):
                 edge[edge < TOKEN] = TOKEN
@@ -59,7 +62,9 @@ class BoundaryFinder:
         columns = list(map(np.concatenate, zip(*rows, strict=True)))
         return [column[~is_gap(columns[-1])] for column in columns]
 
-    def _split_terms_alike(self, text: str, cuts: _Column, starts: _Column, kinds: _Column) -> None:
+    def _split_terms_alike(
+        self, text: str, cuts: _Column, starts: _Column, kinds: _Column, is_free: NDArray[np.bool_]
+    ) -> None:
         """Beside a term's marks, change `cuts` to those that it has in one and the same context."""
         listed, is_sign = self.orthography.abbreviations, kinds <= Kind.DIGIT
         is_open = np.append(False, ~(is_sign[:-1] & is_sign[1:]))
@@ -68,8 +73,9 @@ class BoundaryFinder:
             np.copyto(cuts, np.minimum(framed, np.maximum(cuts, TOKEN)), where=is_open)
         for start, end in compounds(text):
             first, after = starts.searchsorted([start, end])
-            own, framed = cuts[first + 1 : after], self._framed(text[start:end])[1:]
-            if SENTENCE not in own and len(framed) == len(own):
+            if SENTENCE in (own := cuts[first + 1 : after]) or not is_free[first + 1 : after].any():
+                continue
+            if len(framed := self._framed(text[start:end])[1:]) == len(own):
                 np.copyto(own, np.minimum(framed, TOKEN), where=is_open[first + 1 : after])
         for start, end in dotted_words(text):
             word, (first, stop) = text[start:end], starts.searchsorted([start, end - 1])

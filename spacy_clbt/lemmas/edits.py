@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -65,6 +65,7 @@ class EditRules:
         return Chances({_mirrored(k): p for k, p in starts.items()}, self._ends.chances(form))
 
 
+@lru_cache(maxsize=2**12)
 def _mirrored(change: Change) -> Change:
     return change[0][::-1], change[1][::-1]
 

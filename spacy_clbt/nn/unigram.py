@@ -37,6 +37,7 @@ class UnigramTokenizer:
         hollow = settings["model"] | {"unk_id": None}
         self._steps = Tokenizer.from_str(json.dumps(dict(settings, added_tokens=[], model=hollow)))
         self._split = lru_cache(_REMEMBERED)(self._tokens)
+        self.ids = lru_cache(_REMEMBERED)(self._numbers)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return shared_tokenizer, (self._stored,)
@@ -63,7 +64,7 @@ class UnigramTokenizer:
         encoding = words.to_encoding()
         return self._steps.post_process(encoding) if add_special_tokens else encoding
 
-    def ids(self, text: str) -> list[int]:
+    def _numbers(self, text: str) -> list[int]:
         """Those of `encode` with no special tokens. Without offsets it takes half the time."""
         words = self._steps.pre_tokenizer.pre_tokenize_str(
             self._steps.normalizer.normalize_str(text)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -20,6 +20,7 @@ def _checked_form(form: str) -> str:
     return fold(form)
 
 
+@lru_cache(maxsize=2**15)
 def fold(form: str, lang: str = "xx") -> str:
     """The spelling in which a form is compared with the data."""
     return plain_word(form, lang).lower()

@@ -14,8 +14,8 @@ _LONGEST_ABBREVIATION = 3
 
 
 def plain_words(words: Sequence[str], lang: str) -> list[str]:
-    plain = [plain_word(word, lang) for word in words]
-    if not any(len(word) > 1 and word.isupper() for word in plain):
+    plain = [word if word.isascii() else plain_word(word, lang) for word in words]
+    if max(map(len, filter(str.isupper, plain)), default=0) < 2:
         return plain
     first = next((i for i, word in enumerate(plain) if word[0].isalnum()), 0)
     for i in _in_capitals(plain):

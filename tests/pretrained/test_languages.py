@@ -97,6 +97,12 @@ def test_text_in_another_language_gets_one_warning():
     assert "seems to be in German, but is parsed as Spanish" in str(warning.message)
 
 
+def test_a_long_stream_that_changes_its_language_gets_the_warning_too():
+    texts = [f"{TEXTS[lang]} " * 2 for lang in ["es"] * 25 + ["de"] * 10]
+    with pytest.warns(UserWarning, match="seems to be in German"):
+        list(spacy_clbt.load("es_sm").pipe(texts))
+
+
 def test_languages_share_their_weights_until_one_learns(gold):
     english, german = spacy_clbt.load("en_sm"), spacy_clbt.load("de_sm")
     shims = [torch_shim(nlp.get_pipe("dep_graph").model) for nlp in (english, german)]

@@ -42,6 +42,9 @@ from .serialization import StoredAsFiles
 # The finder learns from so many lines of text. More would only take longer.
 _MAX_LINES = 5000
 
+# Of the texts of a stream, those that are checked for another language.
+_ALWAYS_CHECKED, _CHECKED_EVERY = 20, 10
+
 
 class _Found(WeakKeyDictionary[Doc, tuple[str, Boundaries]]):
     """The language and boundaries that the tokenizer found, until a Doc comes to the segmenter."""
@@ -96,10 +99,10 @@ class Segmenter(StoredAsFiles, Pipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         has_warned = False
-        for doc in stream:
+        for count, doc in enumerate(stream):
             has_warned = has_warned or _warn_if_damaged(doc)
             try:
-                yield self._segment(doc)
+                yield self._segment(doc, count < _ALWAYS_CHECKED or not count % _CHECKED_EVERY)
             except Exception as error:
                 self.get_error_handler()(self.name, self, [doc], error)
 
@@ -188,7 +191,7 @@ class Segmenter(StoredAsFiles, Pipe):
         return self
 
     @collector_paused()
-    def _segment(self, doc: Doc) -> Doc:
+    def _segment(self, doc: Doc, checks_language: bool = True) -> Doc:
         lang, found = self.found.pop(doc, (None, None))
         if (given := given_language(doc) if self.languages else None) or not lang:
             by_tokenizer, lang = lang, self.language_of(doc.text, given)
@@ -199,7 +202,7 @@ class Segmenter(StoredAsFiles, Pipe):
         sentences = read_sentences(doc, own.splitter, found)
         if self.lang != MULTILINGUAL or self.languages:  # Otherwise an example keeps its own.
             sentences = [s._replace(analysis=s.analysis.in_language(lang)) for s in sentences]
-        if self.finder and not (self.languages or self._has_met_other):
+        if checks_language and self.finder and not (self.languages or self._has_met_other):
             self._warn_if_other(doc.text)
         forget_given_language(doc)
         store_sentences(doc, sentences)
