@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +18,16 @@ from .layers import FastDropout
 from .pieces import Pieces, PieceTokenizer, Words
 from .precision import uses_bf16
 from .quantization import Int8Embedding
-from .readers import Base, PackedReader, PaddedReader, Reader, is_bert_like, read_sentences
-from .word_forming import forming_of
+from .readers import (
+    Base,
+    PackedReader,
+    PaddedReader,
+    Reader,
+    is_bert_like,
+    read_sentences,
+    read_words,
+)
+from .word_forming import contexts_of, forming_of
 
 
 class WordEncoder(nn.Module):
@@ -140,10 +148,14 @@ class WordEncoder(nn.Module):
     def fingerprint(self) -> str:
         """A digest of all that a word's vector depends on, apart from its sentence."""
         settings = [self.layers, self.pieces.max_pieces, self.pieces.tokenizer.to_str()]
-        digest = hashlib.sha256(json.dumps(settings).encode())
+        digest = hashlib.sha256(json.dumps([*settings, *self._contexts.items()]).encode())
         for _, weight in sorted(self.transformer.named_parameters()):
             digest.update(as_stored(weight).cpu().numpy().data)
         return digest.hexdigest()[:24]
+
+    @property
+    def _contexts(self) -> Mapping[str, Words]:
+        return contexts_of(vars(self.transformer.config))
 
     def _for_inference(self) -> Reader:
         return self._in_torch(self.transformer.eval())
@@ -158,6 +170,10 @@ class WordEncoder(nn.Module):
         return PaddedReader(transformer, self.layers)
 
     def _encode(self, reader: Reader, sentences: list[Pieces], every_piece: bool) -> list[Tensor]:
+        if not every_piece:
+            return read_words(
+                reader, self.pieces, sentences, self._contexts, (self.width, self.device)
+            )
         by_sentence = [self.pieces.windows(words, every_piece) for words in sentences]
         return read_sentences(reader, by_sentence, self.width, self.device)
 

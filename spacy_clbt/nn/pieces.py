@@ -1,7 +1,7 @@
 """From words to the pieces that a transformer reads."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -14,6 +14,7 @@ Pieces = list[list[int]]  # of each word of a sentence
 
 # The tail of a longer word, such as a URL, costs time and says nothing more about its syntax.
 MAX_PIECES_PER_WORD = 24
+_SHORT = 8  # words. A longer sentence gains nothing from a context.
 
 
 _Word = TypeVar("_Word")
@@ -75,6 +76,16 @@ class PieceTokenizer:
         return [
             InLanguage([hidden if next(chances) < share else w for w in own], told_language(own))
             for own in sentences
+        ]
+
+    def with_contexts(self, sentences: list[Pieces], contexts: Mapping[str, Words]) -> list[Pieces]:
+        """A few words alone may be of many languages, so typical words of its own follow them."""
+        langs = [told_language(own) if 0 < len(own) <= _SHORT else None for own in sentences]
+        wanted = [lang for lang in set(langs) if lang and lang in contexts]
+        added = dict(zip(wanted, self.split([contexts[lang] for lang in wanted]), strict=True))
+        return [
+            InLanguage(own + added[lang], lang) if lang in added else own
+            for own, lang in zip(sentences, langs, strict=True)
         ]
 
     def windows(self, words: Pieces, every_piece: bool = False) -> list[Window]:

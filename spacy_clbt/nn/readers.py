@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from ..batching import batch_by_length
-from .pieces import Window
+from .pieces import Pieces, PieceTokenizer, Window, Words
 from .precision import autocast, on_device
 from .word_forming import as_words, forming_of, word_starts
 
@@ -30,6 +30,19 @@ class Reader(Protocol):
 
 def is_bert_like(config: Mapping[str, Any]) -> bool:
     return config["model_type"] in _BERT_LIKE and not config.get("is_decoder")
+
+
+def read_words(
+    reader: Reader,
+    pieces: PieceTokenizer,
+    sentences: list[Pieces],
+    contexts: Mapping[str, Words],
+    into: tuple[int, torch.device],
+) -> list[Tensor]:
+    """[words, width] for each sentence. `into` is that width, and a device."""
+    windows = list(map(pieces.windows, pieces.with_contexts(sentences, contexts)))
+    found = zip(read_sentences(reader, windows, *into), sentences, strict=True)
+    return [rows[: len(words)] if len(rows) > len(words) else rows for rows, words in found]
 
 
 def read_sentences(

@@ -2,10 +2,10 @@
 
 A language that the published model never saw has three or four pieces to a word, and their
 embeddings say little. So each piece gets a learned shift, and costs only the lower layers.
-Each language has a shift too, for all its pieces: a short sentence does not show its language.
+Each language may have a shift too, for all its pieces.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,8 @@ class FormingShape(NamedTuple):
     shifted: int
     # After this one's attention, each word goes on as a blend of its first and last pieces.
     narrowed: int
-    languages: Sequence[str] = ()  # that it can be told
+    languages: Sequence[str] = ()  # that have a shift
+    contexts: Mapping[str, Sequence[str]] = {}  # by language: words to read after a short sentence
 
 
 class WordForming(nn.Module):
@@ -71,16 +72,22 @@ def add_forming(transformer: Any, shape: FormingShape) -> None:
     transformer.forming = forming.to(next(transformer.parameters()).device)
 
 
-def add_languages(transformer: Any, languages: Sequence[str]) -> None:
-    """Those that it lacks get a shift of zero."""
+def set_languages(
+    transformer: Any, languages: Sequence[str], contexts: Mapping[str, Sequence[str]] = {}
+) -> None:
+    """A language that has a shift keeps it, and a new one gets zero."""
     forming, old = transformer.forming, transformer.forming.languages
-    known = dict.fromkeys([*forming.shape.languages, *languages])
-    forming.shape = forming.shape._replace(languages=list(known))
+    rows = {lang: row for row, lang in enumerate(forming.shape.languages, 1)}
+    forming.shape = forming.shape._replace(languages=list(languages), contexts=dict(contexts))
     transformer.config.word_forming = forming.shape._asdict()
     forming.languages = _new_languages(forming.shape)
-    if old:
-        forming.languages.weight.data[: len(old.weight)] = old.weight.data
+    if old and languages:
+        forming.languages.weight.data = old.weight.data[[0, *(rows.get(k, 0) for k in languages)]]
     forming.to(forming.lift.weight.device)
+
+
+def contexts_of(config: Mapping[str, Any]) -> Mapping[str, Sequence[str]]:
+    return config.get("word_forming", {}).get("contexts", {})
 
 
 def language_rows(windows: Sequence[Window], languages: Sequence[str]) -> NDArray[np.intp]:

@@ -19,10 +19,10 @@ from ..errors import ClbtError
 from ..nn.encoder import WordEncoder
 from ..nn.pieces import PieceTokenizer, Words
 from ..nn.precision import uses_int8
-from ..nn.readers import read_sentences
+from ..nn.readers import read_words
 from ..nn.split_table import SplitTable
 from ..nn.unigram import shared_tokenizer
-from ..nn.word_forming import SHIFTS
+from ..nn.word_forming import SHIFTS, contexts_of
 from ..runtime.encoder import RuntimeEncoder
 from ..runtime.int8 import Int8Reader, fits
 from ..runtime.sessions import PerProcess, kept_session
@@ -99,9 +99,11 @@ class StoredEncoder:
 
     @torch.no_grad()
     def predict(self, sentences: Sequence[Words]) -> list[Tensor]:
-        windows = [self.pieces.windows(words) for words in self.pieces.split(sentences)]
+        split, contexts = self.pieces.split(sentences), contexts_of(self.config)
         with self._unchanged():
-            return read_sentences(self._reader(), windows, self.width, self.device)
+            return read_words(
+                self._reader(), self.pieces, split, contexts, (self.width, self.device)
+            )
 
     def _reader(self) -> Any:
         with self._unchanged():

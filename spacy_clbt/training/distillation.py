@@ -15,6 +15,7 @@ from ..nn.parser import BUDGET
 from ..nn.pieces import Words
 from ..nn.precision import on_device
 from ..nn.pruning import narrowed, pruned_layers
+from ..nn.word_forming import forming_of
 from ..runtime.sessions import weights_digest
 from .checkpoint import Checkpoint
 from .fit import NewOptimizer, Schedule, fit, ramp
@@ -36,6 +37,7 @@ class StudentSettings(NamedTuple):
     parser_rate: float = 2.5e-3
     masked: float = 0.05
     optimizer: NewOptimizer = Soap
+    shifts_rate: float = 8e-3  # for an encoder that forms words
 
 
 class Teacher:
@@ -90,10 +92,16 @@ def distill(
     """The student has one encoder, and the teacher's heads and labels."""
     (encoder,), steps = student.encoders.values(), settings.steps
     rate = ramp(settings.parser_rate, steps, min(_WARM_UP, steps / 10), _DECAY * steps)
-    scales: Any = {encoder: settings.encoder_rate / settings.parser_rate}
+    forming = forming_of(encoder.transformer)
+    rates: Any = {forming.shifts: settings.shifts_rate} if forming else {}
+    scales = {
+        k: v / settings.parser_rate for k, v in (rates | {encoder: settings.encoder_rate}).items()
+    }
     schedule = Schedule(steps, rate, scales, settings.optimizer, _MAX_NORM)
     live = narrowed(encoder.transformer, pruned_layers(encoder.transformer))
     with encoder.tuning(max(encoder.layers), settings.masked), live:
         for name, weight in encoder.named_parameters():
             weight.requires_grad |= name.endswith("position_embeddings.weight")
+        if forming:
+            forming.float().requires_grad_(True)
         fit(_Student(student, teacher), map(student.batch, batches), schedule, checkpoint)

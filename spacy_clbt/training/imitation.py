@@ -32,8 +32,8 @@ def imitation_loss(
 
     loss = labels("tree", torch.stack([*words.nonzero().T, wanted["tree"].argmax(-1)[words]]))
     loss = loss - (wanted["tree"][pairs].exp() * scores["tree"][pairs]).sum()
-    if "tags" in scores:
-        loss = loss + _cross_entropy(scores["tags"][words], wanted["tags"][words])
+    for head in (head for head in ("tags", "names") if head in scores):
+        loss = loss + _cross_entropy(scores[head][words], wanted[head][words])
     if "features" in scores:
         sides = (own["features"][words] for own in (scores, wanted))
         loss = loss + student.heads["features"].cross_entropy(*sides)

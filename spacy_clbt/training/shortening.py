@@ -1,6 +1,6 @@
 """Short, everyday sentences, cut out of the trees of long ones. Treebanks have few of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from random import Random
@@ -33,7 +33,8 @@ _OPTIONAL = frozenset(
 # and another word takes that of a verb or an adverb.
 _KEPT, _KEPT_ADVERB, _RENAMED, _SWAPPED = 0.25, 0.5, 0.4, 0.3
 _FEWEST, _MOST = 3, 10  # words
-_HOMOGRAPH_TIMES = 40  # Forms of two lemmas, as `lay` and `saw`, have the most to teach.
+# Forms of two lemmas, as `lay` and `saw`, have the most to teach, and most in their rarer reading.
+_COMMONER_TIMES, _RARER_TIMES = 15, 50
 
 _COMPLEMENTS = frozenset(["ccomp", "obj", "xcomp"])
 _QUOTED = frozenset(["ccomp", "parataxis"])
@@ -43,6 +44,7 @@ _AGREEMENT, _SAME_FORMS = ("Gender", "Number", "Person"), 0.25
 _is_stop = regex.compile(r"[\p{Sentence_Terminal}…]+").fullmatch
 
 _Place = tuple[Analysis, int]  # a sentence and a row
+_Form = tuple[str, str | None]  # with its tag
 _Kind = tuple[object, ...]
 
 
@@ -54,10 +56,22 @@ def short_sentences(treebank: Sequence[Analysis], draw: Random) -> Iterator[Anal
     others = _Others(treebank, draw)
     for whole in filter(_stands_alone, clauses):
         words, dropped = others.swapped_into(whole)
-        dropped |= {i for i in range(len(words)) if _is_dropped(words, i, draw)}
+        # What goes with a homograph tells which of them it is.
+        root = words.head.index(0)
+        telling = (root + 1, "obl") if words.form[root] in others.homographs else None
+        optional = (i for i in range(len(words)) if (words.head[i], words.deprel[i]) != telling)
+        dropped |= {i for i in optional if _is_dropped(words, i, draw)}
         kept = [i for i in range(len(words)) if dropped.isdisjoint(_path_up(words, i))]
         if _FEWEST <= len(kept) <= _MOST:
             yield _cut(words, kept, whole.form[0][0].isupper())
+
+
+def with_homographs(treebank: Sequence[Analysis]) -> list[Analysis]:
+    """The clauses whose finite verb has another lemma in some other. Each has a root."""
+    roots = ((words, words.head.index(0)) for words in treebank)
+    verbs = [(s, s.form[i], s.lemma[i]) for s, i in roots if "VerbForm=Fin" in (s.feats[i] or "")]
+    lemmas = Counter(form for form, _ in {verb[1:] for verb in verbs} if form.islower())
+    return [words for words, form, _ in verbs if lemmas[form] > 1]
 
 
 def has_negative_verb(words: Analysis) -> bool:
@@ -69,7 +83,10 @@ class _Others:
     """Words that can stand in for each other. A rare one is as likely as a common one."""
 
     def __init__(self, treebank: Sequence[Analysis], draw: Random) -> None:
-        found, lemmas = defaultdict[_Kind, dict[str, _Place]](dict), defaultdict(set)
+        found, lemmas = (
+            defaultdict[_Kind, dict[str, _Place]](dict),
+            defaultdict[_Form, Counter[str | None]](Counter),
+        )
         for words in (sentence.words for sentence in treebank):
             for row, (form, tag) in enumerate(zip(words.form, words.upos, strict=True)):
                 if (
@@ -78,11 +95,16 @@ class _Others:
                     and (kind := _kind(words, row))
                 ):
                     found[kind][form] = words, row
-                    lemmas[form, tag].add(words.lemma[row])
+                    lemmas[form, tag][words.lemma[row]] += 1
         self.draw, self.options = draw, dict[_Kind, list[_Place]]()
+        self.homographs = {form for (form, _), own in lemmas.items() if len(own) > 1}
+
+        def times(words: Analysis, row: int) -> int:
+            (usual, _), *others = lemmas[words.form[row], words.upos[row]].most_common()
+            return (_COMMONER_TIMES if words.lemma[row] == usual else _RARER_TIMES) if others else 1
+
         for kind, own in _with_syncretism(found).items():
-            homographs = [own[form] for form in own if len(lemmas[form, str(kind[0])]) > 1]
-            self.options[kind] = [*own.values(), *homographs * (_HOMOGRAPH_TIMES - 1)]
+            self.options[kind] = [place for place in own.values() for _ in range(times(*place))]
 
     def swapped_into(self, words: Analysis) -> tuple[Analysis, set[int]]:
         """The clause with some other words, and the rows that a name leaves no place for."""

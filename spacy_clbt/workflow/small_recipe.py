@@ -1,42 +1,43 @@
 """Training the shipped small parser: the large one teaches it, on its treebanks and on NTREX."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, islice
-from math import ceil
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import torch
 from thinc.api import fix_random_seed
 from torch import nn
 
-from ..batching import bounded_batches
-from ..core.base_model import base_model, encoder_credit, encoder_knows
+from ..core.base_model import base_model, encoder_credit
 from ..core.encoder_io import load_pretrained
 from ..core.parser import Parser
+from ..nn.encoder import WordEncoder
 from ..nn.parser import ParserNetwork
 from ..nn.pieces import Words
 from ..nn.pruning import prune
+from ..nn.word_forming import FormingShape, WordForming, add_forming, forming_of, set_languages
 from ..pipeline.blank import word_splitter
 from ..pipeline.meta import add_sources
 from ..pipeline.shipped.segmenting import learned_pipeline
 from ..pretrained.weights import Weights, shipped_weights, write_weights
-from ..training.batches import by_length, mixture
+from ..training.batches import by_length
 from ..training.checkpoint import Checkpoint, run_digest
 from ..training.distillation import StudentSettings, Teacher, distill
-from ..ud import Analysis
+from ..ud import Graph
+from ..ud.analysis import graph_of_words
 from .assets import facts, parallel_lines
+from .projected import HELD_OUT_EVERY
+from .training_data import Shares, TrainingData
 from .treebanks import source_sentences
 
-# The words of NTREX that are read in English, in a language with a treebank, and in any other.
-_ENGLISH_TEXT, _SOURCE_TEXT, _OTHER_TEXT = 50_000, 10_000, 3_000
-# A pool is drawn by the square root of its size, times these for EWT and for plain text.
-_ENGLISH, _TEXT = 5.5, 0.55
-_BITS = 6
-
-Pool = tuple[list[Analysis], float]  # sentences, and how much more often they are drawn
+# Of a language with no treebank, so many lines are parsed, to cut short sentences out of them.
+_PARSED = 300
+_SAMPLE = 10  # batches, by which the units are chosen
+_BITS = 4
 
 
 class SmallRecipe(NamedTuple):
@@ -44,25 +45,40 @@ class SmallRecipe(NamedTuple):
     layers: int = 6
     units: int = 768  # that each feed-forward layer keeps
     parser: Mapping[str, int] = {"lstm_width": 128, "arc_width": 128, "label_width": 32}
-    settings: StudentSettings = StudentSettings(steps=6000)
+    settings: StudentSettings = StudentSettings(steps=8000)
+    forming: FormingShape = FormingShape(rank=32, shifted=0, narrowed=2)
+    # In the place of projected trees it has plain text, in the languages with a treebank too.
+    shares: Shares = Shares(0.44, 0.36, 0.05, 0.1, 0.015, 0.005, 0.02, 0.01)
 
 
 def train_small(assets: Path, output: Path) -> None:
-    write_small(shipped_weights(), list(_pools(assets)), SmallRecipe(), output)
+    weights = shipped_weights()
+    languages = (lang for lang in weights.languages if lang in facts()["ntrex"])
+    large = weights.parser()
+    texts = {lang: _text(lang, assets) for lang in languages}
+    for lang in weights.manifest["projected"]:
+        large.decoding = weights.decoding(lang)
+        texts[lang][:_PARSED] = large.parse(texts[lang][:_PARSED])
+    data = TrainingData.of(source_sentences(assets), texts, assets)
+    write_small(weights, data, SmallRecipe(), output, shipped_weights("small"))
 
 
-def write_small(weights: Weights, pools: list[Pool], recipe: SmallRecipe, output: Path) -> None:
-    """Write `small_weights`. Beside it lie the teacher's answers and the state of the run."""
+def write_small(
+    weights: Weights, data: TrainingData, recipe: SmallRecipe, output: Path, start: Weights | None
+) -> None:
+    """Write `small_weights`. Beside it lie the teacher's answers and the state of the run.
+
+    It goes on from the weights `start`, if there are any.
+    """
     large, run = weights.parser(), output / f"small-{weights.digest}"
-    examples = [list(map(large.example, sentences)) for sentences, _ in pools]
-    shares = [boost * sum(map(len, sentences)) ** 0.5 for sentences, boost in pools]
-    teacher = Teacher(large, list(chain.from_iterable(examples)), run)
-    stream = mixture(examples, shares, Random(0))
-    sample = [eg.sentence.words.form for eg in islice(stream, ceil(sum(shares) / 20))]
-    student = _new_student(large, sample, recipe)
-    batches = by_length(stream, recipe.settings.words, Random(0))
-    checkpoint = Checkpoint(run / "state.safetensors", run_digest([recipe, *pools]))
-    distill(student, teacher, batches, recipe.settings, checkpoint)
+    settings, draw = recipe.settings, Random(start.digest if start else 0)
+    examples = data.examples(large, recipe.shares, draw)
+    batches = list(islice(by_length(examples, settings.words, draw), settings.steps))
+    teacher = Teacher(large, list(chain.from_iterable(batches)), run)
+    sample = [example.sentence.words.form for batch in batches[:_SAMPLE] for example in batch]
+    student = _student(large, start, sample, recipe)
+    digest = run_digest([recipe, data.digest, start and start.digest])
+    distill(student, teacher, batches, settings, Checkpoint(run / "state.safetensors", digest))
 
     manifest = deepcopy(weights.manifest)
     manifest["encoder"] |= {"name": recipe.encoder, "layers": [recipe.layers]}
@@ -74,27 +90,41 @@ def write_small(weights: Weights, pools: list[Pool], recipe: SmallRecipe, output
     write_weights(student, manifest, output / "small_weights", _BITS)
 
 
-def _new_student(teacher: Parser, sample: list[Words], recipe: SmallRecipe) -> Parser:
+def _text(lang: str, assets: Path) -> list[Graph]:
+    lines = [line for i, line in enumerate(parallel_lines(lang, assets)) if i % HELD_OUT_EVERY]
+    Random(lang).shuffle(lines)  # Each language gets other news first.
+    sentences = map(word_splitter(learned_pipeline(lang), False), lines)
+    return [graph_of_words(words) for words in sentences if words]
+
+
+def _student(
+    teacher: Parser, start: Weights | None, sample: list[Words], recipe: SmallRecipe
+) -> Parser:
     fix_random_seed(0)
-    encoder = load_pretrained(recipe.encoder, [recipe.layers])
+    encoder = start.encoder() if start else load_pretrained(recipe.encoder, [recipe.layers])
     for module in encoder.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0  # It reads no sentence often enough to need that.
-    prune(encoder, recipe.units, sample)
+    if not start:
+        prune(encoder, recipe.units, sample)
+    (large,) = teacher.encoders.values()
+    if taught := forming_of(large.transformer):
+        if not forming_of(encoder.transformer):
+            _add_forming_like(taught, encoder, recipe.forming)
+        set_languages(encoder.transformer, taught.shape.languages)
     shape = replace(teacher.network.shape, dropout=0.05, **recipe.parser)  # type: ignore[arg-type]
     network = ParserNetwork(encoder.width, shape, teacher.network.labels).to(encoder.device)
+    if start:  # A layer for another number of labels begins afresh.
+        own, old = network.state_dict(), start.network().state_dict()
+        network.load_state_dict(own | {k: v for k, v in old.items() if v.shape == own[k].shape})
     return Parser.of(encoder, network, teacher.decoding)
 
 
-def _pools(assets: Path) -> Iterator[Pool]:
-    treebanks = source_sentences(assets)
-    for lang, treebank in treebanks.items():
-        gold = [Analysis.of(graph).but(lang=lang) for graph in treebank]
-        yield gold, _ENGLISH if lang == "en" else 1
-    sizes = dict.fromkeys(treebanks, _SOURCE_TEXT) | {"en": _ENGLISH_TEXT}
-    for lang in filter(encoder_knows, facts()["ntrex"]):
-        lines = parallel_lines(lang, assets)
-        Random(lang).shuffle(lines)  # Each language gets other news.
-        sentences = filter(None, map(word_splitter(learned_pipeline(lang), False), lines))
-        first = next(bounded_batches(sentences, len(lines), sizes.get(lang, _OTHER_TEXT), len))
-        yield list(map(Analysis.of_words, first)), _TEXT
+@torch.no_grad()
+def _add_forming_like(taught: WordForming, encoder: WordEncoder, shape: FormingShape) -> None:
+    """The shifts start as the main components of the teacher's, and as yet move nothing."""
+    add_forming(encoder.transformer, shape)
+    shifts, forming = taught.shifts.weight.float(), encoder.transformer.forming
+    axes = torch.linalg.eigh(shifts.T @ shifts).eigenvectors[:, -shape.rank :]
+    forming.shifts.weight.copy_(shifts @ axes)
+    forming.lift.weight.zero_()

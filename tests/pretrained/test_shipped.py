@@ -112,6 +112,8 @@ def test_enhanced_arcs(request, lang, text, arcs):
 @pytest.mark.parametrize(
     ("lang", "text", "wanted"),
     [
+        ("en", "Two knives lay on the shelves.", {"knives": "knife", "lay": "lie"}),
+        ("en", "Hens lay eggs.", {"lay": "lay"}),
         ("nl", "Ik fiets elke dag naar school.", {"fiets": "fietsen"}),
         ("nl", "De raad heeft het plan goedgekeurd.", {"goedgekeurd": "goedkeuren"}),
         ("hi", "अपना काम करो।", {"करो": "करना"}),
@@ -140,6 +142,19 @@ def test_spanish_function_words_are_not_read_as_portuguese(spanish):
     marker, negator = spanish("Rusia atacó a Ucrania.")[2], spanish("El ministro no firmó.")[2]
     assert (marker.pos_, marker.dep_) == ("ADP", "case")
     assert negator.morph.get("Polarity") == ["Neg"]
+
+
+@pytest.mark.parametrize("text", ["Ana vino ayer.", "Pedro vino hoy.", "Mi hermana vino ayer."])
+def test_short_sentence_is_read_in_the_pipelines_language(spanish, text):
+    *_, subject, verb, _, _ = spanish(text)
+    assert (verb.pos_, verb.dep_, subject.dep_, subject.head) == ("VERB", "ROOT", "nsubj", verb)
+
+
+def test_negative_affix_is_found_in_a_language_with_no_treebank(english):
+    texts = "Waziri hakusaini.", "Mtoto hakulala.", "Hatukuenda sokoni.", "Waziri alisaini."
+    docs = spacy_clbt.load("sw").pipe(texts)
+    negated = [word.text for doc in docs for word in doc if "Polarity=Neg" in word.morph]
+    assert negated == ["hakusaini", "hakulala", "Hatukuenda"]
 
 
 def test_names_in_a_language_that_taught_none(spanish):

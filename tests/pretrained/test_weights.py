@@ -23,7 +23,7 @@ from spacy_clbt.pipeline.shipped.building import build_pipeline
 from spacy_clbt.pretrained.weights import Weights, write_weights
 from spacy_clbt.ud import Analysis
 from spacy_clbt.ud.analysis import graph_of_words
-from spacy_clbt.workflow import multilingual_recipe, projected, recipes
+from spacy_clbt.workflow import multilingual_recipe, projected, recipes, training_data
 from spacy_clbt.workflow.multilingual_recipe import Stage, TrainingData, run_stage
 from spacy_clbt.workflow.staging import stage_assets
 
@@ -65,15 +65,16 @@ def project(encoder, tmp_path_factory):
 
     replaced = {
         "Stage": lambda: stage,
+        "_CLOSING": multilingual_recipe._CLOSING._replace(steps=40, words=60),
         "listed_treebanks": list,
         "source_sentences": lambda assets: {},
         "projected_trees": lambda *arguments: {"ca": [graph_of_words(["tea"]), GOLD[0]]},
-        "sentences_with_names": lambda assets, split: names,
         "write_weights": keep_parses,
     }
     folders = recipes.Folders(root / "configs", root / "assets", root / "corpus", root / "out")
     with pytest.MonkeyPatch.context() as patch, pytest.warns(UserWarning, match="licence of"):
         patch.setattr(recipes, "shipped_weights", partial(Weights, root / "start"))
+        patch.setattr(training_data, "sentences_with_names", lambda assets, split: names)
         for name, value in replaced.items():
             patch.setattr(multilingual_recipe, name, value)
         recipes.run_recipe("multilingual", folders, root / "own", -1)
@@ -106,15 +107,16 @@ def test_stage_learns_names_and_shifts_only_the_pieces_that_it_read(weights):
     pieces = list(map(encoder.pieces.tokenizer.token_to_id, ["ana", "##9"]))
     assert encoder.transformer.forming.shifts.weight[pieces].any(1).tolist() == [True, False]
     forming = encoder.transformer.forming
-    assert forming.shape.languages == ["ca", "en", "fi"]
-    assert forming.languages.weight.any(1).tolist() == [False, True, True, True]
+    assert forming.shape.languages == ["en", "fi"]  # XLM-R knows ca.
+    assert forming.shape.contexts.keys() == {"ca", "en", "fi"}
+    assert forming.languages.weight.any(1).tolist() == [False, True, True]
     assert (weights.manifest["languages"], weights.manifest["projected"]) == (["en", "fi"], ["ca"])
 
 
 def test_next_stage_goes_on_from_the_weights_and_drops_a_treebank_that_is_gone(weights, tmp_path):
     english = [Analysis.of(graph).but(lang="en") for graph in GOLD]
-    data = TrainingData({"en": english}, {}, {}, [])
-    later = run_stage(weights, data, Stage(2, 60, 1e-5), tmp_path / "next")
+    data = TrainingData({"en": english}, {}, {})
+    later = run_stage(weights, data, [], Stage(2, 60, 1e-5), tmp_path / "next")
     assert later.manifest["languages"] == ["en"]
     before, after = (own.encoder().transformer.forming.shifts.weight for own in (weights, later))
     assert 0 < (after - before).float().norm() < 0.2 * before.float().norm()

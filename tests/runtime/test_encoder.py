@@ -15,7 +15,7 @@ from spacy_clbt.core.encoder_io import dump_encoder, load_pretrained, restore_ch
 from spacy_clbt.files import cache
 from spacy_clbt.nn.pieces import InLanguage
 from spacy_clbt.nn.quantization import quantize_linear
-from spacy_clbt.nn.word_forming import FormingShape, add_forming, add_languages
+from spacy_clbt.nn.word_forming import FormingShape, add_forming, set_languages
 from spacy_clbt.pipeline import stored_encoder
 from spacy_clbt.pipeline.stored_encoder import StoredEncoder
 from spacy_clbt.runtime import int8, sessions
@@ -270,9 +270,24 @@ def test_every_reader_is_told_each_sentences_own_language(encoder, learning, tmp
 def test_a_language_keeps_its_shift_when_others_are_added(encoder):
     model, sentences = with_forming(encoder, [3], 0, 1), [InLanguage(SENTENCES[0], "es")]
     before, untold = exact(model, sentences), exact(model, SENTENCES[:1])
-    add_languages(model.transformer, ["ca", "es"])
+    set_languages(model.transformer, ["ca", "es"])
     assert torch.equal(exact(model, sentences)[0], before[0])
     assert torch.equal(exact(model, [InLanguage(SENTENCES[0], "ca")])[0], untold[0])
+
+
+def test_only_a_short_sentence_is_read_with_its_languages_context(encoder):
+    model, short, context = with_forming(encoder, [3], 0, 1), ["Ana", "likes"], ["tea", "."]
+    read = [(short + context, "es"), (short * 5, "es"), (short, "en")]
+    first, *others = exact(model, [InLanguage(*own) for own in read])
+    wanted, before = [first[:2], *others], model.fingerprint
+    set_languages(model.transformer, ["en", "es"], {"es": context})
+    model.weights_changed()
+    sentences = [InLanguage(short, "es"), *(InLanguage(*own) for own in read[1:])]
+    assert error(exact(model, sentences), wanted) < 1e-4
+    stored = StoredEncoder(dump_encoder(model, omit_frozen=False), False)
+    assert torch.equal(stored.predict(sentences)[1], stored.predict(sentences[1:2])[0])
+    assert error(stored.predict(sentences), wanted) < 0.02
+    assert model.fingerprint != before
 
 
 def test_stored_encoder_forms_words_as_it_did(encoder):

@@ -2,7 +2,7 @@ from collections import Counter
 from random import Random
 
 from spacy_clbt import format_conllu, read_conllu
-from spacy_clbt.training.shortening import has_negative_verb, short_sentences
+from spacy_clbt.training.shortening import has_negative_verb, short_sentences, with_homographs
 from spacy_clbt.ud import Analysis, parse_conllu
 
 TREEBANK = """\
@@ -78,6 +78,20 @@ def test_a_quotation_becomes_a_sentence_and_needs_no_subject():
     tags, relations = "VERB NOUN PUNCT VERB PROPN PUNCT", "ccomp obj punct root nsubj punct"
     quoting = clause("Tengo sed , dijo Ana .", tags, [4, 1, 1, 0, 4, 4], relations)
     assert texts([quoting]).keys() == {"Tengo sed .", "Tengo Ana ."}
+
+
+def test_homographs_are_finite_verbs_of_one_form_and_two_lemmas():
+    words = [
+        ("lay", "lie", "Fin"),
+        ("lay", "lay", "Fin"),
+        ("saw", "see", "Fin"),
+        ("saw", "saw", "Inf"),
+    ]
+    treebank = [
+        clause(form, "VERB", [0], "root", lemma=[lemma], feats=[f"VerbForm={kind}"])
+        for form, lemma, kind in words
+    ]
+    assert with_homographs(treebank) == treebank[:2]
 
 
 def test_negation_is_never_dropped():

@@ -14,6 +14,7 @@ from spacy_clbt.evaluation.scoring import Comparison
 from spacy_clbt.nn.heads.base import ParserShape
 from spacy_clbt.nn.heads.features import Features
 from spacy_clbt.nn.pruning import live_units, prune
+from spacy_clbt.nn.word_forming import FormingShape, add_forming
 from spacy_clbt.pipeline.blank import blank_pipeline
 from spacy_clbt.pipeline.loading import core_of, parse_gold_words
 from spacy_clbt.pipeline.shipped import building
@@ -26,6 +27,7 @@ from spacy_clbt.training.soap import Soap
 from spacy_clbt.ud import Analysis
 from spacy_clbt.ud.graph import words_only
 from spacy_clbt.workflow import small_recipe
+from spacy_clbt.workflow.training_data import TrainingData
 
 GOLD = list(read_conllu(tiny.TREEBANK))
 SENTENCES = [line.split() for line in (tiny.SAMPLE / "en.txt").read_text().splitlines()]
@@ -36,6 +38,9 @@ def weights(encoder, tmp_path_factory):
     """Those of a teacher that knows the tiny treebank by heart."""
     heads = load_config(tiny.ROOT / "configs/multilingual.cfg")["components"]["dep_graph"]["model"]
     nlp = tiny.initialized(encoder, **{"components.dep_graph.model.heads": heads["heads"]})
+    (own,) = core_of(nlp).encoders.values()
+    add_forming(own.transformer, FormingShape(4, 0, 1, ["en"]))
+    own.transformer.forming.shifts.weight.normal_(generator=torch.manual_seed(0))
     tiny.train(nlp, 200)
     models = (nlp.get_pipe_config(name)["model"] for name in ("clbt_word_encoder", "dep_graph"))
     facts = dict(zip(("encoder", "parser"), models, strict=True), batch_size=8, sources=[])
@@ -44,14 +49,16 @@ def weights(encoder, tmp_path_factory):
 
 
 # With no gold annotation, so that only the teacher can teach.
-POOLS = [([Analysis.of(words_only(graph)) for graph in GOLD], 100)]
+TEXT = [Analysis.of(words_only(graph)).but(lang="en") for graph in GOLD]
+DATA = TrainingData({}, {"en": TEXT}, {})
 
 
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
     small = tiny.make_encoder(tmp_path_factory.mktemp("small"), width=24, seed=1)
     widths = {"lstm_width": 16, "arc_width": 16, "label_width": 8}
-    return small_recipe.SmallRecipe(small, 2, 12, widths, StudentSettings(150, 100, 3e-3, 2e-2, 0))
+    settings = StudentSettings(150, 100, 3e-3, 2e-2, 0)
+    return small_recipe.SmallRecipe(small, 2, 12, widths, settings, FormingShape(2, 0, 1))
 
 
 def test_resumed_run_ends_with_the_weights_of_a_whole_one(
@@ -60,14 +67,14 @@ def test_resumed_run_ends_with_the_weights_of_a_whole_one(
     monkeypatch.setattr(Checkpoint, "SECONDS", 0)
     short = recipe._replace(settings=recipe.settings._replace(steps=6, masked=0.2))
 
-    def run(pools):
-        small_recipe.write_small(weights, pools, short, tmp_path)
+    def run(data):
+        small_recipe.write_small(weights, data, short, tmp_path, None)
         return Weights(tmp_path / "small_weights").digest, capsys.readouterr().err
 
-    (whole, _), (resumed, said) = run(POOLS), run(POOLS)
+    (whole, _), (resumed, said) = run(DATA), run(DATA)
     assert "Resuming from step 5" in said
     assert resumed == whole
-    assert "starts afresh" in run([(POOLS[0][0][1:], 100)])[1]
+    assert "starts afresh" in run(TrainingData({}, {"en": TEXT[1:]}, {}))[1]
 
 
 def test_run_goes_on_from_compressed_weights(weights, tmp_path):
@@ -86,13 +93,22 @@ def test_student_ships_pruned_and_parses_as_its_teacher(weights, recipe, tmp_pat
         return [(w.upos, w.head, w.deprel) for graph in graphs for w in graph.words]
 
     wanted = arcs(weights.parser("en").parse(GOLD))
-    small_recipe.write_small(weights, POOLS, recipe, tmp_path)
+    small_recipe.write_small(weights, DATA, recipe, tmp_path / "first", None)
+    # One step teaches nothing, so all that the second weights know is from the first.
+    again = recipe._replace(settings=StudentSettings(1, 100, 1e-6, 1e-6, shifts_rate=1e-6))
+    small_recipe.write_small(
+        weights, DATA, again, tmp_path, Weights(tmp_path / "first/small_weights")
+    )
     monkeypatch.setattr(building, "learned_pipeline", blank_pipeline)
     shipped = building.build_pipeline("en", Weights(tmp_path / "small_weights"))
     found = arcs(parse_gold_words(shipped, GOLD))
     same = [own == right for own, right in zip(found, wanted, strict=True)]
     assert sum(same) > 0.9 * len(same)
-    layers = shipped.get_pipe("clbt_word_encoder").encoder.transformer.encoder.layer
+    transformer = shipped.get_pipe("clbt_word_encoder").encoder.transformer
+    forming, layers = transformer.forming, transformer.encoder.layer
+    assert forming.shape == FormingShape(2, 0, 1, ["en"])
+    assert forming.lift.weight.any()
+    assert forming.languages.weight[1].any()
     tiny.train(shipped, 2)  # Learning brings no unit back.
     assert [len(live_units(layer)) for layer in layers] == [12, 12]
 
