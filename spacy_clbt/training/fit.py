@@ -118,6 +118,15 @@ def own_seed() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def partly_undone(model: nn.Module, share: float) -> Iterator[None]:
+    """Afterwards the weights go back this share of the way that they have come."""
+    before = {w: w.detach().clone() for w in model.parameters() if share and w.requires_grad}
+    yield
+    for now, then in before.items():
+        now.detach().lerp_(then, share)
+
+
 def _parts(model: nn.Module, schedule: Schedule) -> dict[Updater, float]:
     left = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     parts = {}

@@ -15,7 +15,7 @@ from spacy_clbt.batching import ahead
 from spacy_clbt.pipeline.loading import core_of, parser_of
 from spacy_clbt.training.adaptation import fine_tune
 from spacy_clbt.training.batches import mixture
-from spacy_clbt.training.fit import Schedule, fit, ramp
+from spacy_clbt.training.fit import Schedule, fit, partly_undone, ramp
 from spacy_clbt.ud import Analysis
 from spacy_clbt.ud.rules import TAGS
 
@@ -128,3 +128,11 @@ def test_sources_of_thinc_learn_too(encoder):
     assert {tag for tag, own in zip(TAGS, moved, strict=True) if own} == {
         t for g in GOLD for t in g.words.upos
     }
+
+
+def test_training_can_be_partly_undone():
+    layer = nn.Linear(1, 1, bias=False)
+    nn.init.constant_(layer.weight, 2.0)
+    with partly_undone(layer, 0.25):
+        nn.init.constant_(layer.weight, 6.0)
+    assert layer.weight.item() == 5.0

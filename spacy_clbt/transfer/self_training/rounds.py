@@ -17,6 +17,7 @@ from ...nn.own_pieces import tuning_pieces
 from ...nn.pieces import Words
 from ...training.adaptation import fine_tune
 from ...training.batches import count_batches
+from ...training.fit import partly_undone
 from ...ud import Analysis, Graph
 from ...ud.analysis import graph_of_words
 from ..align.by_vectors import align_vectors
@@ -49,9 +50,10 @@ class Round(NamedTuple):
     # The encoder's top layers that learn, or None for all and the embeddings of the text's pieces.
     layers: int | None = 4
     words: int = 400  # in a batch
+    undone: float = 0  # the share of the way that the weights then go back
 
 
-ONE_LANGUAGE, GUIDED = (Round(0.0),), (Round(TRUST),)
+ONE_LANGUAGE, GUIDED = (Round(0.0),), (Round(TRUST, undone=0.35),)
 PROJECTION = (Round(None, 0.05, 0.003, None, 250), Round(3.0, 0.15, 0.003, None, 250))
 
 
@@ -134,7 +136,8 @@ def _train(parser: Parser, examples: list[TrainingExample], epoch: Round) -> Non
                 text = [example.sentence.words.form for example in examples]
                 stack.enter_context(tuning_pieces(encoder, text))
         steps = count_batches(map(len, examples), epoch.words)
-        fine_tune(parser, examples, steps, epoch.rate, epoch.words)
+        with partly_undone(parser, epoch.undone):
+            fine_tune(parser, examples, steps, epoch.rate, epoch.words)
 
 
 def graphs_of(parser: Parser, sentences: list[Encoded], trust: float = 0.0) -> list[Graph]:
