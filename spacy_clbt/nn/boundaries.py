@@ -11,11 +11,13 @@ from torch.nn.functional import cross_entropy, dropout, embedding_bag, layer_nor
 from ..segment.examples import NO_ROLE, ROLES
 from ..segment.positions import FEATURE_ROWS, Positions
 from .layers import FastDropout
+from .least_squares import Sums, fit_ridge
 from .precision import autocast
 from .quantization import Int8Embedding
 
 PIECE_WIDTH = 96
 ROW = 96  # pieces, in training
+_COMMON = 30_000  # pieces. A table has the commonest first.
 _ROLE_WEIGHT = 0.15
 _FEATURE_WIDTH, _WIDTH = 32, 128
 _DROPOUT, _FEATURE_DROPOUT, _SPELLING_DROPOUT, _PIECE_DROPOUT = 0.2, 0.15, 0.3, 0.04
@@ -43,13 +45,21 @@ class ProjectedTable(nn.Module):
 
     def forward(self, pieces: Tensor) -> Tensor:
         distinct, places = pieces.unique(return_inverse=True)
-        rows = layer_norm(self.table[distinct].float() - self.mean, self.mean.shape)
-        return nn.functional.embedding(places, self.projection(self.dropout(rows)))
+        return nn.functional.embedding(places, self.projection(self.dropout(self._rows(distinct))))
+
+    @torch.no_grad()
+    def approach(self, other: nn.Module) -> None:
+        """Come as near as a projection can to a narrow table of the same pieces."""
+        pieces = torch.arange(min(len(self.table), _COMMON))
+        self.projection.weight.copy_(fit_ridge(Sums.of(self._rows(pieces), other(pieces))))
 
     @torch.no_grad()
     def computed(self) -> Int8Embedding:
         """All rows, so that the encoder is no longer needed."""
         return Int8Embedding.of(torch.cat([*map(self, torch.arange(len(self.table)).split(8192))]))
+
+    def _rows(self, pieces: Tensor) -> Tensor:
+        return layer_norm(self.table[pieces].float() - self.mean, self.mean.shape)
 
 
 class BoundaryNetwork(nn.Module):

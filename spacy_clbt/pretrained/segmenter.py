@@ -10,6 +10,7 @@ from typing import Any, cast
 import safetensors.torch
 from torch import Tensor
 
+from ..core.base_model import base_model
 from ..core.boundaries import BoundaryFinder
 from ..core.encoder_io import load_pretrained
 from ..errors import ClbtError, check_format
@@ -23,7 +24,13 @@ from .weights import checked_bytes
 
 FORMAT = 2
 SHIPPED_SEGMENTER = Path(__file__).parent / "segmenter_weights"
+SMALL_SEGMENTER = SHIPPED_SEGMENTER.with_name("small_segmenter_weights")
 _NETWORK, _MANIFEST = "network.safetensors", "manifest.json.xz"
+
+
+def segmenter_for(encoder: str | None) -> Path:
+    """The one that reads the encoder's own word embeddings, so that no other is fetched."""
+    return SMALL_SEGMENTER if encoder == base_model()["small"]["name"] else SHIPPED_SEGMENTER
 
 
 def write_segmenter(

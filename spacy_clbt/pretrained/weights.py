@@ -99,6 +99,10 @@ class Weights:
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.manifest["sha256"]).encode()).hexdigest()[:16]
 
+    @property
+    def encoder_name(self) -> str:
+        return str(self.manifest["encoder"]["name"])
+
     @cached_property
     def scores(self) -> dict[str, dict[str, Any]]:
         """By language, if these very weights have been measured."""
@@ -149,9 +153,7 @@ class Weights:
         return Parser.of(self.encoder(), self.network(), self.decoding(lang))
 
     def encoder(self) -> WordEncoder:
-        encoder = load_pretrained(
-            self.manifest["encoder"]["name"], self.manifest["encoder"]["layers"]
-        )
+        encoder = load_pretrained(self.encoder_name, self.manifest["encoder"]["layers"])
         stored = safetensors.torch.load(self._read("encoder.safetensors"))
         units = {k.removesuffix(_UNITS): v.long() for k, v in stored.items() if k.endswith(_UNITS)}
         if shape := self.manifest.get("forming"):

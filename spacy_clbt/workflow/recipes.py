@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from spacy.cli.train import train
 
+from ..core.base_model import base_model
 from ..errors import ClbtError
 from ..pipeline.loading import use_gpu
 from ..pipeline.saving import save_pipeline
 from ..pipeline.shipped.building import build_pipeline
-from ..pretrained.segmenter import SHIPPED_SEGMENTER
+from ..pretrained.segmenter import SHIPPED_SEGMENTER, SMALL_SEGMENTER
 from ..pretrained.weights import shipped_weights
 from . import IDENTIFIER, MULTILINGUAL, PRETRAINED, SEGMENTER, SMALL
 from .identifier_recipe import train_identifier
 from .multilingual_recipe import train_multilingual
-from .segmenter_recipe import train_segmenter
+from .segmenter_recipe import RECIPE, SMALL_RECIPE, train_segmenter
 from .small_recipe import train_small
 
 
@@ -43,12 +44,15 @@ def run_recipe(name: str, folders: Folders, own_treebanks: Path | None, gpu_id: 
         raise ClbtError(f"Only the recipe {MULTILINGUAL} learns from {own_treebanks}.")
     output.mkdir(parents=True, exist_ok=True)
     if name == SEGMENTER:
-        train_segmenter(folders.assets, output / "segmenter_weights", SHIPPED_SEGMENTER)
+        folder, encoder = output / SHIPPED_SEGMENTER.name, base_model()["name"]
+        train_segmenter(folders.assets, folder, encoder, SHIPPED_SEGMENTER, RECIPE)
     elif name == IDENTIFIER:
         train_identifier(folders.assets, output / "identifier_weights")
     elif name == SMALL:
         use_gpu(gpu_id)
         train_small(folders.assets, output)
+        folder, encoder = output / SMALL_SEGMENTER.name, base_model()["small"]["name"]
+        train_segmenter(folders.assets, folder, encoder, SHIPPED_SEGMENTER, SMALL_RECIPE)
     elif name in (PRETRAINED, MULTILINGUAL):
         use_gpu(gpu_id)
         weights = shipped_weights()

@@ -5,14 +5,20 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
+from typing import cast
 
 from thinc.api import fix_random_seed
 
-from ..core.base_model import base_model
-from ..nn.boundaries import BoundaryNetwork
+from ..core.base_model import base_model, encoder_credit
+from ..nn.boundaries import BoundaryNetwork, ProjectedTable
 from ..nn.unigram import AnyTokenizer
-from ..pipeline import DEFAULT_ENCODER
-from ..pretrained.segmenter import new_network, read_manifest, stored_weights, write_segmenter
+from ..pretrained.segmenter import (
+    new_network,
+    read_manifest,
+    stored_weights,
+    unpack_finder,
+    write_segmenter,
+)
 from ..segment.examples import from_graph, from_line, orthography_of
 from ..segment.facts import language_facts
 from ..segment.languages import listed_abbreviations
@@ -20,12 +26,15 @@ from ..segment.learned import Learned
 from ..segment.positions import Orthography
 from ..segment.word_rules import WordRules
 from ..segment.word_splitter import WordSplitter
+from ..training.fit import partly_undone
 from ..training.segmenter import LanguageSentences, SegmenterSettings, train_network
 from ..ud import Graph
 from .assets import facts, parallel_file, parallel_lines
 from .treebanks import listed_treebanks, source_sentences
 
 RECIPE = SegmenterSettings(steps=4400, rate=0.002, rows=32, anonymous=0.3)
+# The default one has only to get used to the small encoder's word embeddings.
+SMALL_RECIPE = RECIPE._replace(steps=2200, rate=0.001)
 # A treebank is drawn by the square root of its size, and up to so many times more often as no
 # space shows where its words end.
 _UNSPACED = 11.0
@@ -38,7 +47,7 @@ _UNDONE = 1 / 3
 
 
 def train_segmenter(
-    assets: Path, folder: Path, start: Path | None, recipe: SegmenterSettings = RECIPE
+    assets: Path, folder: Path, encoder_name: str, start: Path | None, recipe: SegmenterSettings
 ) -> None:
     """It goes on from the weights in `start`, if there are any."""
     treebanks = source_sentences(assets)
@@ -52,20 +61,27 @@ def train_segmenter(
     corpora += (corpus._replace(weight=weight) for corpus in lines)
 
     fix_random_seed(0)
-    network, encoder = new_network(DEFAULT_ENCODER, 1 + len(languages))
+    network, encoder = new_network(encoder_name, 1 + len(languages))
     if start:
-        _take_weights(network, list(languages), start)
+        _take_weights(network, list(languages), encoder_name, start)
     train_network(network, encoder.pieces.tokenizer, corpora, recipe)
     _add_english(network, encoder.pieces.tokenizer, corpora, by_language["en"], recipe)
     credits = [bank.credit for bank in listed_treebanks() if bank.learn]
     credits += [facts()["credits"]["parallel"], base_model()["credit"]]
-    write_segmenter(network, DEFAULT_ENCODER, languages, credits, folder)
+    credits += [credit for credit in [encoder_credit(encoder_name)] if credit not in credits]
+    write_segmenter(network, encoder_name, languages, credits, folder)
 
 
-def _take_weights(network: BoundaryNetwork, languages: list[str], start: Path) -> None:
+def _take_weights(
+    network: BoundaryNetwork, languages: list[str], encoder: str, start: Path
+) -> None:
     """A language that is new to them begins as any other does."""
     weights = stored_weights(start, manifest := read_manifest(start))
     rows = (Learned.about(lang, manifest["languages"]).orthography.row for lang in languages)
+    if manifest["encoder"] != encoder:
+        table = cast(ProjectedTable, network.pieces)
+        table.approach(unpack_finder(start, manifest).network.pieces)
+        weights |= table.state_dict(prefix="pieces.")
     network.load_state_dict(weights | {"languages": weights["languages"][[0, *rows]]})
 
 
@@ -77,13 +93,11 @@ def _add_english(
     first: SegmenterSettings,
 ) -> None:
     """English has the largest treebank, and many of its sentences end with no stop."""
-    before = [weight.detach().clone() for weight in network.parameters()]
     others = [corpus for corpus in corpora if corpus is not english]
     weight = sum(corpus.weight for corpus in others) * _ENGLISH / (1 - _ENGLISH)
     second = first._replace(steps=math.ceil(first.steps * _STEPS), rate=first.rate * _RATE)
-    train_network(network, tokenizer, [english._replace(weight=weight), *others], second)
-    for now, then in zip(network.parameters(), before, strict=True):
-        now.data.lerp_(then, _UNDONE)
+    with partly_undone(network, _UNDONE):
+        train_network(network, tokenizer, [english._replace(weight=weight), *others], second)
 
 
 def _learn(lang: str, row: int, treebank: list[Graph]) -> Learned:

@@ -24,7 +24,7 @@ from spacy_clbt.pipeline.shipped.segmenting import (
     pipeline_like,
 )
 from spacy_clbt.pipeline.tokenizer import WHITESPACE_TOKENIZER
-from spacy_clbt.pretrained.segmenter import SHIPPED_SEGMENTER
+from spacy_clbt.pretrained.segmenter import SHIPPED_SEGMENTER, SMALL_SEGMENTER
 from spacy_clbt.training import segmenter_adaptation as adaptation
 from spacy_clbt.ud import parse_conllu
 
@@ -36,7 +36,8 @@ def split(doc):
 
 
 def test_it_is_small():
-    assert sum(path.stat().st_size for path in SHIPPED_SEGMENTER.iterdir()) < 4e6
+    for folder in (SHIPPED_SEGMENTER, SMALL_SEGMENTER):
+        assert sum(path.stat().st_size for path in folder.iterdir()) < 4e6
 
 
 @pytest.mark.parametrize(

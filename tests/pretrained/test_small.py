@@ -10,7 +10,9 @@ from oracles import assert_valid
 
 import spacy_clbt
 from spacy_clbt import ClbtError
+from spacy_clbt.core import encoder_io
 from spacy_clbt.core.base_model import base_model
+from spacy_clbt.pipeline.shipped.segmenting import pipeline_like
 from spacy_clbt.pretrained.weights import shipped_weights
 
 TEXT = "The kids have gone, and she left because it’s late."
@@ -73,3 +75,12 @@ def test_later_process_neither_exports_nor_imports_transformers(english):
     for _ in ("first", "later"):
         modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"transformers", "onnx", "onnxruntime"} & set(modules) == {"onnxruntime"}
+
+
+def test_its_first_use_fetches_one_encoder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLBT_CACHE", str(tmp_path))
+    fetch, names = encoder_io.fetch_base_model, set()
+    monkeypatch.setattr(encoder_io, "fetch_base_model", lambda name: names.add(name) or fetch(name))
+    source = spacy_clbt.load("en_sm")
+    assert [t.text for t in pipeline_like(source, "zh")("他在北京工作。")][2] == "北京"
+    assert names == {base_model()["small"]["name"]}

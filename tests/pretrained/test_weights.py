@@ -34,7 +34,7 @@ GOLD = list(read_conllu(tiny.TREEBANK))
 def split_by_rules():
     """The shipped segmenter would be unpacked anew into each test's cache."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(building, "learned_pipeline", blank_pipeline)
+        patch.setattr(building, "learned_pipeline", lambda code, folder: blank_pipeline(code))
         yield
 
 

@@ -99,7 +99,7 @@ def test_student_ships_pruned_and_parses_as_its_teacher(weights, recipe, tmp_pat
     small_recipe.write_small(
         weights, DATA, again, tmp_path, Weights(tmp_path / "first/small_weights")
     )
-    monkeypatch.setattr(building, "learned_pipeline", blank_pipeline)
+    monkeypatch.setattr(building, "learned_pipeline", lambda code, folder: blank_pipeline(code))
     shipped = building.build_pipeline("en", Weights(tmp_path / "small_weights"))
     found = arcs(parse_gold_words(shipped, GOLD))
     same = [own == right for own, right in zip(found, wanted, strict=True)]

@@ -7,6 +7,7 @@ from spacy import Language
 from ...about import __version__
 from ...core.base_model import base_model
 from ...errors import warn
+from ...pretrained.segmenter import segmenter_for
 from ...pretrained.weights import Weights
 from ...segment.languages import MULTILINGUAL, SMALL, language_name
 from .. import ENCODER
@@ -24,7 +25,8 @@ _POOR = 50
 
 def build_pipeline(code: str, weights: Weights) -> Language:
     """`code` is a standard one."""
-    nlp, manifest = learned_pipeline(code), weights.manifest
+    manifest = weights.manifest
+    nlp = learned_pipeline(code, folder=segmenter_for(weights.encoder_name))
     lang = facts_code(nlp)
     nlp.batch_size = manifest["batch_size"]
     nlp.add_pipe(ENCODER, config={"model": manifest["encoder"]})
@@ -48,7 +50,7 @@ def build_pipeline(code: str, weights: Weights) -> Language:
 
 def fill_pipeline(nlp: Language, weights: Weights) -> None:
     """Give weights to a pipeline that was made from the config of a built one."""
-    load_segmenter(cast(Segmenter, segmenter_of(nlp)), nlp)
+    load_segmenter(cast(Segmenter, segmenter_of(nlp)), nlp, segmenter_for(weights.encoder_name))
     _fill_networks(nlp, weights)
 
 
@@ -59,7 +61,7 @@ def _fill_networks(nlp: Language, weights: Weights) -> None:
     if parser.lang == MULTILINGUAL:
         lines = {lang: weights.calibration(lang) for lang in weights.languages}
         parser.calibrations = {lang: line for lang, line in lines.items() if line}
-    load_cached(encoder, "encoder", weights.digest, lambda: _unpack_encoder(nlp, weights))
+    load_cached(encoder, "encoder", weights.digest, lambda: encoder.set_encoder(weights.encoder()))
 
 
 def pipeline_name(weights: Weights) -> str:
@@ -78,13 +80,5 @@ def _warning(lang: str, name: str, weights: Weights) -> str | None:
     return None
 
 
-def _unpack_encoder(nlp: Language, weights: Weights) -> None:
-    encoder, segmenter = weights.encoder(), segmenter_of(nlp)
-    if _is_small(weights) and segmenter and segmenter.finder:
-        # Its own tokenizer is the same but for how it is written, and one loads faster than two.
-        encoder.pieces.tokenizer = segmenter.finder.tokenizer
-    encoders_of(nlp)[0].set_encoder(encoder)
-
-
 def _is_small(weights: Weights) -> bool:
-    return bool(weights.manifest["encoder"]["name"] == base_model()["small"]["name"])
+    return bool(weights.encoder_name == base_model()["small"]["name"])

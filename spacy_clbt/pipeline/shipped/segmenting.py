@@ -6,11 +6,12 @@ from typing import cast
 
 from spacy import Language
 
-from ...pretrained.segmenter import SHIPPED_SEGMENTER, read_manifest, unpack_finder
+from ...pretrained.segmenter import SHIPPED_SEGMENTER, read_manifest, segmenter_for, unpack_finder
 from ...segment.languages import MULTILINGUAL
 from ...segment.learned import Learned
 from ..blank import MissingTokenizerError, blank_pipeline, facts_code
 from ..components.segmenter import Segmenter, segmenter_of
+from ..components.word_encoder import encoders_of
 from ..learned_tokenizer import LEARNED_TOKENIZER
 from ..meta import add_sources
 from .cache import load_cached
@@ -20,15 +21,18 @@ _NO_WORDS_BY_RULES = ("bo", "dz", "km", "lo", "my", "yue", "zh")
 
 
 def learned_pipeline(
-    code: str, tokenizer: str | None = None, words: Path | None = None
+    code: str,
+    tokenizer: str | None = None,
+    words: Path | None = None,
+    folder: Path = SHIPPED_SEGMENTER,
 ) -> Language:
     """One that only segments. With another `tokenizer`, the network still finds the sentences."""
     nlp = blank_pipeline(code, tokenizer or LEARNED_TOKENIZER, words=words)
-    load_segmenter(cast(Segmenter, segmenter_of(nlp)), nlp)
+    load_segmenter(cast(Segmenter, segmenter_of(nlp)), nlp, folder)
     return nlp
 
 
-def load_segmenter(pipe: Segmenter, nlp: Language, folder: Path = SHIPPED_SEGMENTER) -> None:
+def load_segmenter(pipe: Segmenter, nlp: Language, folder: Path) -> None:
     """Give the segmenter of `nlp` the network, and all that was learned about its language."""
     manifest, shared = read_manifest(folder), Segmenter(pipe.name, pipe.lang, pipe.max_length)
 
@@ -52,7 +56,8 @@ def pipeline_like(
     """One that segments another language as `source` segments its own."""
     segmenter = segmenter_of(source)
     if tokenizer == LEARNED_TOKENIZER or (segmenter and segmenter.finder):
-        return learned_pipeline(code, tokenizer, words)
+        encoder = next((pipe.model.attrs["name"] for pipe in encoders_of(source)), None)
+        return learned_pipeline(code, tokenizer, words, segmenter_for(encoder))
     return blank_pipeline(code, tokenizer, tokenized, words)
 
 
