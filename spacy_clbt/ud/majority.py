@@ -8,6 +8,7 @@ from .analysis import Analysis
 from .nodes import universal
 from .punctuation import attach_punctuation
 from .relatives import relative_clauses
+from .rules import feature_values
 
 _NOMINAL = ("NOUN", "PROPN", "PRON")
 _COMPLEMENTS = ("obj", "obl", "ccomp", "xcomp", "advcl")
@@ -24,6 +25,7 @@ def as_most_treebanks(words: Analysis) -> Analysis:
     governors = {head for head, _, relation in rows if relation != "punct"}
     marked = {head for head, _, relation in rows if relation in ("case", "mark")}
     complemented = {head for head, _, relation in rows if relation in _COMPLEMENTS}
+    transitive = {head for head, _, relation in rows if relation in ("obj", "ccomp")}
     relatives = relative_clauses(words)
 
     def label_of(word: int, head: int | None, label: str | None, relation: str) -> str | None:
@@ -36,6 +38,8 @@ def as_most_treebanks(words: Analysis) -> Analysis:
             return "nmod"  # Only a third give a bare genitive this subtype.
         if (relation, above) == ("case", "VERB") and relations[(head or 0) - 1] in _CLAUSES:
             return "mark"
+        if label == "expl" and head and _is_not_reflexive(words, word, head):
+            return "iobj" if head in transitive else "obj"
         is_participle = (label, tag) == ("acl", "VERB") and word < (head or 0)
         if word in relatives or (is_participle and word in complemented - marked):
             return "acl:relcl"
@@ -46,3 +50,9 @@ def as_most_treebanks(words: Analysis) -> Analysis:
 
     words = words.but(deprel=[label_of(i, *row) for i, row in enumerate(rows, 1)])
     return words.but(head=[word.head for word in attach_punctuation(words.to_graph()).words])
+
+
+def _is_not_reflexive(words: Analysis, pronoun: int, verb: int) -> bool:
+    """Whether it is `me` or `you`, and the verb is in another person."""
+    own, verbs = (feature_values(words.feats[word - 1]).get("Person") for word in (pronoun, verb))
+    return own in ("1", "2") and verbs not in (None, own)

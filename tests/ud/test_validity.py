@@ -116,6 +116,22 @@ def test_language_with_no_treebank_gets_the_usual_conventions(given, usual):
 
 
 @pytest.mark.parametrize(
+    ("persons", "last", "label"),
+    [
+        ("13", "obl", "obj"),
+        ("21", "obj", "iobj"),
+        ("11", "obl", "expl"),
+        ("31", "obl", "expl"),
+        ("1", "obl", "expl"),
+    ],
+)
+def test_reflexive_is_in_the_person_of_its_verb(persons, last, label):
+    words = tree_of(f"me/PRON/2/expl ve/VERB/0/root casa/NOUN/2/{last}")
+    feats = [*(f"Person={person}" for person in persons), None, None][:3]
+    assert as_most_treebanks(words.but(feats=feats)).deprel[0] == label
+
+
+@pytest.mark.parametrize(
     ("given", "joined"),
     [
         (
