@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import time
 from typing import Any
 
@@ -18,22 +19,31 @@ import typer
 
 from spacy_clbt import Graph
 from spacy_clbt.pipeline.folders import is_pipeline
+from spacy_clbt.process import CACHE_VARIABLE
 
 from .data import by_language, gold_graphs, paragraphs, sample
 
 PEER = "en_core_web_trf"
-_STARTS, _SENTENCES = 5, 101
+_STARTS, _FIRST_USES, _SENTENCES = 5, 3, 101
 _COLUMNS = ["Words a second", "Speed-up", "Outside the networks", "One sentence, ms"]
-_COLUMNS += ["First parse, s", "× `import spacy`", "MiB above it"]
+_COLUMNS += ["First parse, s", "× `import spacy`", "With an empty cache", "MiB above it"]
 
 
-def run(name: str, threads: int, texts: list[str], sentences: list[str]) -> dict[str, Any]:
+def run(
+    name: str, threads: int, texts: list[str], sentences: list[str], **variables: str
+) -> dict[str, Any]:
     job = {"name": name, "paragraphs": texts, "sentences": sentences}
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+    variables |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     command = [sys.executable, "-m", "benchmarks.timed_run"]
     given = json.dumps(job | {"launched": time()})
-    printed = subprocess.check_output(command, input=given, text=True, env=os.environ | limits)
+    printed = subprocess.check_output(command, input=given, text=True, env=os.environ | variables)
     return dict(json.loads(printed))
+
+
+def first_use(name: str, sentences: list[str]) -> float:
+    """The time to the first parse with an empty cache, as a multiple of `import spacy`."""
+    with TemporaryDirectory() as cache:
+        return float(run(name, 1, [], sentences, **{CACHE_VARIABLE: cache})["start"])
 
 
 def main(
@@ -72,6 +82,9 @@ def main(
             cells += [
                 f"{median(s[key] for s in starts):.2f}" * (count == 1) for key in ("first", "start")
             ]
+            is_ours = count == 1 and not is_peer
+            uses = [first_use(name, sentences) for _ in range(_FIRST_USES * is_ours)]
+            cells.append(f"{median(uses):.1f}" if uses else "")
             print(f"| {' | '.join(cells)} | {figures['memory']:,.0f} |", flush=True)
 
 

@@ -7,6 +7,7 @@ import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import safetensors.torch
@@ -47,6 +48,20 @@ def load_pretrained(name: str, layers: Sequence[int]) -> WordEncoder:
 
 
 def published_pieces(name: str) -> PieceTokenizer:
+    if fetch_base_model(name) == name:
+        return _read_pieces(name)
+    stored, *sizes = _pinned_tokenizer(name)
+    return PieceTokenizer(shared_tokenizer(stored), *sizes)
+
+
+@lru_cache(maxsize=1)
+def _pinned_tokenizer(name: str) -> tuple[bytes, int, int]:
+    """Both the segmenter and the encoder ask for it, and reading it takes two seconds."""
+    pieces = _read_pieces(name)
+    return pieces.tokenizer.to_str().encode(), pieces.unknown, pieces.max_pieces
+
+
+def _read_pieces(name: str) -> PieceTokenizer:
     from transformers import AutoTokenizer
 
     with _explained(name), quiet_transformers():

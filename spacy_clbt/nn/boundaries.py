@@ -13,7 +13,7 @@ from ..segment.positions import FEATURE_ROWS, Positions
 from .layers import FastDropout
 from .least_squares import Sums, fit_ridge
 from .precision import autocast
-from .quantization import Int8Embedding
+from .quantization import BLOCK, Int8Embedding
 
 PIECE_WIDTH = 96
 ROW = 96  # pieces, in training
@@ -56,7 +56,7 @@ class ProjectedTable(nn.Module):
     @torch.no_grad()
     def computed(self) -> Int8Embedding:
         """All rows, so that the encoder is no longer needed."""
-        return Int8Embedding.of(torch.cat([*map(self, torch.arange(len(self.table)).split(8192))]))
+        return Int8Embedding.of(torch.cat([*map(self, torch.arange(len(self.table)).split(BLOCK))]))
 
     def _rows(self, pieces: Tensor) -> Tensor:
         return layer_norm(self.table[pieces].float() - self.mean, self.mean.shape)

@@ -12,6 +12,8 @@ from torch.nn.functional import embedding
 
 # How much of a feature's spread moves from the input into the weights (Xiao et al. 2023).
 _SMOOTHING = 0.7
+# Rows of a table that are in fp32 at once. Larger blocks get fresh memory, page by page.
+BLOCK = 512
 
 
 class Int8Embedding(nn.Module):
@@ -23,11 +25,13 @@ class Int8Embedding(nn.Module):
 
     @classmethod
     def of(cls, table: Tensor) -> "Int8Embedding":
-        scales, rows = [], []
-        for block in table.split(4096):  # in fp32 the whole table would take a gigabyte
-            scales.append((block.float().abs().amax(1, keepdim=True) / 127).clamp(min=1e-4).half())
-            rows.append((block.float() / scales[-1]).round().clamp(-127, 127).to(torch.int8))
-        return cls(torch.cat(rows), torch.cat(scales))
+        rows = table.new_empty(table.shape, dtype=torch.int8)
+        scales = table.new_empty(len(table), 1, dtype=torch.half)
+        for start in range(0, len(table), BLOCK):
+            block = table[own := slice(start, start + BLOCK)].detach().float()
+            scales[own] = (block.abs().amax(1, keepdim=True) / 127).clamp(min=1e-4)
+            rows[own] = (block / scales[own]).round_().clamp_(-127, 127)
+        return cls(rows, scales)
 
     def forward(self, pieces: Tensor) -> Tensor:
         return embedding(pieces, self.weight).float().mul_(embedding(pieces, self.scale).float())
