@@ -126,5 +126,5 @@ def _add_forming_like(taught: WordForming, encoder: WordEncoder, shape: FormingS
     add_forming(encoder.transformer, shape)
     shifts, forming = taught.shifts.weight.float(), encoder.transformer.forming
     axes = torch.linalg.eigh(shifts.T @ shifts).eigenvectors[:, -shape.rank :]
-    forming.shifts.weight.copy_(shifts @ axes)
+    forming.shifts.weight[: len(shifts)] = shifts @ axes  # MiniLM's table has spare rows.
     forming.lift.weight.zero_()
