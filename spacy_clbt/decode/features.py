@@ -17,12 +17,15 @@ def best_features(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[
     order = np.lexsort((rows[owners, found], owners))
     names = tuple([labels.names[label] for label in allowed[found[order]].tolist()])
     ends = np.bincount(owners, minlength=len(rows)).cumsum().tolist()
-    feats = [_column(names[start:end]) for start, end in pairwise([0, *ends])]
+    is_unseen = labels.is_unseen(decoding.lang)
+    feats = [_column(names[start:end], is_unseen) for start, end in pairwise([0, *ends])]
     return [feats[start:end] for start, end in pairwise([0, *scored.lengths.cumsum().tolist()])]
 
 
 @lru_cache(maxsize=2**13)
-def _column(pairs: tuple[str, ...]) -> str | None:
+def _column(pairs: tuple[str, ...], is_unseen: bool) -> str | None:
     """The best value of a feature comes last. UD orders features by name, whatever their case."""
     by_name = {pair.partition("=")[0].lower(): pair for pair in pairs}
+    if is_unseen and "mood" in by_name:  # It is finite, which some treebanks leave unsaid.
+        by_name.setdefault("verbform", "VerbForm=Fin")
     return "|".join([by_name[name] for name in sorted(by_name)]) or None

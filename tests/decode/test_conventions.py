@@ -95,3 +95,13 @@ def test_features_are_the_best_allowed_values_in_uds_order():
         ["Case=Acc"],
     ]
     assert best_features(scored, labels, Decoding("b")) == [["Case=Acc", None], ["Case=Acc"]]
+
+
+def test_word_with_a_mood_is_finite_in_a_language_with_no_treebank():
+    labels = label_set(a="Mood=Ind VerbForm=Fin VerbForm=Part Voice=Act")
+    scores = np.array([[[0, 0, 0, 0], [1, -1, -1, 1], [1, -1, 1, -1], [-1, -1, -1, 1]]], np.float32)
+    scored, rest = Scored(scores, np.array([3]), None), ["Mood=Ind|VerbForm=Part", "Voice=Act"]
+    assert best_features(scored, labels, Decoding("a")) == [["Mood=Ind|Voice=Act", *rest]]
+    assert best_features(scored, labels, Decoding("z")) == [
+        ["Mood=Ind|VerbForm=Fin|Voice=Act", *rest]
+    ]
