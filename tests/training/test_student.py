@@ -20,6 +20,7 @@ from spacy_clbt.pipeline.loading import core_of, parse_gold_words
 from spacy_clbt.pipeline.shipped import building
 from spacy_clbt.pretrained.weights import Weights, write_weights
 from spacy_clbt.runtime.int8 import Int8Reader
+from spacy_clbt.training import soap
 from spacy_clbt.training.adaptation import fine_tune
 from spacy_clbt.training.checkpoint import Checkpoint
 from spacy_clbt.training.distillation import StudentSettings
@@ -148,6 +149,24 @@ def test_features_loss_is_the_cross_entropy_of_each_feature():
     labels = LabelSet(["Case=Nom", "Poss=Yes", "Case=Acc"])
     head = Features(ParserShape(2, 1, True, 2, 2, 0.0, 0.5), labels)
     torch.testing.assert_close(head.cross_entropy(scores, wanted), total)
+
+
+def test_rows_of_a_table_go_where_they_would_with_no_momentum(monkeypatch):
+    def moved():
+        weight, draw = torch.zeros(2000, 2, requires_grad=True), torch.manual_seed(0)
+        steps = Soap([weight])
+        steps.param_groups[0]["lr"] = 1
+        for _ in range(200):
+            weight.grad, rows = torch.zeros_like(weight), torch.randint(1000, (20,), generator=draw)
+            weight.grad[rows] = torch.randn(20, 2, generator=draw) * torch.tensor([9, 1])
+            steps.step()
+        return weight.detach()
+
+    few = moved()
+    monkeypatch.setattr(soap, "_TABLE", 10**6)
+    monkeypatch.setattr(soap, "_MOMENTUM", 0)
+    assert not few[1000:].any()
+    assert (few - moved()).norm() < 1e-3 * few.norm()
 
 
 def test_soap_beats_adam_on_correlated_inputs():
