@@ -1,9 +1,10 @@
 """The changes at a form's two ends that give its lemma, learned from examples."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from operator import itemgetter
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _SMOOTHING = 1.5
 _ENOUGH = 20
 
 Change = tuple[str, str]  # the old letters and the new
+_Example = tuple[str, Change]
 
 
 class Edit(NamedTuple):
@@ -55,10 +57,9 @@ class EditRules:
     """Each end of a form is changed as it is in the examples that are most alike there."""
 
     def __init__(self, examples: Iterable[tuple[str, Edit]]) -> None:
-        self._starts, self._ends = _Ending(0), _Ending(0)
-        for form, edit in examples:
-            self._starts.examples.append((form[::-1], _mirrored(edit.start)))
-            self._ends.examples.append((form, edit.end))
+        examples = list(examples)
+        self._starts = _Ending(0, [(form[::-1], _mirrored(edit.start)) for form, edit in examples])
+        self._ends = _Ending(0, [(form, edit.end) for form, edit in examples])
 
     def chances(self, form: str) -> Chances:
         starts = self._starts.chances(form[::-1])
@@ -76,43 +77,42 @@ class _Ending:
     A text has few of all the endings, so each is looked into only when a form has it.
     """
 
-    def __init__(self, size: int) -> None:
-        self.size, self.examples = size, list[tuple[str, Change]]()
+    def __init__(self, size: int, examples: list[_Example]) -> None:
+        self._longer: dict[str, _Ending] = {}
+        counts: dict[Change, int] = {}
+        self._by_letter = defaultdict[str, list[_Example]](list)  # the one before
+        for example in examples:
+            form, change = example
+            counts[change] = counts.get(change, 0) + 1
+            self._by_letter[form[-size - 1 : -size or None]].append(example)
+        self.commonest = sorted(counts.items(), key=itemgetter(1), reverse=True)[
+            :_CHANGES_PER_ENDING
+        ]
+        if size == _LONGEST_ENDING or (len(examples) >= _ENOUGH and len(counts) == 1):
+            self._by_letter.clear()
 
     def chances(self, form: str) -> dict[Change, float]:
         """A change that does not fit the form counts for none."""
         chances: dict[Change, float] = {}
-        rest = 1.0
-        for ending in reversed(list(self._path_to(form))):
-            fitting = [row for row in ending.commonest if form.endswith(row[0][0])]
-            total = sum([count for _, count in fitting]) + _SMOOTHING
+        rest, has_end = 1.0, form.endswith
+        for ending in reversed(self._path_to(form)):
+            fitting, total = [], _SMOOTHING
+            for row in ending.commonest:
+                if has_end(row[0][0]):
+                    fitting.append(row)
+                    total += row[1]
             for change, count in fitting:
                 chances[change] = chances.get(change, 0) + rest * count / total
             rest *= _SMOOTHING / total
         return chances
 
-    def _path_to(self, form: str) -> Iterator["_Ending"]:
+    def _path_to(self, form: str) -> list["_Ending"]:
         """This empty ending, and each longer one that the form shares with some example."""
-        yield (ending := self)
-        for letter in reversed(form[-_LONGEST_ENDING:]):
-            if ending.is_settled or letter not in ending.longer:
-                return
-            yield (ending := ending.longer[letter])
-
-    @cached_property
-    def commonest(self) -> list[tuple[Change, int]]:
-        return Counter([change for _, change in self.examples]).most_common(_CHANGES_PER_ENDING)
-
-    @cached_property
-    def is_settled(self) -> bool:
-        return len(self.examples) >= _ENOUGH and len(self.commonest) == 1
-
-    @cached_property
-    def longer(self) -> dict[str, "_Ending"]:
-        """By the letter before."""
-        size = self.size + 1
-        endings = defaultdict[str, _Ending](lambda: _Ending(size))
-        for example in self.examples:
-            if len(form := example[0]) >= size:
-                endings[form[-size]].examples.append(example)
-        return endings
+        path = [ending := self]
+        for letter in reversed(form):
+            if letter not in ending._by_letter:
+                break
+            if letter not in ending._longer:
+                ending._longer[letter] = _Ending(len(path), ending._by_letter[letter])
+            path.append(ending := ending._longer[letter])
+        return path

@@ -8,16 +8,14 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from heapq import nlargest
-from itertools import product
 from math import exp, log
-from operator import mul
+from operator import itemgetter, mul
 from os.path import commonprefix
 from typing import NamedTuple
 
 from ..segment.dictionary import has_dictionary, listed_lemma
 from ..segment.spelling import lower, plain_word
-from .edits import Chances, Edit, EditRules
+from .edits import Chances, Change, Edit, EditRules
 from .lexicon import Entry
 from .notation import plain_lemma
 
@@ -186,14 +184,17 @@ class Guesser:
 
 
 def _likeliest(form: str, by_all: Chances, by_features: Chances) -> Iterator[tuple[str, Edit]]:
-    starts, ends = (
-        (Counter(one) + Counter(other)).most_common(_BY_RULES)
-        for one, other in zip(by_all, by_features, strict=True)
-    )
-    both = nlargest(_BY_RULES, product(starts, ends), key=lambda pair: pair[0][1] * pair[1][1])
-    for (start, _), (end, _) in reversed(both):
+    starts, ends = map(_commonest, by_all, by_features)
+    both = [(p * q, start, end) for start, p in starts for end, q in ends]
+    for _, start, end in reversed(sorted(both, key=itemgetter(0), reverse=True)[:_BY_RULES]):
         if lemma := (edit := Edit(start, end)).apply(form):
             yield lemma, edit
+
+
+def _commonest(one: dict[Change, float], other: dict[Change, float]) -> list[tuple[Change, float]]:
+    """A `Counter` takes three times as long."""
+    sums = one | {change: chance + one.get(change, 0) for change, chance in other.items()}
+    return sorted(sums.items(), key=itemgetter(1), reverse=True)[:_BY_RULES]
 
 
 def _is_a_word(own: Evidence) -> bool:
