@@ -1,5 +1,6 @@
 """From a batch's scores to each word's FEATS."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from .arcs import Decoding, Scored
 from .labels import LabelSet
+
+_Column = Sequence[str | None]
 
 
 def best_features(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[list[str | None]]:
@@ -20,6 +23,21 @@ def best_features(scored: Scored, labels: LabelSet, decoding: Decoding) -> list[
     is_unseen = labels.is_unseen(decoding.lang)
     feats = [_column(names[start:end], is_unseen) for start, end in pairwise([0, *ends])]
     return [feats[start:end] for start, end in pairwise([0, *scored.lengths.cumsum().tolist()])]
+
+
+def fitting_features(
+    tags: _Column, column: _Column, labels: LabelSet, decoding: Decoding
+) -> _Column:
+    """Those of a sentence's features that its tags can have in the language."""
+    if (own := labels.for_language(decoding.lang)).tagged:
+        column = [f and own.fitting(tag, f) for tag, f in zip(tags, column, strict=True)]
+    if not labels.is_unseen(decoding.lang):
+        return column
+    words = list(zip(tags, column, strict=True))
+    if any(tag in ("NOUN", "PROPN") and "Case=" in (feats or "") for tag, feats in words):
+        return column
+    # Of the 17 source languages whose nouns have number and no case, 10 leave a name bare.
+    return [None if word == ("PROPN", "Number=Sing") else word[1] for word in words]
 
 
 @lru_cache(maxsize=2**13)

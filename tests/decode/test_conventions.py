@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from spacy_clbt.decode.arcs import Decoding, Scored
 from spacy_clbt.decode.conventions import OWN, Conventions, in_conventions
-from spacy_clbt.decode.features import best_features
+from spacy_clbt.decode.features import best_features, fitting_features
 from spacy_clbt.decode.labels import LabelSet
 
 
@@ -95,6 +95,15 @@ def test_features_are_the_best_allowed_values_in_uds_order():
         ["Case=Acc"],
     ]
     assert best_features(scored, labels, Decoding("b")) == [["Case=Acc", None], ["Case=Acc"]]
+
+
+def test_name_is_bare_among_nouns_with_no_case_in_a_language_with_no_treebank():
+    labels, tags = label_set(a="Case=Nom Number=Sing Number=Plur"), ["PROPN", "PROPN", "NOUN"]
+    plain = ["Number=Sing", "Number=Plur", "Number=Sing"]
+    declined = [*plain[:2], "Case=Nom|Number=Sing"]
+    assert fitting_features(tags, plain, labels, Decoding("z")) == [None, *plain[1:]]
+    assert fitting_features(tags, declined, labels, Decoding("z")) == declined
+    assert fitting_features(tags, plain, labels, Decoding("a")) == plain
 
 
 def test_word_with_a_mood_is_finite_in_a_language_with_no_treebank():

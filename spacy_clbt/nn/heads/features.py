@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ...decode.arcs import Decoding, Scored
 from ...decode.conventions import Conventions
-from ...decode.features import best_features
+from ...decode.features import best_features, fitting_features
 from ...decode.labels import LabelSet, Target
 from ...ud import Analysis
 from ..precision import on_device
@@ -68,10 +68,7 @@ class Features(Head):
         """A sentence that was given any features keeps them as they are."""
         if any(words.feats):
             return words
-        if (own := self.labels.for_language(decoding.lang)).tagged:
-            pairs = zip(words.upos, choice, strict=True)
-            choice = [feats and own.fitting(tag, feats) for tag, feats in pairs]
-        return words.but(feats=choice)
+        return words.but(feats=fitting_features(words.upos, choice, self.labels, decoding))
 
 
 def _odds(scores: Tensor) -> Tensor:
