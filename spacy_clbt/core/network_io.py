@@ -47,11 +47,14 @@ def shared_network(files: Mapping[str, bytes], shape: ParserShape) -> RuntimeNet
     return shared(key, partial(restore_network, contents, shape))
 
 
-def restore_network(files: Mapping[str, bytes], shape: ParserShape) -> RuntimeNetwork:
+def restore_network(
+    files: Mapping[str, bytes], shape: ParserShape, width: int = 0
+) -> RuntimeNetwork:
+    """`width` is that of its inputs, where the labels were stored for another network."""
     settings = json.loads(files["parser.json"])
     heads = settings.pop("heads", None) or _migrate_heads(settings["labels"])
     labels = {name: _read_labels(stored) for name, stored in heads.items()}
-    network = RuntimeNetwork(settings["width"], shape, labels)
+    network = RuntimeNetwork(width or settings["width"], shape, labels)
     network.load_state_dict(migrate_weights(safetensors.torch.load(files["weights.safetensors"])))
     network.notes = settings
     return network.to(get_torch_default_device())

@@ -33,7 +33,8 @@ SHIPPED = Path(__file__).parent / "weights"
 SIZES = {"base": SHIPPED, "small": SHIPPED.with_name("small_weights")}
 # The encoder's difference gets as many bits a weight as fit in this many bytes.
 _ENCODER_BYTES = 18_500_000
-_SHIFT_BITS = 3
+_SHIFT_BITS = 3, 4  # at least and at most
+_LABELS = "parser.json.xz"
 # Beside the name of a pruned layer, for its live units.
 _UNITS = ":units"
 # Which pieces have their shifts stored. The others have none.
@@ -46,6 +47,7 @@ def write_weights(
     """Store a parser of one encoder, whose word embeddings must be the published ones.
 
     `facts` has a manifest's `encoder`, `parser`, `batch_size` and `sources`, and any `projected`.
+    With `shares_labels` among them, the labels and lexicons are the shipped file's, and not stored.
     """
     (encoder,) = parser.encoders.values()
     tuned, units = encoder.transformer, pruned_layers(encoder.transformer)
@@ -55,24 +57,28 @@ def write_weights(
     with narrowed(tuned, units), narrowed(published, units):
         changes = _changes(tuned, published.state_dict())
     apart = {f"{name}{_UNITS}": own.int().cpu() for name, own in units.items()}
-    if (shifts := changes.pop(SHIFTS, None)) is not None:
-        apart[_SHIFTED] = shifts.any(1)
-        apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, _SHIFT_BITS)
+    shifts = changes.pop(SHIFTS, None)
     if LANGUAGES in changes:  # An error here would be the same in all of a language's pieces.
         apart[LANGUAGES] = changes.pop(LANGUAGES).half()
     count = sum(change.numel() for change in changes.values())
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
-    stored = dump_network(parser.network)
+    if shifts is not None:
+        apart[_SHIFTED] = shifts.any(1)
+        apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, sorted([bits, *_SHIFT_BITS])[1])
+    stored, shares_labels = dump_network(parser.network), facts.get("shares_labels", False)
     own = safetensors.torch.load(stored["weights.safetensors"])
     files = {
         "encoder.safetensors": safetensors.torch.save(compress(changes, bits) | apart),
         "parser.safetensors": safetensors.torch.save(compress(own, 8)),
-        "parser.json.xz": lzma.compress(stored["parser.json"]),
+        _LABELS: (SHIPPED / _LABELS).read_bytes()
+        if shares_labels
+        else lzma.compress(stored["parser.json"]),
     }
     graphs = parser.network.labels["graph"]
     manifest = {
         "format": FORMAT,
         "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+        "shares_labels": shares_labels,
         "languages": graphs.languages,
         "with_graphs": [lang for lang in graphs.languages if graphs.conventions[lang].annotated],
         "projected": facts.get("projected", []),
@@ -81,8 +87,8 @@ def write_weights(
     }
     with replacing(folder) as scratch:
         scratch.mkdir()
-        for name, content in files.items():
-            (scratch / name).write_bytes(content)
+        for name in files.keys() - {_LABELS} if shares_labels else files:
+            (scratch / name).write_bytes(files[name])
         text = json.dumps(manifest, ensure_ascii=False, indent=1)
         (scratch / "manifest.json").write_text(f"{text}\n", encoding="utf-8")
 
@@ -169,10 +175,11 @@ class Weights:
 
     def network(self) -> RuntimeNetwork:
         weights = decompress(safetensors.torch.load(self._read("parser.safetensors")))
-        files = {"parser.json": lzma.decompress(self._read("parser.json.xz"))}
+        files = {"parser.json": lzma.decompress(self._read(_LABELS))}
         shape = ParserShape(*(self.manifest["parser"][field.name] for field in fields(ParserShape)))
         files["weights.safetensors"] = safetensors.torch.save(weights)
-        return restore_network(files, shape)
+        (source,) = self.manifest["parser"]["tok2vec"]["sources"].values()
+        return restore_network(files, shape, source["width"])
 
     def _measured(self, name: str, key: str) -> dict[str, dict[str, Any]]:
         path = self.folder / name
@@ -180,7 +187,8 @@ class Weights:
         return measured[key] if measured.get("weights") == self.digest else {}
 
     def _read(self, name: str) -> bytes:
-        return checked_bytes(self.folder / name, self.manifest["sha256"][name])
+        folder = SHIPPED if name == _LABELS and self.manifest.get("shares_labels") else self.folder
+        return checked_bytes(folder / name, self.manifest["sha256"][name])
 
 
 def checked_bytes(path: Path, checksum: str) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from ..nn.word_forming import FormingShape, WordForming, add_forming, forming_of
 from ..pipeline.blank import word_splitter
 from ..pipeline.meta import add_sources
 from ..pipeline.shipped.segmenting import learned_pipeline
-from ..pretrained.weights import Weights, shipped_weights, write_weights
+from ..pretrained.weights import SHIPPED, Weights, shipped_weights, write_weights
 from ..training.batches import by_length
 from ..training.checkpoint import Checkpoint, run_digest
 from ..training.distillation import StudentSettings, Teacher, distill
@@ -34,10 +34,11 @@ from .projected import HELD_OUT_EVERY
 from .training_data import Shares, TrainingData
 from .treebanks import source_sentences
 
+_LINES = 800  # of each language's plain text
 # Of a language with no treebank, so many lines are parsed, to cut short sentences out of them.
 _PARSED = 300
 _SAMPLE = 10  # batches, by which the units are chosen
-_BITS = 4
+_BITS = 6  # Four cost about half a point of LAS.
 
 
 class SmallRecipe(NamedTuple):
@@ -45,7 +46,8 @@ class SmallRecipe(NamedTuple):
     layers: int = 6
     units: int = 768  # that each feed-forward layer keeps
     parser: Mapping[str, int] = {"lstm_width": 128, "arc_width": 128, "label_width": 32}
-    settings: StudentSettings = StudentSettings(steps=8000)
+    settings: StudentSettings = StudentSettings(steps=5000)
+    taught: int = 3000  # batches. Then they come again, which spares the teacher.
     forming: FormingShape = FormingShape(rank=32, shifted=0, narrowed=2)
     # In the place of projected trees it has plain text, in the languages with a treebank too.
     shares: Shares = Shares(0.44, 0.36, 0.05, 0.1, 0.015, 0.005, 0.02, 0.01)
@@ -73,14 +75,17 @@ def write_small(
     large, run = weights.parser(), output / f"small-{weights.digest}"
     settings, draw = recipe.settings, Random(start.digest if start else 0)
     examples = data.examples(large, recipe.shares, draw)
-    batches = list(islice(by_length(examples, settings.words, draw), settings.steps))
+    batches = list(
+        islice(by_length(examples, settings.words, draw), min(settings.steps, recipe.taught))
+    )
     teacher = Teacher(large, list(chain.from_iterable(batches)), run)
     sample = [example.sentence.words.form for batch in batches[:_SAMPLE] for example in batch]
     student = _student(large, start, sample, recipe)
     digest = run_digest([recipe, data.digest, start and start.digest])
-    distill(student, teacher, batches, settings, Checkpoint(run / "state.safetensors", digest))
+    checkpoint = Checkpoint(run / "state.safetensors", digest)
+    distill(student, teacher, cycle(batches), settings, checkpoint)
 
-    manifest = deepcopy(weights.manifest)
+    manifest = deepcopy(weights.manifest) | {"shares_labels": weights.folder == SHIPPED}
     manifest["encoder"] |= {"name": recipe.encoder, "layers": [recipe.layers]}
     manifest["parser"] |= recipe.parser
     (listener,) = manifest["parser"]["tok2vec"]["sources"].values()
@@ -93,7 +98,7 @@ def write_small(
 def _text(lang: str, assets: Path) -> list[Graph]:
     lines = [line for i, line in enumerate(parallel_lines(lang, assets)) if i % HELD_OUT_EVERY]
     Random(lang).shuffle(lines)  # Each language gets other news first.
-    sentences = map(word_splitter(learned_pipeline(lang), False), lines)
+    sentences = map(word_splitter(learned_pipeline(lang), False), lines[:_LINES])
     return [graph_of_words(words) for words in sentences if words]
 
 

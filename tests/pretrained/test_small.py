@@ -28,7 +28,8 @@ def english():
 def test_it_is_small_measured_and_credits_its_encoder(english):
     weights = shipped_weights("small")
     assert sum(path.stat().st_size for path in weights.folder.iterdir()) <= 12e6
-    assert weights.scores.keys() >= set(weights.languages) - {"lv"}  # It has no test set.
+    assert weights.languages == shipped_weights().languages
+    assert weights.scores.keys() == shipped_weights().scores.keys()
     assert weights.calibrations.keys() == shipped_weights().calibrations.keys()
     assert base_model()["small"]["credit"] in english.meta["sources"]
     assert (english.meta["name"], english.meta["scores"]) == ("clbt_dep_sm", weights.scores["en"])
@@ -39,6 +40,22 @@ def test_it_fills_every_column(english):
     assert (gone.lemma_, gone.pos_, gone.dep_) == ("go", "VERB", "ROOT")
     assert str(gone.morph) == "Tense=Past|VerbForm=Part"
     assert {"conj:and", "advcl:because"} <= {arc.label for arc in gone.doc._.dep_graph.arcs}
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("en", "Maria Lopez lives in Madrid."),
+        ("es", "Maria Lopez vive en Madrid."),
+        ("sw", "Maria Lopez anaishi Madrid."),
+    ],
+)
+def test_it_finds_names(code, text):
+    names = spacy_clbt.load(code, size="small")(text).ents
+    assert [(name.text, name.label_) for name in names] == [
+        ("Maria Lopez", "PER"),
+        ("Madrid", "LOC"),
+    ]
 
 
 def test_parse_does_not_depend_on_its_batch(english):
