@@ -85,7 +85,8 @@ def write_small(
     checkpoint = Checkpoint(run / "state.safetensors", digest)
     distill(student, teacher, cycle(batches), settings, checkpoint)
 
-    manifest = deepcopy(weights.manifest) | {"shares_labels": weights.folder == SHIPPED}
+    manifest = deepcopy(weights.manifest)
+    manifest["shares_labels"] = weights.folder == SHIPPED
     manifest["encoder"] |= {"name": recipe.encoder, "layers": [recipe.layers]}
     manifest["parser"] |= recipe.parser
     (listener,) = manifest["parser"]["tok2vec"]["sources"].values()
