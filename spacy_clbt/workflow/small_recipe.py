@@ -47,10 +47,10 @@ class SmallRecipe(NamedTuple):
     units: int = 768  # that each feed-forward layer keeps
     parser: Mapping[str, int] = {"lstm_width": 128, "arc_width": 128, "label_width": 32}
     settings: StudentSettings = StudentSettings(steps=5000)
-    taught: int = 3000  # batches. Then they come again, which spares the teacher.
     forming: FormingShape = FormingShape(rank=32, shifted=0, narrowed=2)
     # In the place of projected trees it has plain text, in the languages with a treebank too.
     shares: Shares = Shares(0.44, 0.36, 0.05, 0.1, 0.015, 0.005, 0.02, 0.01)
+    taught: int = 3000  # batches. Then they come again, which spares the teacher.
 
 
 def train_small(assets: Path, output: Path) -> None:

@@ -43,7 +43,7 @@ def project(encoder, tmp_path_factory):
     root = tmp_path_factory.mktemp("recipe")
     shutil.copytree(tiny.SAMPLE, root / "assets/sample")
     stage_assets(root / "assets", root / "assets", "es", "sample", None, "multilingual")
-    english = tiny.TREEBANK.read_text().replace("\tPROPN\t_\t_", "\tPROPN\t_\tNumber=Sing")
+    english = tiny.TREEBANK.read_text().replace("\tPROPN\t_\t_", "\tPROPN\t_\tNumber=Plur")
     (root / "own").mkdir()
     (root / "own/en_tiny-ud-train.conllu").write_text(english * 4)
     other = "".join(map(format_conllu, tiny.invented_treebank(20)))
@@ -151,14 +151,14 @@ def test_languages_share_one_encoder_and_keep_their_conventions(weights, tmp_pat
     assert len(list((tmp_path / "cache").glob("encoder-*/*.safetensors"))) == 1
     assert [nlp.meta["zero_shot"] for nlp in (english, finnish, galician)] == [False, False, True]
     assert ["dep:odd" in nlp.get_pipe("dep_graph").labels for nlp in (english, finnish)] == [0, 1]
-    assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Sing", ""]
+    assert [str(nlp("Ana likes tea")[0].morph) for nlp in (english, finnish)] == ["Number=Plur", ""]
 
 
 def test_feature_goes_only_to_the_tags_that_have_it_in_the_treebanks(weights):
     head = build_pipeline("en", weights).get_pipe("dep_graph").network.heads["features"]
     words = Analysis.of_words(["Ana", "tea"], upos=["PROPN", "NOUN"])
-    feats = [head.label(words, ["Number=Sing"] * 2, Decoding(lang)).feats for lang in ("en", "gl")]
-    assert feats == [["Number=Sing", None]] * 2
+    feats = [head.label(words, ["Number=Plur"] * 2, Decoding(lang)).feats for lang in ("en", "gl")]
+    assert feats == [["Number=Plur", None]] * 2
 
 
 def test_calibration_goes_by_the_kind_of_language(weights):
