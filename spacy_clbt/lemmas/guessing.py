@@ -192,7 +192,7 @@ def _likeliest(form: str, by_all: Chances, by_features: Chances) -> Iterator[tup
 
 
 def _commonest(one: dict[Change, float], other: dict[Change, float]) -> list[tuple[Change, float]]:
-    """A `Counter` takes three times as long."""
+    """By the sum of both chances. A `Counter` is slower."""
     sums = one | {change: chance + one.get(change, 0) for change, chance in other.items()}
     return sorted(sums.items(), key=itemgetter(1), reverse=True)[:_BY_RULES]
 

@@ -33,7 +33,7 @@ SHIPPED = Path(__file__).parent / "weights"
 SIZES = {"base": SHIPPED, "small": SHIPPED.with_name("small_weights")}
 # The encoder's difference gets as many bits a weight as fit in this many bytes.
 _ENCODER_BYTES = 18_500_000
-_SHIFT_BITS = 3, 4  # at least and at most
+_LEAST_SHIFT_BITS, _MOST_SHIFT_BITS = 3, 4
 _LABELS = "parser.json.xz"
 # Beside the name of a pruned layer, for its live units.
 _UNITS = ":units"
@@ -64,7 +64,8 @@ def write_weights(
     bits = max(1, min(8 * _ENCODER_BYTES // max(count, 1), most_bits))
     if shifts is not None:
         apart[_SHIFTED] = shifts.any(1)
-        apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, sorted([bits, *_SHIFT_BITS])[1])
+        shift_bits = max(_LEAST_SHIFT_BITS, min(bits, _MOST_SHIFT_BITS))
+        apart |= compress({SHIFTS: shifts[apart[_SHIFTED]]}, shift_bits)
     stored, shares_labels = dump_network(parser.network), facts.get("shares_labels", False)
     own = safetensors.torch.load(stored["weights.safetensors"])
     files = {
